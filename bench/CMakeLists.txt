@@ -1,0 +1,13 @@
+# Each NAME.cpp is a program of its own: build/bench/bench_NAME.
+find_package(benchmark QUIET)
+if(NOT benchmark_FOUND)
+    message(STATUS "Benchmarks were left out: Google Benchmark was not found")
+    return()
+endif()
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(bench_${name} ${source})
+    target_link_libraries(bench_${name} PRIVATE tutti_coordinator tutti_exchange tutti_report
+                          benchmark::benchmark)
+endforeach()

@@ -1,0 +1,32 @@
+add_library(tutti_options INTERFACE)
+target_include_directories(tutti_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(tutti_options INTERFACE -Wall -Wextra -Wpedantic -Wshadow
+                       -Wno-missing-field-initializers $<$<BOOL:${TUTTI_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # GCC 12 and 13 report these inside std::string, std::vector and std::variant when they optimise.
+    target_compile_options(tutti_options INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
+endif()
+target_link_libraries(tutti_options INTERFACE fmt::fmt Threads::Threads)
+
+# tutti_library(NAME [USES folder...] [PRIVATE library...]): the folder's sources as tutti_NAME.
+function(tutti_library name)
+    cmake_parse_arguments(ARG "" "" "USES;PRIVATE" ${ARGN})
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+    add_library(tutti_${name} STATIC ${sources})
+    set_target_properties(tutti_${name} PROPERTIES LINKER_LANGUAGE CXX)
+    list(TRANSFORM ARG_USES PREPEND tutti_)
+    target_link_libraries(tutti_${name} PUBLIC tutti_options ${ARG_USES} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# tutti_embed(TARGET FILE NAME): the file's text as `const char* const tutti::NAME`.
+function(tutti_embed target file name)
+    get_filename_component(path ${file} ABSOLUTE)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} text)
+    set(output ${CMAKE_CURRENT_BINARY_DIR}/embedded_${name}.cpp)
+    file(CONFIGURE OUTPUT ${output} @ONLY CONTENT
+         "namespace tutti {\nextern const char* const @name@ = R\"embedded(@text@)embedded\";\n}\n")
+    target_sources(${target} PRIVATE ${output})
+    set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                                COMPILE_OPTIONS -Wno-overlength-strings)
+endfunction()

@@ -1,0 +1,138 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <iostream>
+#include <map>
+
+#include "cli/command.h"
+#include "core/error.h"
+
+namespace tutti {
+namespace {
+
+std::vector<std::string> words_at_start;
+
+/// CLI11 would wrap "-1" around to a huge count.
+template <class Number>
+Number parse_number(const std::string& option, const std::string& text) {
+    Number number{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number)) {
+        const char* kind = std::is_integral_v<Number> ? "a whole number of 0 or more" : "a number";
+        throw InputError(option + " takes " + kind + ", not '" + text + "'");
+    }
+    return number;
+}
+
+class Cli11Options final : public Options {
+public:
+    explicit Cli11Options(CLI::App& app) : app_(app) {}
+
+    void add(const std::string& names, Target target, const std::string& help) override {
+        declare(names, target, help);
+    }
+    void require(const std::string& names, Target target, const std::string& help) override {
+        declare(names, target, help)->required();
+    }
+
+private:
+    CLI::Option* declare(const std::string& names, Target target, const std::string& help) {
+        return std::visit([&](auto* value) { return bind(names, *value)->description(help); }, target);
+    }
+    CLI::Option* bind(const std::string& names, bool& value) { return app_.add_flag(names, value); }
+    CLI::Option* bind(const std::string& names, std::string& value) { return app_.add_option(names, value); }
+    CLI::Option* bind(const std::string& names, std::vector<std::string>& values) {
+        // Taken from the raw results, since CLI11 would split a value that is written in brackets.
+        CLI::Option* option = app_.add_option(names, [&values](const CLI::results_t& given) {
+            values = given;
+            return true;
+        });
+        return option->type_name("TEXT")
+            ->take_all()
+            ->expected(1, names.starts_with('-') ? 1 : -1)
+            ->allow_extra_args(!names.starts_with('-'));
+    }
+    template <class Number>
+    CLI::Option* bind(const std::string& names, std::optional<Number>& value) {
+        const auto parse = [&value, names](const std::string& text) {
+            value = parse_number<Number>(names, text);
+        };
+        return app_.add_option_function<std::string>(names, parse)->type_name("NUMBER");
+    }
+
+    CLI::App& app_;
+};
+
+std::string version_text() {
+#ifdef TUTTI_HAS_CUDA
+    return "tutti " TUTTI_VERSION " (backends: cuda, opencl, host)";
+#else
+    return "tutti " TUTTI_VERSION " (backends: opencl, host; CUDA was left out of this build)";
+#endif
+}
+
+int dispatch(int argc, char** argv) {
+    CLI::App app("Finds the fastest correct configuration of a GPU kernel.", "tutti");
+    app.set_version_flag("--version", version_text());
+    app.require_subcommand(0, 1);
+    app.footer(
+        "Examples:\n  tutti init blur.cu\n  mpirun -n 4 tutti tune job.toml -o blur.h5\n  tutti best "
+        "blur.h5\n\n"
+        "`tutti COMMAND --help` describes one command.");
+
+    std::ranges::sort(Command::all(), {},
+                      [](const Command* command) { return std::string_view(command->name); });
+    std::map<const CLI::App*, Command::Action> actions;
+    std::vector<std::string> public_names;
+    for (const Command* command : Command::all()) {
+        CLI::App* parser = app.add_subcommand(command->name, command->summary);
+        parser->footer(std::string("Examples:\n") + command->examples);
+        if (*command->summary == '\0') {
+            parser->group("");
+        } else {
+            public_names.emplace_back(command->name);
+        }
+        Cli11Options options(*parser);
+        actions[parser] = command->declare(options);
+    }
+
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+        if (app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-') {
+            throw InputError(std::string("unknown command '") + argv[1] + "'" +
+                             suggest(argv[1], public_names));
+        }
+        throw InputError(std::string(error.what()) + "; see --help");
+    }
+    if (app.get_subcommands().empty()) {
+        std::cerr << app.help();
+        return exit_bad_input;
+    }
+    const int code = actions.at(app.get_subcommands().front())();
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+        fail_with_errno("cannot write to standard output");
+    return code;
+}
+
+}  // namespace
+
+const std::vector<std::string>& command_line() { return words_at_start; }
+
+}  // namespace tutti
+
+int main(int argc, char** argv) {
+    tutti::words_at_start.assign(argv, argv + argc);
+    try {
+        return tutti::dispatch(argc, argv);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "tutti: error: %s\n", error.what());
+        return dynamic_cast<const tutti::InputError*>(&error) != nullptr ? tutti::exit_bad_input
+                                                                         : tutti::exit_failed;
+    }
+}

@@ -1,0 +1,1 @@
+tutti_library(coordinator USES protocol strategies store)

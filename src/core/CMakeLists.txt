@@ -1,0 +1,1 @@
+tutti_library(core PRIVATE headers::xxhash)

@@ -1,0 +1,52 @@
+#include "core/error.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <numeric>
+#include <system_error>
+
+namespace tutti {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+    std::vector<std::size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), std::size_t{0});
+    for (const char letter : a) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t j = 1; j <= b.size(); ++j) {
+            const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+            diagonal = row[j];
+            row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+}  // namespace
+
+void fail_at(const Origin& origin, std::string_view cause) {
+    if (origin.file.empty()) throw InputError(std::string(cause));
+    if (origin.line == 0) throw InputError(fmt::format("{}: {}", origin.file, cause));
+    throw InputError(fmt::format("{}:{}: {}", origin.file, origin.line, cause));
+}
+
+void fail_with_errno(const std::string& action) {
+    throw std::system_error(errno, std::generic_category(), action);
+}
+
+void warn(std::string_view message) {
+    std::fputs(fmt::format("tutti: warning: {}\n", message).c_str(), stderr);
+}
+
+std::string suggest(std::string_view name, const std::vector<std::string>& known) {
+    if (known.empty()) return "";
+    name = name.substr(0, 100);
+    const auto nearest = std::ranges::min_element(
+        known, {}, [&](const std::string& candidate) { return edit_distance(name, candidate); });
+    return fmt::format("; did you mean '{}'?", *nearest);
+}
+
+}  // namespace tutti

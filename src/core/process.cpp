@@ -1,0 +1,194 @@
+#include "core/process.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+#include <thread>
+
+#include "core/error.h"
+
+namespace tutti {
+namespace {
+
+constexpr int channel_descriptor = 3;
+constexpr int descriptor_count = 5;
+
+/// Everything the new process needs, made beforehand: it shares our memory until exec and may not allocate.
+struct ExecPlan {
+    const ChildSetup& setup;
+    std::vector<char*> command;
+    std::vector<char*> environment;
+    std::array<int, descriptor_count> descriptors;
+    pid_t parent = ::getpid();
+    int error = 0;
+};
+
+bool place_descriptors(std::array<int, descriptor_count> sources) {
+    for (int& source : sources) {
+        source = ::fcntl(source, F_DUPFD_CLOEXEC, descriptor_count);
+        if (source < 0) return false;
+    }
+    for (int target = 0; target < descriptor_count; ++target) {
+        if (::dup2(sources[target], target) < 0) return false;
+    }
+    ::closefrom(descriptor_count);
+    return true;
+}
+
+int exec_planned(void* argument) {
+    auto& plan = *static_cast<ExecPlan*>(argument);
+    for (const int ignored : {SIGINT, SIGTERM, SIGUSR1}) std::signal(ignored, SIG_IGN);
+    for (const int restored : {SIGPIPE, SIGHUP}) std::signal(restored, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    if (::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && ::getppid() == plan.parent &&
+        (plan.setup.share_group || ::setpgid(0, 0) == 0) && place_descriptors(plan.descriptors) &&
+        (plan.setup.folder.empty() || ::chdir(plan.setup.folder.c_str()) == 0) &&
+        ::sigprocmask(SIG_SETMASK, &none, nullptr) == 0) {
+        ::execvpe(plan.command[0], plan.command.data(), plan.environment.data());
+    }
+    plan.error = errno;
+    ::_exit(127);
+}
+
+std::vector<std::string> child_environment(const ChildSetup& setup) {
+    std::vector<std::string> entries;
+    for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+    for (const auto& [name, value] : setup.environment) {
+        const std::string prefix = name + "=";
+        std::erase_if(entries, [&](const std::string& entry) { return entry.starts_with(prefix); });
+        entries.push_back(prefix + value);
+    }
+    return entries;
+}
+
+std::vector<char*> as_argv(const std::vector<std::string>& words) {
+    std::vector<char*> pointers(words.size() + 1);
+    std::ranges::transform(words, pointers.begin(),
+                           [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+    return pointers;
+}
+
+/// What posix_spawn does, plus the parent-death signal, which it cannot set.
+pid_t spawn(const ChildSetup& setup, const std::array<int, descriptor_count>& descriptors) {
+    const std::vector<std::string> environment = child_environment(setup);
+    ExecPlan plan{setup, as_argv(setup.command), as_argv(environment), descriptors};
+    std::vector<char> stack(1 << 18);
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    ::pthread_sigmask(SIG_SETMASK, &all, &before);
+    const pid_t pid =
+        ::clone(exec_planned, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &plan);
+    if (pid < 0) plan.error = errno;
+    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    if (plan.error == 0) return pid;
+    if (pid > 0) ::waitpid(pid, nullptr, 0);
+    throw std::system_error(plan.error, std::generic_category(), "cannot run " + setup.command.at(0));
+}
+
+/// Waits without reaping, so that the process id stays ours.
+std::optional<siginfo_t> await_exit(pid_t pid, double seconds) {
+    const double deadline = steady_seconds() + seconds;
+    while (true) {
+        siginfo_t info{};
+        if (::waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return std::nullopt;
+        if (info.si_pid == pid) return info;
+        if (steady_seconds() >= deadline) return std::nullopt;
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+}
+
+}  // namespace
+
+double steady_seconds() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::string own_executable() { return "/proc/self/exe"; }
+
+Child::Child(const ChildSetup& setup) : leads_group_(!setup.share_group), output_(anonymous_file()) {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_with_errno("socketpair");
+    channel_ = Channel(FileDescriptor(ends[0]));
+    const FileDescriptor far_end(ends[1]);
+    const FileDescriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+    if (!nothing || ::fcntl(output_.get(), F_SETFL, O_APPEND) != 0) fail_with_errno("cannot prepare a child");
+    const int extra = setup.extra_descriptor >= 0 ? setup.extra_descriptor : nothing.get();
+    pid_ = setup.channel_on_stdio
+               ? spawn(setup, {far_end.get(), far_end.get(), output_.get(), nothing.get(), extra})
+               : spawn(setup, {nothing.get(), output_.get(), output_.get(), far_end.get(), extra});
+}
+
+Child::~Child() { end(); }
+
+Child::Ending Child::end(double grace_seconds) {
+    if (ending_) return *ending_;
+    await_exit(pid_, grace_seconds);
+    ::kill(leads_group_ ? -pid_ : pid_, SIGKILL);
+    // A process stuck inside a driver cannot die, and must not take its parent with it.
+    constexpr double kill_seconds = 5;
+    const auto info = await_exit(pid_, kill_seconds);
+    ::waitpid(pid_, nullptr, WNOHANG);
+    if (!info) {
+        ending_ = {false, "could not be killed"};
+    } else if (info->si_code == CLD_EXITED) {
+        ending_ = {info->si_status == 0, fmt::format("exited with code {}", info->si_status)};
+    } else {
+        ending_ = {false, fmt::format("was killed by signal {} ({})", info->si_status,
+                                      ::strsignal(info->si_status))};
+    }
+    return *ending_;
+}
+
+std::string Child::take_output(std::size_t limit) {
+    struct stat facts {};
+    if (::fstat(output_.get(), &facts) != 0) fail_with_errno("cannot read a child's output");
+    std::string text(std::min<std::size_t>(facts.st_size, limit), '\0');
+    const auto start = facts.st_size - static_cast<off_t>(text.size());
+    if (::pread(output_.get(), text.data(), text.size(), start) < 0 || ::ftruncate(output_.get(), 0) != 0) {
+        fail_with_errno("cannot read a child's output");
+    }
+    text.erase(text.find_last_not_of(" \n") + 1);
+    return text;
+}
+
+Channel adopt_parent_channel() {
+    std::signal(SIGHUP, [](int) { ::kill(0, SIGKILL); });
+    if (::fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC) != 0 || ::getpgrp() != ::getpid() ||
+        ::prctl(PR_SET_PDEATHSIG, SIGHUP) != 0) {
+        throw InputError("this command is only for tutti to start");
+    }
+    return Channel(FileDescriptor(channel_descriptor));
+}
+
+CommandResult run_command(ChildSetup setup, double timeout_seconds, std::string_view input) {
+    setup.channel_on_stdio = true;
+    try {
+        Child child(setup);
+        child.channel().send_raw(input);
+        Channel::Reply reply = child.channel().receive_all(timeout_seconds);
+        const bool timed_out = reply.state == Channel::State::timed_out;
+        const Child::Ending ending = child.end(timed_out ? 0 : 10);
+        return {ending.succeeded, timed_out,
+                timed_out ? fmt::format("ran over {} s", timeout_seconds) : ending.description,
+                std::move(reply.bytes), child.take_output(1 << 16)};
+    } catch (const std::system_error& error) {
+        return {false, false, "could not be started", "", error.what()};
+    }
+}
+
+}  // namespace tutti

@@ -1,0 +1,1 @@
+tutti_library(expr USES core)

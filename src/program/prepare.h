@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "job/job.h"
+
+namespace tutti {
+
+/// Reads into Job::files every source, every header they may include from the job's folders, and every data
+/// file.
+void bundle_files(Job& job);
+
+/// load_job, bundle_files and restructure: a job that is ready to send to other ranks.
+Job prepare_job(const std::string& path);
+
+/// A hash for each thing that stored results depend on, under a name fit for a message: "header tile.h".
+/// It leaves out what may change on a resume: values of parameters and of listed constants, restrictions,
+/// budgets, time limits, metrics and the job's location.
+std::vector<std::pair<std::string, std::string>> fingerprint(const Job& job);
+
+}  // namespace tutti

@@ -1,0 +1,277 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/device_info.h"
+#include "core/measurement.h"
+#include "job/job.h"
+#include "program/program.h"
+
+// A run goes: Welcome, Hello, Assign; then campaigns, leases and programs flow with no barrier until Stop.
+// Messages between two ranks arrive in order. Points refer to Job::parameters.
+
+namespace tutti {
+
+using Rank = std::int32_t;
+using TaskId = std::uint64_t;
+
+/// Which devices a rank may use. It comes from that rank's own command line.
+struct DeviceFilter {
+    std::optional<Backend> backend;
+    std::string platform;  ///< Part of an OpenCL platform's name.
+    std::string device;    ///< Part of a device's name, or its ordinal.
+    bool compile_only = false;
+};
+
+struct Welcome {
+    std::optional<Job> job;  ///< None for `tutti devices`, which lists every backend.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(job);
+    }
+};
+
+struct Hello {
+    std::string host;
+    std::vector<std::uint32_t> cpus;  ///< The rank's affinity mask.
+    std::uint32_t host_cpus = 0;
+    std::vector<DeviceInfo> devices;      ///< All it sees of the first of the job's backends that has any.
+    std::vector<std::string> toolchains;  ///< What it can compile for.
+    std::vector<std::string> notes;       ///< Why a backend offered nothing.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(host, cpus, host_cpus, devices, toolchains, notes);
+    }
+};
+
+struct Assign {
+    std::vector<DeviceInfo> devices;  ///< `device` in other messages is a position here.
+    std::uint32_t compile_slots = 1;
+    bool announce_starts = false;  ///< Send Starting before each trial, and wait for Proceed.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(devices, compile_slots, announce_starts);
+    }
+};
+
+/// Reaches a rank before any other message about the campaign.
+struct OpenCampaign {
+    std::uint32_t campaign = 0;
+    NamedValues constants;
+    DeviceModel model;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(campaign, constants, model);
+    }
+};
+
+/// A candidate is run without comparing it to a baseline. In a job that is verified against the baseline or a
+/// reference kernel, the campaign's other tasks are compiled but wait until one is confirmed.
+struct SetBaseline {
+    std::uint32_t campaign = 0;
+    Point point;
+    bool confirmed = false;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(campaign, point, confirmed);
+    }
+};
+
+/// The time to beat on one device, by which clear losers are cut short. Never sent unless time decides.
+struct SetBest {
+    std::uint32_t campaign = 0;
+    std::uint32_t device = 0;
+    double time_ms = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(campaign, device, time_ms);
+    }
+};
+
+struct Task {
+    enum class Kind : std::uint8_t {
+        trial,   ///< Verify and time one point.
+        retime,  ///< The same for a point known to be good, never cut short, ahead of waiting trials.
+        final,   ///< Verify and time all points, interleaved.
+        check,   ///< Only verify one point, with `other_constants` in place of the campaign's.
+    };
+    TaskId id = 0;
+    Kind kind = Kind::trial;
+    std::uint32_t campaign = 0;
+    std::uint32_t device = 0;
+    std::vector<Point> points;
+    NamedValues other_constants;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(id, kind, campaign, device, points, other_constants);
+    }
+};
+
+/// A device runs its tasks as their programs become ready.
+struct Lease {
+    std::vector<Task> tasks;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(tasks);
+    }
+};
+
+/// Drops tasks that have not started. One that has started is still answered.
+struct Revoke {
+    std::vector<TaskId> tasks;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(tasks);
+    }
+};
+
+struct TaskDone {
+    TaskId id = 0;
+    std::vector<Measurement> measurements;  ///< One for each point.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(id, measurements);
+    }
+};
+
+struct Starting {
+    TaskId id = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(id);
+    }
+};
+
+struct Proceed {
+    TaskId id = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(id);
+    }
+};
+
+/// A program that the sender has neither in memory nor in its cache. It asks once, until a Delivery comes.
+struct NeedProgram {
+    std::string key;
+    std::string toolchain;
+    std::uint32_t campaign = 0;
+    Point point;
+    NamedValues other_constants;
+    bool urgent = false;  ///< A baseline or a final is waiting for it.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(key, toolchain, campaign, point, other_constants, urgent);
+    }
+};
+
+/// Find or compile the program, deliver it to `recipient`, which may be this rank, and answer with Built.
+/// A rank that has the program, or is compiling it, does not compile it again.
+struct Build {
+    NeedProgram program;
+    Rank recipient = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(program, recipient);
+    }
+};
+
+struct Built {
+    std::string key;
+    double compile_ms = 0;  ///< 0 unless this Build caused a compile.
+    bool refused = false;   ///< This rank cannot make the program, so the recipient must build it itself.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(key, compile_ms, refused);
+    }
+};
+
+/// Goes straight from worker to worker.
+struct Delivery {
+    std::string key;
+    Binary binary;
+    ProgramOrigin origin = ProgramOrigin::compiled;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(key, binary, origin);
+    }
+};
+
+/// The device fails on a configuration known to be good. Its tasks are dropped unanswered.
+struct DeviceLost {
+    std::uint32_t device = 0;
+    std::string reason;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(device, reason);
+    }
+};
+
+/// The job cannot go on, for example because its buffers do not fit. Only the coordinator prints it.
+struct Fatal {
+    std::string message;
+    std::int32_t exit_code = 1;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(message, exit_code);
+    }
+};
+
+/// Sent several times in each lease_timeout, from Assign on.
+struct Heartbeat {
+    template <class Archive>
+    void serialize(Archive& /*archive*/) {}
+};
+
+struct Stop {
+    std::int32_t exit_code = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(exit_code);
+    }
+};
+
+using ToWorker = std::variant<Welcome, Assign, OpenCampaign, SetBaseline, SetBest, Lease, Revoke, Proceed,
+                              Build, Delivery, Stop>;
+using ToCoordinator =
+    std::variant<Hello, TaskDone, Starting, NeedProgram, Built, DeviceLost, Fatal, Heartbeat>;
+
+/// How a worker speaks. Safe to call from any thread.
+class Outbox {
+public:
+    virtual ~Outbox() = default;
+    virtual void to_coordinator(ToCoordinator message) = 0;
+    virtual void to_worker(Rank rank, ToWorker message) = 0;
+};
+
+/// One rank's worker. It runs on threads of its own; destroying it kills its children promptly.
+class Worker {
+public:
+    virtual ~Worker() = default;
+    /// Returns at once.
+    virtual void deliver(ToWorker message) = 0;
+};
+
+}  // namespace tutti

@@ -1,0 +1,1 @@
+tutti_library(report USES store expr PRIVATE nlohmann_json::nlohmann_json)

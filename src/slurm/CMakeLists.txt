@@ -1,0 +1,1 @@
+tutti_library(slurm USES core)

@@ -1,0 +1,1 @@
+tutti_library(worker USES backends protocol PRIVATE headers::cereal)

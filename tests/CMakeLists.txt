@@ -1,0 +1,47 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# One program for each folder of src that has tests.
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(folder ${folders})
+    if(NOT TARGET tutti_${folder})
+        continue()
+    endif()
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    add_executable(test_${folder} ${sources})
+    target_link_libraries(test_${folder} PRIVATE tutti_${folder} GTest::gtest_main)
+    target_include_directories(test_${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_compile_definitions(test_${folder} PRIVATE TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    # Test code compiles several times faster without optimisation.
+    target_compile_options(test_${folder} PRIVATE -O0)
+    gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                         TEST_PREFIX ${folder}. PROPERTIES TIMEOUT 300)
+endforeach()
+
+# End-to-end tests drive build/tutti from Python, as users' scripts do.
+function(tutti_has_test_modules result candidate)
+    execute_process(COMMAND ${candidate} -c "import pytest, h5py, pandas" RESULT_VARIABLE failed
+                    OUTPUT_QUIET ERROR_QUIET)
+    if(failed)
+        set(${result} FALSE PARENT_SCOPE)
+    endif()
+endfunction()
+find_program(TUTTI_TEST_PYTHON python3 PATHS /usr/bin VALIDATOR tutti_has_test_modules)
+if(NOT TUTTI_TEST_PYTHON)
+    message(WARNING "End-to-end tests were left out: no python3 with pytest, h5py and pandas")
+    return()
+endif()
+
+function(tutti_pytest name)
+    add_test(NAME e2e.${name} COMMAND ${TUTTI_TEST_PYTHON} -m pytest -q ${ARGN}
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(e2e.${name} PROPERTIES TIMEOUT 900 ENVIRONMENT TUTTI=$<TARGET_FILE:tutti>
+                         SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped(, [0-9]+ deselected)? in ")
+endfunction()
+file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(script ${scripts})
+    get_filename_component(name ${script} NAME_WE)
+    string(REGEX REPLACE "^test_" "" name ${name})
+    tutti_pytest(${name} ${script} -m "not gpu")
+endforeach()
+tutti_pytest(gpu ${CMAKE_CURRENT_SOURCE_DIR}/e2e -m gpu)

@@ -1,0 +1,23 @@
+"""Fixtures shared by the end-to-end tests."""
+
+import subprocess
+
+import pytest
+from harness import BINARY, Tutti
+
+
+@pytest.fixture
+def tutti(tmp_path):
+    return Tutti(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def has_gpu():
+    listing = subprocess.run([BINARY, "devices", "--backend", "cuda"], capture_output=True, text=True)
+    return listing.returncode == 0 and "NVIDIA" in listing.stdout
+
+
+@pytest.fixture(autouse=True)
+def skip_without_gpu(request):
+    if request.node.get_closest_marker("gpu") and not request.getfixturevalue("has_gpu"):
+        pytest.skip("needs an NVIDIA GPU")
