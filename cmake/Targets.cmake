@@ -11,7 +11,7 @@ target_link_libraries(tutti_options INTERFACE fmt::fmt Threads::Threads)
 # tutti_library(NAME [USES folder...] [PRIVATE library...]): the folder's sources as tutti_NAME.
 function(tutti_library name)
     cmake_parse_arguments(ARG "" "" "USES;PRIVATE" ${ARGN})
-    file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h CMakeLists.txt)
     add_library(tutti_${name} STATIC ${sources})
     set_target_properties(tutti_${name} PROPERTIES LINKER_LANGUAGE CXX)
     list(TRANSFORM ARG_USES PREPEND tutti_)
