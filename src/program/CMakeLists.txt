@@ -1,1 +1,2 @@
 tutti_library(program USES job)
+tutti_embed(tutti_program tutti_prelude.h prelude_text)
