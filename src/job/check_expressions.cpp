@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "job/problem.h"
+#include "job/sections.h"
+
+namespace tutti {
+namespace {
+
+using Names = std::vector<std::string>;
+
+Names with_names(Names names, const Names& more) {
+    names.insert(names.end(), more.begin(), more.end());
+    return names;
+}
+
+class ExpressionChecker {
+public:
+    explicit ExpressionChecker(const Job& job)
+        : job_(job), common_(with_names(names_of(job.parameters), names_of(job.constants))) {
+        for (const auto& entry : scope_of({}, generic_device()).values) common_.push_back(entry.first);
+        in_launch_ = with_names(common_, {"step"});
+    }
+
+    void check_job() const {
+        for (const Expression& restriction : job_.restrictions) check_tuned(restriction, common_);
+        check_code(job_.kernel);
+        if (job_.verify.reference) check_code(*job_.verify.reference);
+        if (job_.verify.verifier) check_code(*job_.verify.verifier);
+        for (const Argument& argument : job_.arguments) check_argument(argument);
+        Names known = with_names(common_, measured_quantities());
+        for (const auto& [name, expression] : job_.metrics) {
+            check_tuned(expression, known);
+            known.push_back(name);
+        }
+    }
+
+private:
+    static void check_all(const std::vector<Expression>& expressions, const Names& known) {
+        for (const Expression& expression : expressions) {
+            if (!expression.empty()) check_names(expression, known);
+        }
+    }
+
+    /// These may name parameters that restructuring has yet to supply.
+    void check_tuned(const Expression& expression, const Names& known) const {
+        check_names(expression, job_.restructure.any() ? names_in(expression) : known);
+    }
+
+    void check_code(const Code& code) const {
+        for (const Source& source : code.sources) {
+            for (const Expression& option : source.options) check_all(interpolated_parts(option), common_);
+        }
+        for (const Stage& stage : code.stages) {
+            check_all(interpolated_parts(stage.function), common_);
+            check_all({stage.repeat}, common_);
+            check_all(stage.problem_size, in_launch_);
+            check_all(stage.block, in_launch_);
+            check_all(stage.grid_div, in_launch_);
+            check_all({stage.shared_memory}, in_launch_);
+        }
+    }
+
+    void check_argument(const Argument& argument) const {
+        check_all(argument.shape, common_);
+        check_all(argument.value, in_launch_);
+        check_contents(argument.fill, &argument);
+        check_contents(argument.expect, nullptr);
+    }
+
+    /// `filled` is the array that these contents fill, if they are a fill.
+    void check_contents(const Contents& contents, const Argument* filled) const {
+        if (contents.kind != Contents::Kind::expression) return;
+        Names known = with_names(common_, {"i"});
+        if (filled != nullptr) known.emplace_back("random");  // For the suggestion after a slip in "random".
+        const Names used = names_in(contents.text);
+        if (lists_name(used, "random") && !has_argument("random") && !lists_name(common_, "random")) {
+            fail_at(contents.text.origin, "\"random\" stands alone in a fill; scale it with 'random_scale'");
+        }
+        if (lists_name(used, "i") && (lists_name(common_, "i") || has_argument("i"))) {
+            fail_at(contents.text.origin, "'i' is the element's index here: rename the job's own 'i'");
+        }
+        for (const Argument& argument : job_.arguments) {
+            if (lists_name(used, argument.name)) check_use(argument, filled, contents.text.origin);
+            known.push_back(argument.name);
+        }
+        check_names(contents.text, known);
+    }
+
+    void check_use(const Argument& used, const Argument* filled, const Origin& origin) const {
+        const bool passes_its_namesake = used.value.size() == 1 && used.value.front().text == used.name;
+        if (lists_name(common_, used.name) && !passes_its_namesake) {
+            fail_at(origin,
+                    fmt::format("'{}' names an argument, and a constant or parameter too", used.name));
+        }
+        if (used.memory == Memory::local) {
+            fail_at(origin, fmt::format("'{}' is local memory, which has no initial value", used.name));
+        }
+        if (filled != nullptr && !used.is_scalar() && &used >= filled) {
+            fail_at(origin,
+                    fmt::format("a fill can use earlier arrays only, and '{}' is not one", used.name));
+        }
+    }
+
+    bool has_argument(std::string_view name) const {
+        return std::ranges::find(job_.arguments, name, &Argument::name) != job_.arguments.end();
+    }
+
+    const Job& job_;
+    Names common_;
+    Names in_launch_;
+};
+
+}  // namespace
+
+void check_expressions(const Job& job) { ExpressionChecker(job).check_job(); }
+
+}  // namespace tutti

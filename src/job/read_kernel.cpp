@@ -1,0 +1,208 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "job/languages.h"
+#include "job/sections.h"
+
+namespace tutti {
+namespace {
+
+std::vector<Expression> read_axes(const Node& node) {
+    std::vector<Expression> axes = node.expressions();
+    if (axes.empty() || axes.size() > 3) node.fail(fmt::format("'{}' must have 1 to 3 axes", node.key));
+    return axes;
+}
+
+/// Replaces what the table gives, and keeps the rest.
+void read_launch(const Node& table, const Code& code, Stage& stage) {
+    if (const Node* function = table.find("function")) stage.function = {function->text(), function->origin};
+    if (!has_device_code(code)) {
+        table.refuse({"problem_size", "block", "grid_div", "shared_memory"},
+                     "has no effect on host code, which is called and not launched");
+    } else if (code.source_for(Backend::cuda) == nullptr) {
+        table.refuse({"shared_memory"}, "is for CUDA; in OpenCL, add an argument with memory = \"local\"");
+    }
+    if (const Node* size = table.find("problem_size")) stage.problem_size = read_axes(*size);
+    if (const Node* block = table.find("block")) stage.block = read_axes(*block);
+    if (const Node* divisors = table.find("grid_div")) {
+        stage.grid_div = read_axes(*divisors);
+        if (!stage.problem_size.empty() && stage.grid_div.size() > stage.problem_size.size()) {
+            divisors->fail("'grid_div' has more axes than 'problem_size'");
+        }
+    }
+    if (const Node* bytes = table.find("shared_memory")) stage.shared_memory = bytes->expression();
+}
+
+std::vector<Expression> default_block(const Job& job, const Origin& origin) {
+    std::vector<Expression> block;
+    for (const char* name : {"block_size_x", "block_size_y", "block_size_z"}) {
+        const bool exists =
+            lists_name(names_of(job.parameters), name) || lists_name(names_of(job.constants), name);
+        block.push_back({exists ? name : "1", origin});
+    }
+    return block;
+}
+
+void complete_launch(const Node& table, const Code& code, const Job& job, Stage& stage) {
+    if (stage.function.empty()) table.at("function");
+    if (!has_device_code(code)) return;
+    if (stage.problem_size.empty()) table.at("problem_size");
+    if (stage.block.empty()) stage.block = default_block(job, table.origin);
+    stage.block.resize(3, {"1", table.origin});
+    for (std::size_t axis = stage.grid_div.size(); axis < stage.problem_size.size(); ++axis) {
+        stage.grid_div.push_back(stage.block[axis]);
+    }
+    stage.grid_div.resize(stage.problem_size.size());
+}
+
+std::vector<std::uint32_t> all_arguments(const Job& job) {
+    std::vector<std::uint32_t> positions(job.arguments.size());
+    std::iota(positions.begin(), positions.end(), 0);
+    return positions;
+}
+
+std::vector<std::uint32_t> argument_positions(const Node& node, const Job& job) {
+    std::vector<std::string> names;
+    names.reserve(job.arguments.size());
+    for (const Argument& argument : job.arguments) names.push_back(argument.name);
+    std::vector<std::uint32_t> positions;
+    for (const Node* element : node.elements()) {
+        const std::string& name = element->text();
+        const auto found = std::ranges::find(names, name);
+        if (found == names.end())
+            element->fail(fmt::format("unknown argument '{}'{}", name, suggest(name, names)));
+        positions.push_back(found - names.begin());
+    }
+    return positions;
+}
+
+std::vector<std::uint32_t> read_swap(const Node& node, const Job& job) {
+    std::vector<std::uint32_t> pair = argument_positions(node, job);
+    if (pair.size() != 2 || pair[0] == pair[1]) node.fail("'swap' takes the names of two different arrays");
+    const Argument& a = job.arguments[pair[0]];
+    const Argument& b = job.arguments[pair[1]];
+    if (a.access == Access::read || b.access == Access::read) {
+        node.fail("'swap' takes arrays that are written: set their access to read_write, write or scratch");
+    }
+    if (a.type != b.type || a.lanes != b.lanes) node.fail("'swap' takes arrays of one type");
+    return pair;
+}
+
+Stage read_stage(const Node& table, Stage stage, const Job& job) {
+    table.allow_only(
+        {"function", "problem_size", "block", "grid_div", "shared_memory", "arguments", "repeat", "swap"});
+    read_launch(table, job.kernel, stage);
+    complete_launch(table, job.kernel, job, stage);
+    if (const Node* arguments = table.find("arguments"))
+        stage.arguments = argument_positions(*arguments, job);
+    if (const Node* repeat = table.find("repeat")) stage.repeat = repeat->expression();
+    if (const Node* swap = table.find("swap")) stage.swap = read_swap(*swap, job);
+    return stage;
+}
+
+void read_stages(const Node& root, Job& job) {
+    const Node& kernel = root.at("kernel");
+    Stage common{.arguments = all_arguments(job)};
+    read_launch(kernel, job.kernel, common);
+    for (const Node* table : repeated_section(root, "stages")) {
+        job.kernel.stages.push_back(read_stage(*table, common, job));
+    }
+    if (!job.kernel.stages.empty()) return;
+    complete_launch(kernel, job.kernel, job, common);
+    job.kernel.stages.push_back(common);
+}
+
+void read_passing(const Node& node, Job& job) {
+    const auto passing_of = [](const Node& entry) {
+        return static_cast<Passing>(entry.choice({"macro", "constant", "none"}));
+    };
+    if (!node.is_table()) {
+        job.passing.assign(job.parameters.size(), passing_of(node));
+        return;
+    }
+    node.allow_only(names_of(job.parameters));
+    for (std::size_t k = 0; k < job.parameters.size(); ++k) {
+        if (const Node* entry = node.find(job.parameters[k].name)) job.passing[k] = passing_of(*entry);
+    }
+}
+
+void read_needs(const Node& node, Job& job) {
+    std::vector<std::string> attributes;
+    for (const auto& [name, value] : generic_device().attributes) {
+        if (std::holds_alternative<bool>(value)) attributes.push_back(name);
+    }
+    for (const Node* element : node.elements()) job.needs.push_back(attributes[element->choice(attributes)]);
+}
+
+void check_memory_fits_code(const Job& job) {
+    const Source* cuda = job.kernel.source_for(Backend::cuda);
+    const bool has_cuda_kernel = cuda != nullptr && cuda->language == Language::cuda;
+    for (const Argument& argument : job.arguments) {
+        if (argument.memory != Memory::global && !has_device_code(job.kernel)) {
+            fail_at(argument.origin, fmt::format("'{}': host code takes global memory only", argument.name));
+        }
+        const bool is_for_cuda = argument.memory == Memory::texture ||
+                                 (argument.memory == Memory::global && !argument.symbol.empty());
+        if (is_for_cuda && !has_cuda_kernel) {
+            fail_at(argument.origin,
+                    fmt::format("'{}': textures and symbols need a CUDA kernel", argument.name));
+        }
+    }
+}
+
+}  // namespace
+
+void read_restructuring(const Node& kernel, Job& job) {
+    const Node* node = kernel.find("restructure");
+    if (node == nullptr) return;
+    std::vector<bool> wanted(4, node->holds<bool>() && node->flag());
+    if (!node->holds<bool>()) {
+        for (const Node* name : node->elements())
+            wanted[name->choice({"block", "merge", "unroll", "registers"})] = true;
+    }
+    job.restructure = {wanted[0], wanted[1], wanted[2], wanted[3], node->origin};
+}
+
+void read_kernel(const Node& root, Job& job) {
+    const Node& kernel = root.at("kernel");
+    job.kernel.sources = read_sources(kernel, nullptr);
+    read_stages(root, job);
+    if (const Node* paths = kernel.find("include_paths")) {
+        for (const Node* path : paths->elements()) job.include_paths.push_back(file_key(*path));
+    }
+    if (const Node* needs = kernel.find("needs")) read_needs(*needs, job);
+    if (const Node* passing = kernel.find("parameters_as")) read_passing(*passing, job);
+    if (const Node* returns_time = kernel.find("returns_time")) {
+        job.kernel.returns_time = returns_time->flag();
+        if (job.kernel.returns_time &&
+            std::ranges::none_of(job.kernel.sources, is_host_code, &Source::language)) {
+            returns_time->fail("'returns_time' is for host code");
+        }
+    }
+    if (job.restructure.any() && !has_device_code(job.kernel)) {
+        fail_at(job.restructure.origin, "'restructure' is for CUDA and OpenCL kernels");
+    }
+    check_memory_fits_code(job);
+}
+
+Code read_helper_code(const Node& table, const Job& job) {
+    table.allow_only(
+        {"file", "function", "language", "options", "problem_size", "block", "grid_div", "shared_memory"});
+    Code code{.sources = read_sources(table, &job.kernel)};
+    Stage stage{.arguments = all_arguments(job)};
+    if (has_device_code(code)) {
+        const Stage& first = job.kernel.stages.front();
+        stage.problem_size = first.problem_size;
+        stage.block = first.block;
+        if (table.find("block") == nullptr) stage.grid_div = first.grid_div;
+        stage.shared_memory = first.shared_memory;
+    }
+    read_launch(table, code, stage);
+    complete_launch(table, code, job, stage);
+    code.stages.push_back(stage);
+    return code;
+}
+
+}  // namespace tutti

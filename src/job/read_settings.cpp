@@ -1,0 +1,154 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <limits>
+
+#include "job/sections.h"
+
+namespace tutti {
+namespace {
+
+constexpr std::uint64_t any_count = std::numeric_limits<std::uint64_t>::max();
+constexpr std::uint64_t max_sample_count = 1'000'000;
+
+void read_objectives(const Node& node, Job& job) {
+    std::vector<std::string> known = measured_quantities();
+    for (const auto& metric : job.metrics) known.push_back(metric.first);
+    std::vector<Objective> objectives;
+    for (const Node* element : node.elements()) {
+        const std::string& name = element->text();
+        if (!lists_name(known, name)) {
+            element->fail(
+                fmt::format("'{}' is no metric or measured quantity{}", name, suggest(name, known)));
+        }
+        if (std::ranges::find(objectives, name, &Objective::name) != objectives.end()) {
+            element->fail(fmt::format("'{}' is listed twice", name));
+        }
+        objectives.push_back({name});
+    }
+    if (objectives.empty()) node.fail_wanting("one or more names");
+    job.search.objectives = objectives;
+}
+
+void read_directions(const Node& node, std::vector<Objective>& objectives) {
+    std::vector<std::string> names;
+    for (Objective& objective : objectives) {
+        names.push_back(objective.name);
+        objective.maximize = node.holds<bool>() && node.flag();
+    }
+    if (node.holds<bool>()) return;
+    for (const Node* element : node.elements()) objectives[element->choice(names)].maximize = true;
+}
+
+void read_strategy(const Node& table, SearchSettings& search) {
+    if (const Node* command = table.find("command")) {
+        if (!command->is_list() || command->children.empty()) command->fail_wanting("a list of words");
+        search.command = command->texts();
+        search.strategy = "external";
+    }
+    if (const Node* strategy = table.find("strategy")) {
+        search.strategy = strategy->text();
+        search.origin = strategy->origin;
+        if (search.strategy != "external") table.refuse({"command"}, "needs strategy = \"external\"");
+    }
+    if (search.strategy == "external") table.at("command");
+    if (const Node* options = table.find("options")) search.options = options->named_values();
+    if (const Node* seed = table.find("seed")) search.seed = seed->count(0, any_count);
+}
+
+void read_budgets(const Node& table, SearchSettings& search) {
+    if (const Node* node = table.find("max_evaluations")) search.max_evaluations = node->count(1, any_count);
+    if (const Node* node = table.find("stagnation")) search.stagnation = node->count(1, any_count);
+    if (const Node* node = table.find("time_limit")) search.time_limit = node->positive_amount();
+    if (const Node* node = table.find("fraction")) {
+        if (node->positive_amount() > 1) node->fail_wanting("at most 1");
+        search.fraction = node->positive_amount();
+    }
+}
+
+bool job_names_quantity(const Job& job, const std::string& quantity) {
+    const auto uses = [&](const auto& metric) { return lists_name(names_in(metric.second), quantity); };
+    const auto& objectives = job.search.objectives;
+    return std::ranges::any_of(job.metrics, uses) ||
+           std::ranges::find(objectives, quantity, &Objective::name) != objectives.end();
+}
+
+/// A quantity that costs time to measure, and that is `needed` by a metric or an objective.
+bool read_optional_quantity(const Node* node, bool needed) {
+    if (node == nullptr) return needed;
+    if (needed && !node->flag()) {
+        node->fail(fmt::format("'{}' is false, but a metric or objective needs it", node->key));
+    }
+    return node->flag();
+}
+
+void read_sampling(const Node& table, MeasureSettings& measure) {
+    if (const Node* node = table.find("samples")) measure.samples = node->count(0, max_sample_count);
+    if (measure.samples > 0) {
+        table.refuse({"max_samples", "precision"}, "is for adaptive sampling, which 'samples' turns off");
+    }
+    if (const Node* node = table.find("max_samples")) measure.max_samples = node->count(1, max_sample_count);
+    if (const Node* node = table.find("precision")) {
+        measure.precision = node->positive_amount();
+        if (measure.precision >= 1) node->fail_wanting("a fraction below 1, such as 0.01");
+    }
+    if (const Node* node = table.find("cache")) measure.cold_cache = node->choice({"warm", "cold"}) == 1;
+    if (const Node* node = table.find("finalists")) measure.finalists = node->count(0, max_job_entries);
+}
+
+}  // namespace
+
+void read_search(const Node& root, Job& job) {
+    job.search.origin = root.origin;
+    const Node* table = root.find("search");
+    if (table == nullptr) return;
+    table->allow_only({"strategy", "options", "command", "seed", "max_evaluations", "fraction", "time_limit",
+                       "stagnation", "start", "prior", "objective", "maximize"});
+    job.search.origin = table->origin;
+    read_strategy(*table, job.search);
+    read_budgets(*table, job.search);
+    if (const Node* start = table->find("start")) {
+        for (const Node* entry : start->elements()) {
+            job.search.start.push_back(read_configuration(*entry, job, job.baseline));
+        }
+    }
+    if (const Node* priors = table->find("prior")) {
+        const auto folder = std::filesystem::path(job.path).parent_path();
+        for (const std::string& path : priors->texts()) job.search.priors.push_back(folder / path);
+    }
+    if (const Node* objective = table->find("objective")) {
+        read_objectives(*objective, job);
+    } else {
+        table->refuse({"maximize"}, "needs an 'objective'");
+    }
+    if (const Node* maximize = table->find("maximize")) read_directions(*maximize, job.search.objectives);
+}
+
+void read_measure(const Node& root, Job& job) {
+    const Node none;
+    const Node& table = root.find("measure") != nullptr ? root.at("measure") : none;
+    table.allow_only({"compile_timeout", "run_timeout", "reference_timeout", "lease_timeout",
+                      "drift_interval", "samples", "max_samples", "precision", "cache", "finalists", "energy",
+                      "energy_seconds", "error"});
+    MeasureSettings& measure = job.measure;
+    const auto read_seconds = [&](std::string_view key, double& seconds) {
+        if (const Node* node = table.find(key)) seconds = node->positive_amount();
+    };
+    read_seconds("compile_timeout", measure.compile_timeout);
+    read_seconds("run_timeout", measure.run_timeout);
+    read_seconds("reference_timeout", measure.reference_timeout);
+    read_seconds("lease_timeout", measure.lease_timeout);
+    read_seconds("drift_interval", measure.drift_interval);
+    read_seconds("energy_seconds", measure.energy_seconds);
+    read_sampling(table, measure);
+    measure.error = read_optional_quantity(table.find("error"), job_names_quantity(job, "error"));
+    measure.energy = read_optional_quantity(
+        table.find("energy"), job_names_quantity(job, "energy_j") || job_names_quantity(job, "power_w"));
+    if (!measure.energy) table.refuse({"energy_seconds"}, "needs energy = true");
+    if (measure.finalists == 0 && !job.verify.extra_sizes.empty()) {
+        table.at("finalists").fail("'extra_sizes' are checked on finalists, and there would be none");
+    }
+}
+
+}  // namespace tutti

@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "job/languages.h"
+#include "job/sections.h"
+
+namespace tutti {
+namespace {
+
+Language language_by_extension(const Node& node, const std::vector<std::string>& files) {
+    std::optional<Language> language;
+    for (const std::string& file : files) {
+        const auto own = language_of_file(file);
+        if (own && language && own != language) node.fail("these files differ in language: set 'language'");
+        if (own) language = own;
+    }
+    if (!language) {
+        node.fail(fmt::format("the extension of '{}' tells no language: set 'language' to one of {}",
+                              files[0], join(language_names(), ", ")));
+    }
+    return *language;
+}
+
+Source source_in_files(const Node& node, std::optional<Language> language) {
+    Source source;
+    for (const Node* element : node.elements()) {
+        const std::string file = file_key(*element);
+        if (lists_name(source.files, file)) element->fail(fmt::format("'{}' is listed twice", file));
+        source.files.push_back(file);
+    }
+    if (source.files.empty()) node.fail_wanting("one or more files");
+    source.language = language ? *language : language_by_extension(node, source.files);
+    return source;
+}
+
+std::vector<Source> sources_by_backend(const Node& table, std::optional<Language> language) {
+    table.allow_only({"cuda", "opencl", "host"});
+    std::vector<Source> sources;
+    for (const Node& entry : table.entries()) {
+        std::optional<Language> own;
+        if (entry.key == "cuda") own = Language::cuda;
+        if (entry.key == "opencl") own = Language::opencl;
+        if (language && name_of(backend_of(*language)) == entry.key) own = language;
+        sources.push_back(source_in_files(entry, own));
+        if (name_of(backend_of(sources.back().language)) != entry.key) {
+            entry.fail("the host's file must be C, C++ or Fortran; set 'language' if it is");
+        }
+    }
+    if (sources.empty()) table.fail("'file' names no file");
+    if (language && std::ranges::find(sources, *language, &Source::language) == sources.end()) {
+        table.fail("no backend in 'file' takes the given 'language'");
+    }
+    return sources;
+}
+
+Source generated_source(const Node& table, std::optional<Language> language) {
+    const Node& generator = table.at("generator");
+    table.refuse({"file"}, "cannot go with 'generator'");
+    if (!language) generator.fail("'generator' needs a 'language'");
+    if (!generator.is_list() || generator.children.empty()) {
+        generator.fail_wanting("a list of words, such as [\"python3\", \"make.py\"]");
+    }
+    return {.language = *language, .generator = generator.texts()};
+}
+
+std::vector<Expression> option_list(const Node& node) {
+    std::vector<Expression> options;
+    for (const Node* element : node.elements()) options.push_back({element->text(), element->origin});
+    return options;
+}
+
+void read_options(const Node& node, std::vector<Source>& sources) {
+    if (!node.is_table()) {
+        for (Source& source : sources) source.options = option_list(node);
+        return;
+    }
+    node.allow_only({"cuda", "opencl", "host"});
+    for (const Node& entry : node.entries()) {
+        const auto source = std::ranges::find(
+            sources, entry.key, [](const Source& s) { return name_of(backend_of(s.language)); });
+        if (source == sources.end())
+            entry.fail(fmt::format("there is no {} source for these options", entry.key));
+        source->options = option_list(entry);
+    }
+}
+
+}  // namespace
+
+std::vector<Source> read_sources(const Node& table, const Code* fallback) {
+    std::optional<Language> language;
+    if (const Node* node = table.find("language"))
+        language = static_cast<Language>(node->choice(language_names()));
+    std::vector<Source> sources;
+    if (table.find("generator") != nullptr) {
+        sources = {generated_source(table, language)};
+    } else if (fallback != nullptr && table.find("file") == nullptr) {
+        table.refuse({"language"}, "needs a 'file'");
+        sources = fallback->sources;
+    } else if (const Node& file = table.at("file"); file.is_table()) {
+        sources = sources_by_backend(file, language);
+    } else {
+        sources = {source_in_files(file, language)};
+    }
+    if (const Node* options = table.find("options")) read_options(*options, sources);
+    return sources;
+}
+
+}  // namespace tutti

@@ -1,0 +1,176 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "job/sections.h"
+
+namespace tutti {
+namespace {
+
+constexpr std::size_t max_parameter_values = 1'000'000;
+constexpr std::size_t max_problems = 10'000;
+
+/// One spelling for values that Python holds equal, such as 1, 1.0 and true.
+Value canonical_value(const Value& value) {
+    if (const auto* flag = std::get_if<bool>(&value)) return std::int64_t{*flag ? 1 : 0};
+    const auto* real = std::get_if<double>(&value);
+    if (real != nullptr && std::abs(*real) < 1e18 && *real == std::floor(*real)) {
+        return static_cast<std::int64_t>(*real);
+    }
+    return value;
+}
+
+void check_value_list(const Node& entry, const std::vector<Value>& values) {
+    if (values.empty()) entry.fail(fmt::format("'{}' has no values", entry.key));
+    if (values.size() > max_parameter_values) {
+        entry.fail(fmt::format("'{}' has more than the limit of {} values", entry.key, max_parameter_values));
+    }
+    std::set<Value> seen;
+    for (const Value& value : values) {
+        if (const auto* real = std::get_if<double>(&value); real != nullptr && !std::isfinite(*real)) {
+            entry.fail(fmt::format("'{}' has a value that is not finite", entry.key));
+        }
+        if (!seen.insert(canonical_value(value)).second) {
+            entry.fail(fmt::format("'{}' lists the value {} twice", entry.key, to_text(value)));
+        }
+    }
+}
+
+std::vector<Value> evaluate_values(const Node& entry, const Job& job, const Scope& scope) {
+    const Expression expression = entry.expression();
+    for (const std::string& name : names_in(expression)) {
+        if (scope.values.contains(name)) continue;
+        if (lists_name(names_of(job.constants), name) || lists_name(names_of(job.parameters), name) ||
+            name.starts_with("device.")) {
+            entry.fail(
+                fmt::format("'{}' cannot use '{}', which varies: only earlier constants with one value",
+                            entry.key, name));
+        }
+        if (name == expression.text) {
+            entry.fail(fmt::format("unknown name '{0}'; for text, write a list: [\"{0}\"]", name));
+        }
+    }
+    return evaluate_list(expression, scope);
+}
+
+Parameter read_values(const Node& entry, const Job& job, const Scope& scope) {
+    check_new_name(entry, job);
+    Parameter parameter{entry.key, {}};
+    if (entry.holds<std::string>()) {
+        parameter.values = evaluate_values(entry, job, scope);
+    } else {
+        for (const Node* element : entry.elements()) parameter.values.push_back(element->scalar());
+    }
+    check_value_list(entry, parameter.values);
+    return parameter;
+}
+
+const std::vector<Node>& limited_entries(const Node& table) {
+    if (table.entries().size() > max_job_entries) {
+        table.fail(fmt::format("more than the limit of {} {}", max_job_entries, table.key));
+    }
+    return table.entries();
+}
+
+/// Returns those with one value.
+Scope read_constants(const Node& table, Job& job) {
+    Scope scope;
+    std::size_t problems = 1;
+    for (const Node& entry : limited_entries(table)) {
+        Parameter constant = read_values(entry, job, scope);
+        problems *= constant.values.size();
+        if (problems > max_problems) {
+            entry.fail(fmt::format("the constants make more than the limit of {} problems", max_problems));
+        }
+        if (entry.is_list() || constant.values.size() > 1) job.listed_constants.push_back(entry.key);
+        if (constant.values.size() == 1) scope.values[entry.key] = constant.values.front();
+        job.constants.push_back(std::move(constant));
+    }
+    return scope;
+}
+
+void read_space_table(const Node& table, Job& job) {
+    table.allow_only({"restrictions", "baseline"});
+    if (const Node* restrictions = table.find("restrictions")) job.restrictions = restrictions->expressions();
+    if (const Node* baseline = table.find("baseline")) {
+        job.baseline = read_configuration(*baseline, job, {});
+        job.baseline_origin = baseline->origin;
+    }
+}
+
+Value listed_value(const Node& entry, const Parameter& parameter) {
+    for (const Value& value : parameter.values) {
+        if (same_value(value, entry.scalar())) return value;
+    }
+    entry.fail(fmt::format("{} is not among the values of '{}'", python_literal(entry.value), entry.key));
+}
+
+}  // namespace
+
+void read_space(const Node& root, Job& job) {
+    const Node* constants = root.find("constants");
+    const Scope scope = constants != nullptr ? read_constants(*constants, job) : Scope{};
+    const Node* parameters = root.find("parameters");
+    if (parameters != nullptr) {
+        for (const Node& entry : limited_entries(*parameters)) {
+            job.parameters.push_back(read_values(entry, job, scope));
+        }
+    }
+    if (job.parameters.empty() && !job.restructure.any()) {
+        (parameters != nullptr ? *parameters : root)
+            .fail("nothing to tune: add [parameters], or restructure = true in [kernel]");
+    }
+    job.passing.assign(job.parameters.size(), Passing::macro);
+    if (const Node* space = root.find("space")) read_space_table(*space, job);
+}
+
+void read_metrics(const Node& root, Job& job) {
+    const Node* table = root.find("metrics");
+    if (table == nullptr) return;
+    for (const Node& entry : limited_entries(*table)) {
+        check_new_name(entry, job);
+        job.metrics.emplace_back(entry.key, entry.expression());
+    }
+}
+
+void check_new_name(const Node& entry, const Job& job) {
+    const std::string& name = entry.key;
+    if (!is_identifier(name)) {
+        entry.fail(
+            fmt::format("'{}' is not a name: use ASCII letters, digits and _, and no digit first", name));
+    }
+    if (name == "step" || name == "device" || name == "status" || lists_name(measured_quantities(), name)) {
+        entry.fail(fmt::format("the name '{}' is taken by tutti; choose another", name));
+    }
+    const auto is_in = [&](const std::vector<Parameter>& list) {
+        return std::ranges::find(list, name, &Parameter::name) != list.end();
+    };
+    if (is_in(job.constants)) entry.fail(fmt::format("'{}' is already the name of a constant", name));
+    if (is_in(job.parameters)) entry.fail(fmt::format("'{}' is already the name of a parameter", name));
+}
+
+NamedValues read_configuration(const Node& table, const Job& job, const NamedValues& defaults) {
+    // Restructuring adds parameters later, and completes the configuration.
+    const bool is_final = !job.restructure.any();
+    if (is_final) table.allow_only(names_of(job.parameters));
+    NamedValues values;
+    for (const Parameter& parameter : job.parameters) {
+        if (const Node* entry = table.find(parameter.name)) {
+            values.emplace_back(parameter.name, listed_value(*entry, parameter));
+        } else if (const Value* value = find_value(defaults, parameter.name)) {
+            values.emplace_back(parameter.name, *value);
+        } else if (parameter.values.size() == 1) {
+            values.emplace_back(parameter.name, parameter.values.front());
+        } else {
+            table.fail(fmt::format("'{}' gives no value for '{}'", table.key, parameter.name));
+        }
+    }
+    for (const Node& entry : table.entries()) {
+        if (find_value(values, entry.key) == nullptr) values.emplace_back(entry.key, entry.scalar());
+    }
+    return values;
+}
+
+}  // namespace tutti

@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "job/languages.h"
+#include "job/sections.h"
+
+namespace tutti {
+namespace {
+
+bool lacks_expectation(const Argument& argument) {
+    return argument.is_output() && argument.expect.kind == Contents::Kind::none;
+}
+
+Code read_reference_code(const Node& table, const Job& job) {
+    if (std::ranges::none_of(job.arguments, lacks_expectation)) {
+        table.fail("the reference would go unused: no output is without an 'expect' or 'expect_file'");
+    }
+    Code code = read_helper_code(table, job);
+    if (code.source_for(Backend::host) != nullptr) return code;
+    for (const Source& source : job.kernel.sources) {
+        const Backend backend = backend_of(source.language);
+        if (code.source_for(backend) == nullptr) {
+            table.fail(
+                fmt::format("the reference has no file for {}, and none for the host", name_of(backend)));
+        }
+    }
+    return code;
+}
+
+Code read_verifier(const Node& table, const Job& job) {
+    const Node* file = table.find("file");
+    if (file == nullptr && has_device_code(job.kernel)) table.at("file");
+    if (has_device_code({.sources = read_sources(table, &job.kernel)})) {
+        table.fail("a verifier is a host function in C, C++ or Fortran");
+    }
+    return read_helper_code(table, job);
+}
+
+void read_reference(const Node* node, const Node& root, Job& job) {
+    if (node != nullptr && !node->is_table()) {
+        const bool is_known = node->holds<std::string>() && lists_name({"baseline", "none"}, node->text());
+        if (!is_known) node->fail_wanting("\"baseline\", \"none\" or { file = ..., function = ... }");
+        if (node->text() == "none") return;
+    }
+    if (node == nullptr && job.verify.verifier) return;
+    if (std::ranges::none_of(job.arguments, &Argument::is_output)) {
+        fail_at(node != nullptr ? node->origin : root.at("kernel").origin,
+                "the kernel has no output to verify: give an argument access = \"write\" or \"read_write\", "
+                "or set reference = \"none\" in [verify]");
+    }
+    if (node != nullptr && node->is_table()) {
+        job.verify.reference = read_reference_code(*node, job);
+        job.verify.against = Verification::Against::reference;
+    } else if (std::ranges::any_of(job.arguments, lacks_expectation)) {
+        job.verify.against = Verification::Against::baseline;
+    }
+}
+
+void read_extra_sizes(const Node& node, Job& job) {
+    for (const Node* table : node.elements()) {
+        table->allow_only(names_of(job.constants));
+        if (table->children.empty()) table->fail("an extra size must set a constant");
+        job.verify.extra_sizes.push_back(table->named_values());
+    }
+}
+
+}  // namespace
+
+void read_verification(const Node& root, Job& job) {
+    const Node none;
+    const Node& table = root.find("verify") != nullptr ? root.at("verify") : none;
+    table.allow_only({"reference", "verifier", "rtol", "atol", "on_device", "extra_sizes"});
+    if (const Node* verifier = table.find("verifier")) job.verify.verifier = read_verifier(*verifier, job);
+    read_reference(table.find("reference"), root, job);
+    const bool has_expectation = std::ranges::any_of(
+        job.arguments, [](const Argument& argument) { return argument.expect.kind != Contents::Kind::none; });
+    if (job.verify.against == Verification::Against::nothing && !has_expectation) {
+        table.refuse({"rtol", "atol"}, "has no effect, since no output is compared");
+    }
+    if (const Node* rtol = table.find("rtol")) job.verify.rtol = rtol->amount();
+    if (const Node* atol = table.find("atol")) job.verify.atol = atol->amount();
+    if (const Node* on_device = table.find("on_device")) job.verify.on_device = on_device->flag();
+    if (const Node* sizes = table.find("extra_sizes")) read_extra_sizes(*sizes, job);
+}
+
+}  // namespace tutti

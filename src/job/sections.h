@@ -1,0 +1,41 @@
+#pragma once
+
+// The steps of load_job, in the order in which they run. Each may rely on those before it.
+
+#include "job/document.h"
+#include "job/job.h"
+
+namespace tutti {
+
+/// Of parameters, constants, arguments, stages and metrics.
+inline constexpr std::size_t max_job_entries = 1000;
+
+void read_restructuring(const Node& kernel, Job& job);
+/// [constants], [parameters] and [space].
+void read_space(const Node& root, Job& job);
+void read_arguments(const Node& root, Job& job);
+/// [kernel] and [[stages]].
+void read_kernel(const Node& root, Job& job);
+void read_verification(const Node& root, Job& job);
+void read_metrics(const Node& root, Job& job);
+void read_search(const Node& root, Job& job);
+void read_measure(const Node& root, Job& job);
+/// Checks the syntax and names of every expression.
+void check_expressions(const Job& job);
+
+/// `files`, `language`, `generator` and `options` of a table.
+std::vector<Source> read_sources(const Node& table, const Code* fallback);
+/// The reference or the verifier.
+Code read_helper_code(const Node& table, const Job& job);
+/// The tables of a [[name]] section; none if it is absent.
+std::vector<const Node*> repeated_section(const Node& root, const std::string& name);
+/// Refuses a name that cannot be a macro and a column, or that the job already uses.
+void check_new_name(const Node& entry, const Job& job);
+/// A table of parameters' values, completed from `defaults` and from parameters with one value.
+NamedValues read_configuration(const Node& table, const Job& job, const NamedValues& defaults);
+/// A key of Job::files.
+std::string file_key(const Node& path);
+std::vector<std::string> names_of(const std::vector<Parameter>& parameters);
+bool lists_name(const std::vector<std::string>& names, std::string_view name);
+
+}  // namespace tutti
