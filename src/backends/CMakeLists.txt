@@ -1,4 +1,5 @@
 tutti_library(backends USES program PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+tutti_embed(tutti_backends support_kernels.cl support_kernels_text)
 file(GLOB portable CONFIGURE_DEPENDS host/*.cpp opencl/*.cpp)
 target_sources(tutti_backends PRIVATE ${portable})
 target_compile_definitions(tutti_backends PRIVATE CL_TARGET_OPENCL_VERSION=120)

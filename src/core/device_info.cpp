@@ -44,7 +44,8 @@ DeviceModel generic_device(Backend backend) {
              {"compute_capability", Integer{backend == Backend::cuda ? 90 : 0}},
              {"float16", true},
              {"float64", true},
-             {"textures", backend == Backend::cuda}}};
+             {"textures", backend == Backend::cuda},
+             {"energy", true}}};
 }
 
 }  // namespace tutti

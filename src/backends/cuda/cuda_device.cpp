@@ -1,0 +1,77 @@
+#include "backends/cuda/cuda_device.h"
+
+#include "backends/cuda/cuda_buffer.h"
+#include "backends/cuda/cuda_module.h"
+#include "backends/cuda/cuda_timer.h"
+
+namespace tutti::cuda {
+namespace {
+
+class CudaSequence final : public Sequence {
+public:
+    CudaSequence(CUstream stream, Timer& timer, const std::vector<Launch>& launches, unsigned repeats)
+        : timer_(timer), graph_(stream, launches, repeats), repeats_(repeats) {}
+
+    std::optional<double> run() override {
+        const auto span = timer_.time(graph_);
+        return span ? std::optional(*span / repeats_) : std::nullopt;
+    }
+
+private:
+    Timer& timer_;
+    Graph graph_;
+    unsigned repeats_;
+};
+
+class CudaDevice final : public Device {
+public:
+    explicit CudaDevice(const DeviceInfo& info) : context_(info.uuid) {
+        check(driver().cuStreamCreate(stream_.place(), CU_STREAM_DEFAULT), "creating a stream");
+    }
+
+    std::unique_ptr<Buffer> allocate(const BufferLayout& layout) override {
+        return std::make_unique<CudaBuffer>(layout, stream_.get());
+    }
+    std::unique_ptr<Module> load(const Binary& binary) override {
+        return std::make_unique<CudaModule>(binary, stream_.get());
+    }
+    std::unique_ptr<Sequence> prepare(const std::vector<Launch>& launches, unsigned repeats) override {
+        return std::make_unique<CudaSequence>(stream_.get(), *timer_, launches, repeats);
+    }
+    void use_support(Module& module) override { timer_ = std::make_unique<Timer>(stream_.get(), module); }
+    bool first_launch_counts() const override { return true; }
+
+private:
+    PrimaryContext context_;
+    Owned<CUstream> stream_{driver().cuStreamDestroy};
+    std::unique_ptr<Timer> timer_;
+};
+
+class CudaAccelerator final : public Accelerator {
+public:
+    explicit CudaAccelerator(const DeviceInfo& info) : context_(info.uuid) {}
+
+    std::shared_ptr<void> pin(void* memory, std::size_t bytes) override {
+        check(driver().cuMemHostRegister(memory, bytes, CU_MEMHOSTREGISTER_PORTABLE), "pinning a buffer");
+        return {memory, driver().cuMemHostUnregister};
+    }
+    void finish() override { check(driver().cuCtxSynchronize(), "work on the GPU"); }
+
+private:
+    PrimaryContext context_;
+};
+
+}  // namespace
+}  // namespace tutti::cuda
+
+namespace tutti {
+
+std::unique_ptr<Device> open_cuda_device(const DeviceInfo& info) {
+    return std::make_unique<cuda::CudaDevice>(info);
+}
+
+std::unique_ptr<Accelerator> open_cuda_accelerator(const DeviceInfo& info) {
+    return std::make_unique<cuda::CudaAccelerator>(info);
+}
+
+}  // namespace tutti

@@ -1,0 +1,126 @@
+#include "backends/cuda/cuda_driver.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "backends/cuda/cuda_device.h"
+#include "backends/nvml.h"
+
+namespace tutti::cuda {
+namespace {
+
+std::string error_text(const Driver& api, CUresult result) {
+    const char* name = nullptr;
+    const char* meaning = nullptr;
+    if (api.cuGetErrorName(result, &name) != CUDA_SUCCESS ||
+        api.cuGetErrorString(result, &meaning) != CUDA_SUCCESS) {
+        return fmt::format("CUDA error {}", static_cast<int>(result));
+    }
+    return fmt::format("{} ({})", meaning, name);
+}
+
+std::vector<CUdevice> all_devices() {
+    int count = 0;
+    check(driver().cuDeviceGetCount(&count), "counting devices");
+    std::vector<CUdevice> devices(count);
+    for (int k = 0; k < count; ++k) check(driver().cuDeviceGet(&devices[k], k), "finding a device");
+    return devices;
+}
+
+std::string uuid_of(CUdevice device) {
+    CUuuid uuid{};
+    check(driver().cuDeviceGetUuid(&uuid, device), "reading a device's UUID");
+    return gpu_uuid_text(std::bit_cast<std::array<char, 16>>(uuid));
+}
+
+DeviceInfo describe(CUdevice device) {
+    const auto limit = [&](CUdevice_attribute which) {
+        int value = 0;
+        check(driver().cuDeviceGetAttribute(&value, which, device), "reading a device's limits");
+        return std::int64_t{value};
+    };
+    std::array<char, 256> name{};
+    std::size_t memory = 0;
+    int version = 0;
+    check(driver().cuDeviceGetName(name.data(), name.size(), device), "reading a device's name");
+    check(driver().cuDeviceTotalMem(&memory, device), "reading a device's memory");
+    check(driver().cuDriverGetVersion(&version), "reading the driver's version");
+    const std::int64_t capability = 10 * limit(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                                    limit(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+
+    DeviceInfo info{.uuid = uuid_of(device), .host = host_name(), .is_gpu = true};
+    const Nvml sensors(info.uuid);
+    info.driver =
+        sensors.driver_version().value_or(fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10));
+    info.model = {
+        Backend::cuda,
+        name.data(),
+        fmt::format("sm_{}", capability),
+        {{"max_threads_per_block", limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)},
+         {"max_block_x", limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)},
+         {"max_block_y", limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)},
+         {"max_block_z", limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+         {"max_shared_memory_per_block", limit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)},
+         {"max_shared_memory_per_block_optin", limit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)},
+         {"max_registers_per_block", limit(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK)},
+         {"constant_memory", limit(CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY)},
+         {"memory", static_cast<std::int64_t>(memory)},
+         {"max_buffer", static_cast<std::int64_t>(memory)},
+         {"l2_cache", limit(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)},
+         {"multiprocessors", limit(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)},
+         {"warp_size", limit(CU_DEVICE_ATTRIBUTE_WARP_SIZE)},
+         {"compute_capability", capability},
+         {"float16", capability >= 53},
+         {"float64", true},
+         {"textures", true},
+         {"energy", sensors.energy_joules().has_value()}}};
+    return info;
+}
+
+}  // namespace
+
+const Driver& driver() {
+    static const Driver api = [] {
+        Driver loaded;
+        const CUresult result = loaded.cuInit(0);
+        if (result != CUDA_SUCCESS)
+            throw DeviceError(Status::crash, "the driver did not start: " + error_text(loaded, result));
+        return loaded;
+    }();
+    return api;
+}
+
+void check(CUresult result, const std::string& action) {
+    if (result == CUDA_SUCCESS) return;
+    const std::string message = fmt::format("{} failed: {}", action, error_text(driver(), result));
+    // Errors that ruin the context are those that every later call returns too.
+    if (driver().cuCtxSynchronize() == result) throw DeviceError(Status::crash, message);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) throw OutOfMemory(message);
+    throw DeviceError(Status::launch_error, message);
+}
+
+PrimaryContext::PrimaryContext(const std::string& uuid) {
+    for (const CUdevice device : all_devices()) {
+        if (uuid_of(device) == uuid) device_ = device;
+    }
+    if (device_ < 0) throw DeviceError(Status::crash, uuid + " is gone");
+    CUcontext context = nullptr;
+    check(driver().cuDevicePrimaryCtxRetain(&context, device_), "creating a context");
+    check(driver().cuCtxSetCurrent(context), "creating a context");
+}
+
+}  // namespace tutti::cuda
+
+namespace tutti {
+
+std::vector<DeviceInfo> list_cuda_devices() {
+    std::vector<DeviceInfo> devices;
+    for (const CUdevice device : cuda::all_devices()) {
+        devices.push_back(cuda::describe(device));
+        devices.back().ordinal = devices.size() - 1;
+    }
+    return devices;
+}
+
+}  // namespace tutti

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "program/program.h"
+
+namespace tutti {
+
+/// A failed device call. After Status::crash the process is of no further use.
+class DeviceError : public std::runtime_error {
+public:
+    DeviceError(Status status, const std::string& message) : std::runtime_error(message), status_(status) {}
+    Status status() const { return status_; }
+
+private:
+    Status status_;
+};
+
+class OutOfMemory : public DeviceError {
+public:
+    explicit OutOfMemory(const std::string& message) : DeviceError(Status::launch_error, message) {}
+};
+
+struct TextureFormat {
+    ElementType type = ElementType::float32;
+    std::uint32_t lanes = 1;
+    std::size_t width = 0;
+    std::size_t height = 0;  ///< 0 for one dimension.
+    bool linear_filter = false;
+    bool zero_border = false;
+};
+
+/// One allocation of `total` bytes, of which a kernel is given the `size` bytes from `offset` on.
+struct BufferLayout {
+    std::size_t total = 0;
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    std::optional<TextureFormat> texture;
+};
+
+class Buffer {
+public:
+    virtual ~Buffer() = default;
+    /// These move the whole allocation. `source` is of the same device and layout.
+    virtual void write(std::string_view bytes) = 0;
+    virtual void read(std::span<char> bytes) = 0;
+    virtual void copy_from(Buffer& source) = 0;
+};
+
+class Module {
+public:
+    virtual ~Module() = default;
+    virtual Resources resources() const { return {}; }
+    /// Fills a CUDA __constant__ variable. Other backends pass such data as an argument.
+    virtual void set_symbol(const std::string& /*name*/, std::string_view /*bytes*/) {}
+};
+
+struct LaunchArgument {
+    enum class Kind : std::uint8_t { scalar, buffer, whole_allocation, local };
+    Kind kind = Kind::scalar;
+    std::string name;
+    std::string bytes;
+    Buffer* buffer = nullptr;
+    std::size_t local_bytes = 0;
+};
+
+struct Launch {
+    Module* module = nullptr;
+    std::size_t entry = 0;
+    std::array<std::size_t, 3> grid{1, 1, 1};  ///< In blocks.
+    std::array<std::size_t, 3> block{1, 1, 1};
+    std::size_t shared_bytes = 0;
+    bool returns_time = false;
+    std::vector<LaunchArgument> arguments;
+};
+
+/// Launches that are checked and ready to run. Their modules and buffers outlive this object.
+class Sequence {
+public:
+    virtual ~Sequence() = default;
+    /// Runs to the end, and gives the milliseconds of one repeat. Nothing if the host disturbed the timing.
+    virtual std::optional<double> run() = 0;
+};
+
+/// Lives in a device process. Every call may throw DeviceError.
+class Device {
+public:
+    virtual ~Device() = default;
+    virtual std::unique_ptr<Buffer> allocate(const BufferLayout& layout) = 0;
+    virtual std::unique_ptr<Module> load(const Binary& binary) = 0;
+    virtual std::unique_ptr<Sequence> prepare(const std::vector<Launch>& launches, unsigned repeats) = 0;
+    /// Hands over the module of support_program(), before any call of `prepare`.
+    virtual void use_support(Module& /*module*/) {}
+    /// Whether a program's first launch is free of one-time costs, and so a fair sample.
+    virtual bool first_launch_counts() const { return false; }
+};
+
+/// The devices of one backend that this process sees. Throws if the backend's driver cannot be used.
+std::vector<DeviceInfo> list_devices(Backend backend);
+
+/// The device that runs code of this language for `info`.
+std::unique_ptr<Device> open_device(const DeviceInfo& info, Language language);
+
+/// Throws a launch_error unless the kernel takes as many arguments as the launch gives.
+void check_argument_count(const std::string& kernel, std::size_t taken, const Launch& launch);
+
+std::string host_name();
+
+}  // namespace tutti

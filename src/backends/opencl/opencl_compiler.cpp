@@ -1,0 +1,69 @@
+#include "backends/opencl/opencl_compiler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backends/opencl/opencl_api.h"
+
+namespace tutti::opencl {
+namespace {
+
+class OpenclCompiler final : public Compiler {
+public:
+    Binary compile(const Program& program) override {
+        select(program.toolchain);
+        const char* source = program.source.c_str();
+        const auto built = create<BuiltProgram>("creating a program", clCreateProgramWithSource,
+                                                context_.get(), 1, &source, nullptr);
+        std::string options;
+        for (const std::string& option : program.options) options += option + " ";
+
+        const cl_int result = clBuildProgram(built.get(), 1, &device_, options.c_str(), nullptr, nullptr);
+        if (result == CL_BUILD_PROGRAM_FAILURE || result == CL_INVALID_BUILD_OPTIONS ||
+            result == CL_INVALID_BINARY) {
+            const auto log =
+                query<std::string>(clGetProgramBuildInfo, built.get(), device_, CL_PROGRAM_BUILD_LOG);
+            return {Status::compile_error, log.empty() ? "the build failed with options: " + options : log};
+        }
+        check(result, "building a program");
+
+        const auto kernels = query<std::string>(clGetProgramInfo, built.get(), CL_PROGRAM_KERNEL_NAMES);
+        for (const std::string& function : program.functions) {
+            if ((";" + kernels + ";").find(fmt::format(";{};", function)) != std::string::npos) continue;
+            return {Status::compile_error,
+                    fmt::format("{} has no kernel '{}'; it has: {}", program.name, function, kernels)};
+        }
+        Binary binary{.entries = program.functions};
+        binary.image.resize(query<std::size_t>(clGetProgramInfo, built.get(), CL_PROGRAM_BINARY_SIZES));
+        char* image = binary.image.data();
+        check(clGetProgramInfo(built.get(), CL_PROGRAM_BINARIES, sizeof image, &image, nullptr),
+              "reading a binary");
+        return binary;
+    }
+
+private:
+    void select(const std::string& toolchain) {
+        if (context_ && toolchain == toolchain_) return;
+        const std::vector<FoundDevice> devices = find_devices();
+        const auto found = std::ranges::find_if(
+            devices, [&](const FoundDevice& d) { return d.info.toolchain == toolchain; });
+        if (found == devices.end()) throw InputError("no OpenCL device here can compile for " + toolchain);
+        device_ = found->id;
+        context_ = create_context(device_);
+        toolchain_ = toolchain;
+    }
+
+    std::string toolchain_;
+    cl_device_id device_ = nullptr;
+    Context context_;
+};
+
+}  // namespace
+}  // namespace tutti::opencl
+
+namespace tutti {
+
+std::unique_ptr<Compiler> make_opencl_compiler() { return std::make_unique<opencl::OpenclCompiler>(); }
+
+}  // namespace tutti

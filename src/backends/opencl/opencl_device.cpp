@@ -1,0 +1,201 @@
+#include "backends/opencl/opencl_device.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backends/opencl/opencl_api.h"
+
+namespace tutti::opencl {
+namespace {
+
+class OpenclBuffer final : public Buffer {
+public:
+    OpenclBuffer(cl_context context, cl_command_queue queue, const BufferLayout& layout)
+        : queue_(queue),
+          total_(layout.total),
+          whole_(create<Memory>("allocating a buffer", clCreateBuffer, context, CL_MEM_READ_WRITE, total_,
+                                nullptr)) {
+        const cl_buffer_region region{layout.offset, layout.size};
+        if (layout.size == total_) return;
+        inner_ = create<Memory>("creating a sub-buffer", clCreateSubBuffer, whole_.get(), CL_MEM_READ_WRITE,
+                                CL_BUFFER_CREATE_TYPE_REGION, &region);
+    }
+
+    void write(std::string_view bytes) override {
+        check(
+            clEnqueueWriteBuffer(queue_, whole_.get(), CL_TRUE, 0, total_, bytes.data(), 0, nullptr, nullptr),
+            "writing a buffer", Status::crash);
+    }
+    void read(std::span<char> bytes) override {
+        check(
+            clEnqueueReadBuffer(queue_, whole_.get(), CL_TRUE, 0, total_, bytes.data(), 0, nullptr, nullptr),
+            "reading a buffer", Status::crash);
+    }
+    void copy_from(Buffer& source) override {
+        cl_mem from = static_cast<OpenclBuffer&>(source).whole_.get();
+        check(clEnqueueCopyBuffer(queue_, from, whole_.get(), 0, 0, total_, 0, nullptr, nullptr),
+              "copying a buffer", Status::crash);
+        check(clFinish(queue_), "copying a buffer", Status::crash);
+    }
+    cl_mem handle(LaunchArgument::Kind kind) const {
+        return inner_ && kind == LaunchArgument::Kind::buffer ? inner_.get() : whole_.get();
+    }
+
+private:
+    cl_command_queue queue_;
+    std::size_t total_;
+    Memory whole_;
+    Memory inner_;
+};
+
+class OpenclModule final : public Module {
+public:
+    OpenclModule(cl_context context, cl_device_id device, const Binary& binary)
+        : device_(device), entries_(binary.entries) {
+        const std::size_t size = binary.image.size();
+        const auto* image = reinterpret_cast<const unsigned char*>(binary.image.data());
+        program_ = create<BuiltProgram>("loading the program", clCreateProgramWithBinary, context, 1, &device,
+                                        &size, &image, nullptr);
+        check(clBuildProgram(program_.get(), 1, &device, "", nullptr, nullptr), "loading the program");
+    }
+
+    Resources resources() const override {
+        Resources most;
+        for (std::size_t entry = 0; entry < entries_.size(); ++entry) {
+            most.shared_bytes =
+                std::max(most.shared_bytes, static_cast<std::int32_t>(local_bytes(instantiate(entry))));
+        }
+        return most;
+    }
+
+    /// A kernel object of its own, since each keeps its arguments.
+    Kernel bind(const Launch& launch) const {
+        Kernel kernel = instantiate(launch.entry);
+        const std::string& name = entries_[launch.entry];
+        check_argument_count(name, query<cl_uint>(clGetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS), launch);
+        for (cl_uint k = 0; k < launch.arguments.size(); ++k) {
+            check(set_argument(kernel.get(), k, launch.arguments[k]),
+                  fmt::format("passing '{}' as argument {} of {}", launch.arguments[k].name, k + 1, name));
+        }
+        const auto limit = query<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_LOCAL_MEM_SIZE);
+        if (const cl_ulong needed = local_bytes(kernel); needed > limit) {
+            throw DeviceError(
+                Status::launch_error,
+                fmt::format("{} needs {} bytes of local memory, but the device has {}", name, needed, limit));
+        }
+        return kernel;
+    }
+
+private:
+    Kernel instantiate(std::size_t entry) const {
+        return create<Kernel>("finding " + entries_.at(entry), clCreateKernel, program_.get(),
+                              entries_[entry].c_str());
+    }
+    cl_ulong local_bytes(const Kernel& kernel) const {
+        return query<cl_ulong>(clGetKernelWorkGroupInfo, kernel.get(), device_, CL_KERNEL_LOCAL_MEM_SIZE);
+    }
+    static cl_int set_argument(cl_kernel kernel, cl_uint position, const LaunchArgument& argument) {
+        if (argument.kind == LaunchArgument::Kind::scalar)
+            return clSetKernelArg(kernel, position, argument.bytes.size(), argument.bytes.data());
+        if (argument.kind == LaunchArgument::Kind::local)
+            return clSetKernelArg(kernel, position, argument.local_bytes, nullptr);
+        cl_mem memory = static_cast<OpenclBuffer*>(argument.buffer)->handle(argument.kind);
+        return clSetKernelArg(kernel, position, sizeof(cl_mem), &memory);
+    }
+
+    cl_device_id device_;
+    std::vector<std::string> entries_;
+    BuiltProgram program_;
+};
+
+class OpenclSequence final : public Sequence {
+public:
+    OpenclSequence(cl_command_queue queue, const std::vector<Launch>& launches, unsigned repeats)
+        : queue_(queue), repeats_(repeats) {
+        for (const Launch& launch : launches) {
+            Range& range = ranges_.emplace_back(
+                Range{static_cast<OpenclModule*>(launch.module)->bind(launch), {}, launch.block});
+            std::ranges::transform(launch.grid, launch.block, range.global.begin(), std::multiplies<>());
+        }
+    }
+
+    /// Adds up the kernels' own spans, since the gaps between them would hold the host's latency.
+    std::optional<double> run() override {
+        std::vector<Event> events;
+        for (unsigned repeat = 0; repeat < repeats_; ++repeat) {
+            for (const Range& range : ranges_) {
+                cl_event event = nullptr;
+                check(clEnqueueNDRangeKernel(queue_, range.kernel.get(), 3, nullptr, range.global.data(),
+                                             range.local.data(), 0, nullptr, &event),
+                      "the launch");
+                events.emplace_back(event);
+            }
+        }
+        check(clFinish(queue_), "the kernel", Status::crash);
+        cl_ulong nanoseconds = 0;
+        for (const Event& event : events) {
+            check(query<cl_int>(clGetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS), "the kernel",
+                  Status::crash);
+            nanoseconds += query<cl_ulong>(clGetEventProfilingInfo, event.get(), CL_PROFILING_COMMAND_END) -
+                           query<cl_ulong>(clGetEventProfilingInfo, event.get(), CL_PROFILING_COMMAND_START);
+        }
+        return static_cast<double>(std::max<cl_ulong>(nanoseconds, 1)) * 1e-6 / repeats_;
+    }
+
+private:
+    struct Range {
+        Kernel kernel;
+        std::array<std::size_t, 3> global;
+        std::array<std::size_t, 3> local;
+    };
+
+    cl_command_queue queue_;
+    unsigned repeats_;
+    std::vector<Range> ranges_;
+};
+
+class OpenclDevice final : public Device {
+public:
+    explicit OpenclDevice(cl_device_id device)
+        : device_(device),
+          context_(create_context(device)),
+          queue_(create<Queue>("creating a queue", clCreateCommandQueue, context_.get(), device,
+                               CL_QUEUE_PROFILING_ENABLE)) {}
+
+    std::unique_ptr<Buffer> allocate(const BufferLayout& layout) override {
+        return std::make_unique<OpenclBuffer>(context_.get(), queue_.get(), layout);
+    }
+    std::unique_ptr<Module> load(const Binary& binary) override {
+        return std::make_unique<OpenclModule>(context_.get(), device_, binary);
+    }
+    std::unique_ptr<Sequence> prepare(const std::vector<Launch>& launches, unsigned repeats) override {
+        return std::make_unique<OpenclSequence>(queue_.get(), launches, repeats);
+    }
+
+private:
+    cl_device_id device_;
+    Context context_;
+    Queue queue_;
+};
+
+}  // namespace
+}  // namespace tutti::opencl
+
+namespace tutti {
+
+std::vector<DeviceInfo> list_opencl_devices() {
+    std::vector<DeviceInfo> devices;
+    for (opencl::FoundDevice& found : opencl::find_devices()) devices.push_back(std::move(found.info));
+    return devices;
+}
+
+std::unique_ptr<Device> open_opencl_device(const DeviceInfo& info) {
+    for (const opencl::FoundDevice& found : opencl::find_devices()) {
+        if (found.info.uuid == info.uuid && found.info.toolchain == info.toolchain)
+            return std::make_unique<opencl::OpenclDevice>(found.id);
+    }
+    throw DeviceError(Status::crash, "the OpenCL device is gone");
+}
+
+}  // namespace tutti

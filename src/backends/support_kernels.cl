@@ -1,0 +1,85 @@
+// Compiled as CUDA and as OpenCL.
+#ifdef __OPENCL_VERSION__
+typedef ulong u64;
+#define KERNEL __kernel
+#define DEVICE
+#define GLOBAL __global
+#define FIRST get_global_id(0)
+#define STRIDE get_global_size(0)
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define HAS_DOUBLE
+#endif
+#else
+typedef unsigned long long u64;
+#define KERNEL extern "C" __global__
+#define DEVICE __device__
+#define GLOBAL
+#define FIRST (blockIdx.x * (u64)blockDim.x + threadIdx.x)
+#define STRIDE (gridDim.x * (u64)blockDim.x)
+#define as_float __uint_as_float
+#define HAS_DOUBLE
+#endif
+
+// Only ever passes finite pairs: the host judges the rest.
+#define WITHIN(a, b) (isfinite(a) && isfinite(b) && fabs((a) - (b)) <= atol + rtol * fabs(b))
+
+DEVICE bool close_floats(unsigned a, unsigned b, float rtol, float atol) {
+    return a == b || WITHIN(as_float(a), as_float(b));
+}
+
+DEVICE unsigned widen_half(unsigned h) {
+    if ((h & 0x7c00u) == 0x7c00u) return 0x7f800000u | h;
+    union { float value; unsigned bits; } wide;
+    const unsigned exponent = (h >> 10) & 31u;
+    wide.value = ldexp((float)((h & 1023u) + (exponent ? 1024u : 0u)), (int)(exponent ? exponent : 1u) - 25);
+    return wide.bits | (h & 0x8000u) << 16;
+}
+
+// Sets *doubt unless the two allocations surely agree: in every bit outside the words [first, end), and as
+// `kind` (a CompareAs) says inside them.
+KERNEL void tutti_compare(GLOBAL const unsigned *actual, GLOBAL const unsigned *wanted, u64 words, u64 first,
+                          u64 end, unsigned kind, float rtol, float atol, GLOBAL unsigned *doubt) {
+    for (u64 w = FIRST; w < words; w += STRIDE) {
+        const unsigned a = actual[w], b = wanted[w];
+        if (a == b) continue;
+        bool fine = false;
+        if (w >= first && w < end) {
+            if (kind == 1) fine = true;
+            if (kind == 2) fine = close_floats(a, b, rtol, atol);
+#ifdef HAS_DOUBLE
+            if (kind == 3)
+                fine = WITHIN(((GLOBAL const double *)actual)[w / 2], ((GLOBAL const double *)wanted)[w / 2]);
+#endif
+            if (kind == 4)
+                fine = close_floats(widen_half(a & 0xffffu), widen_half(b & 0xffffu), rtol, atol) &&
+                       close_floats(widen_half(a >> 16), widen_half(b >> 16), rtol, atol);
+            if (kind == 5)
+                fine = close_floats(a << 16, b << 16, rtol, atol) &&
+                       close_floats(a & 0xffff0000u, b & 0xffff0000u, rtol, atol);
+        }
+        if (!fine) *doubt = 1;
+    }
+}
+
+#ifndef __OPENCL_VERSION__
+__device__ u64 nanoseconds() {
+    u64 now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
+// Holds the stream until the host sets flags[0]. It gives up, and sets flags[1], so that a driver call which
+// waits for the device cannot deadlock.
+KERNEL void tutti_hold(volatile unsigned *flags) {
+    const u64 start = nanoseconds();
+    while (flags[0] == 0) {
+        if (nanoseconds() - start > 50000000ull) {
+            flags[1] = 1;
+            return;
+        }
+    }
+}
+
+KERNEL void tutti_idle() {}
+#endif

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "program/program.h"
+
+namespace tutti {
+
+/// The entries of the support program. OpenCL has only the first.
+enum SupportEntry : std::size_t { support_compare, support_hold, support_idle };
+
+/// How support_compare treats the words between the guard zones. The kernel knows these by number.
+enum class CompareAs : std::uint32_t { exact, ignored, float32, float64, float16, bfloat16 };
+
+/// tutti's own kernels, for a CUDA or OpenCL device.
+Program support_program(const DeviceInfo& device);
+
+}  // namespace tutti
