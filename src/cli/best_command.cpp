@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <memory>
+
+#include "cli/selection_options.h"
+#include "core/error.h"
+#include "report/best.h"
+#include "report/output.h"
+#include "store/store.h"
+
+namespace tutti {
+namespace {
+
+struct BestOptions {
+    std::string results;
+    Selection selection;
+    std::string where;
+    std::string metric;
+    bool maximize = false;
+    std::optional<std::uint64_t> top;
+    bool json = false;
+};
+
+Query best_query(const BestOptions& given, const CampaignRecord& campaign) {
+    Query query{std::nullopt, where_filter(campaign, given.where), given.top.value_or(1)};
+    if (given.metric.empty()) return query;
+    // An objective of the job keeps the direction that the job gave it.
+    const auto own = std::ranges::find(campaign.objectives, given.metric, &Objective::name);
+    query.objective = {given.metric, given.maximize || (own != campaign.objectives.end() && own->maximize)};
+    return query;
+}
+
+int run_best(const BestOptions& given) {
+    if (given.top == 0U) throw InputError("--top takes a count of 1 or more");
+    if (given.maximize && given.metric.empty()) throw InputError("--maximize needs --metric");
+    const Results results = load_results(given.results);
+    const Campaigns campaigns = select_campaigns(results, given.selection);
+    if (!given.metric.empty()) check_quantity(campaigns, given.metric);
+
+    std::vector<Standing> standings;
+    for (const Campaign* campaign : campaigns)
+        standings.push_back(standing_of(*campaign, best_query(given, campaign->info)));
+    const bool plain = given.where.empty() && given.metric.empty();
+    const std::vector<Portability> portable = portabilities(plain ? campaigns : Campaigns());
+    Output().write(given.json ? best_json(standings, portable) : best_text(standings, portable));
+    const auto is_won = [](const Standing& standing) { return !standing.ranking.leaders.empty(); };
+    return std::ranges::any_of(standings, is_won) ? exit_done : exit_failed;
+}
+
+Command::Action declare_best(Options& options) {
+    const auto given = std::make_shared<BestOptions>();
+    options.require("results", &given->results, "The results file");
+    options.add("--json", &given->json, "Print a JSON list with one object per campaign");
+    options.add("--top", &given->top, "List this many configurations");
+    options.add("--where", &given->where, "Only configurations for which this expression holds");
+    options.add("--metric", &given->metric, "Rank by this metric or measured quantity, lowest first");
+    options.add("--maximize", &given->maximize, "Rank the metric highest first");
+    add_selection_options(options, given->selection);
+    return [given] { return run_best(*given); };
+}
+
+const Command best_command{"best", "Show each campaign's winner",
+                           "  tutti best blur.h5\n"
+                           "  tutti best blur.h5 --top 10 --where 'block_size_x >= 64 and registers < 48'\n"
+                           "  tutti best blur.h5 --device A100 --problem width=4096 --json\n"
+                           "  tutti best blur.h5 --metric gb_per_s --maximize",
+                           declare_best};
+
+}  // namespace
+}  // namespace tutti

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cli/command.h"
+#include "report/selection.h"
+
+namespace tutti {
+
+/// The options that choose among the campaigns of a results file.
+inline void add_selection_options(Options& options, Selection& selection) {
+    options.add("--device", &selection.devices,
+                "Only this device model: its name or a part of it; may be repeated");
+    options.add("--problem", &selection.problem,
+                "Only the problem with this constant, as NAME=VALUE; may be repeated");
+    options.add("--campaign", &selection.campaign, "Only the campaign with this number");
+}
+
+}  // namespace tutti

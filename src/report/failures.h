@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/results.h"
+
+namespace tutti {
+
+using StatusCounts = std::array<std::uint64_t, status_count>;
+StatusCounts count_statuses(const Campaign& campaign);
+
+/// The line of a message that says most: the first that reports an error, or else the first with text.
+std::string_view headline(std::string_view message);
+
+/// Failures with one status whose headlines differ only in their numbers.
+struct FailureGroup {
+    const Trial* example = nullptr;
+    std::uint64_t count = 0;
+};
+
+/// The largest group first.
+std::vector<FailureGroup> group_failures(const Campaign& campaign);
+
+/// The entries that failed in a final or on an extra size, each configuration once.
+std::vector<const Trial*> disqualified(const Campaign& campaign);
+
+}  // namespace tutti

@@ -1,0 +1,156 @@
+#include "report/selection.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <memory>
+
+#include "expr/expression.h"
+#include "report/text.h"
+
+namespace tutti {
+namespace {
+
+std::string lower_case(std::string text) {
+    for (char& character : text)
+        character = static_cast<char>(std::tolower(static_cast<unsigned char>(character)));
+    return text;
+}
+
+std::string trimmed(const std::string& text) {
+    const std::size_t start = std::min(text.size(), text.find_first_not_of(' '));
+    return text.substr(start, text.find_last_not_of(' ') + 1 - start);
+}
+
+/// A whole name goes first, so that "A4000" can be chosen beside "A4000 Ada".
+bool matches_device(const Results& results, const DeviceModel& model, const std::string& wanted) {
+    const std::string name = lower_case(trimmed(wanted));
+    const auto is_exact = [&](const Campaign& one) { return lower_case(one.info.model.name) == name; };
+    if (std::ranges::any_of(results.campaigns, is_exact)) return lower_case(model.name) == name;
+    return lower_case(model_text(model)).find(name) != std::string::npos;
+}
+
+bool matches_problem(const CampaignRecord& campaign, const std::string& setting) {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos)
+        throw InputError(fmt::format("--problem takes NAME=VALUE, not '{}'", setting));
+    const std::string name = trimmed(setting.substr(0, equals));
+    const std::string text = trimmed(setting.substr(equals + 1));
+    const Value* value = find_value(campaign.constants, name);
+    if (value == nullptr) return name == "problem_size" && text == size_text(campaign);
+    if (std::holds_alternative<bool>(*value)) return to_text(*value) == lower_case(text);
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return to_text(*value) == text || (error == std::errc() && *end == '\0' && to_number(*value) == number);
+}
+
+std::vector<std::string> quantity_names(const CampaignRecord& campaign) {
+    std::vector<std::string> names = measured_quantities();
+    names.insert(names.end(), campaign.metrics.begin(), campaign.metrics.end());
+    return names;
+}
+
+/// Evaluates a condition on trials, changing only the names that it uses.
+class Condition {
+public:
+    Condition(const CampaignRecord& campaign, const std::string& text)
+        : campaign_(campaign), expression_{text, {"--where"}} {
+        scope_.add(campaign.constants).add(campaign.model.attributes, "device.");
+        const std::vector<std::string> quantities = quantity_names(campaign);
+        std::vector<std::string> known = quantities;
+        known.emplace_back("status");
+        for (const Parameter& parameter : campaign.parameters) known.push_back(parameter.name);
+        for (const auto& named : scope_.values) known.push_back(named.first);
+        check_names(expression_, known);
+        for (const std::string& name : names_in(expression_)) {
+            const auto parameter = std::ranges::find(campaign.parameters, name, &Parameter::name);
+            if (parameter != campaign.parameters.end()) {
+                parameters_.push_back(parameter - campaign.parameters.begin());
+            } else if (!scope_.values.contains(name)) {
+                measured_.push_back(name);
+            }
+        }
+    }
+
+    bool holds(const Trial& trial) {
+        for (const std::size_t k : parameters_) {
+            scope_.values[campaign_.parameters[k].name] = campaign_.parameters[k].values[trial.point[k]];
+        }
+        for (const std::string& name : measured_) {
+            scope_.values[name] = name == "status" ? Value(std::string(name_of(trial.measurement.status)))
+                                                   : Value(quantity(campaign_, trial, name));
+        }
+        return evaluate_truth(expression_, scope_);
+    }
+
+private:
+    const CampaignRecord& campaign_;
+    Expression expression_;
+    Scope scope_;
+    std::vector<std::size_t> parameters_;
+    std::vector<std::string> measured_;
+};
+
+}  // namespace
+
+std::string campaign_list(const Campaigns& campaigns) {
+    std::string text;
+    for (const Campaign* campaign : campaigns) {
+        text += fmt::format("\n  {}: {}", campaign->info.id, printable(title_of(campaign->info)));
+    }
+    return text;
+}
+
+Campaigns select_campaigns(const Results& results, const Selection& selection) {
+    Campaigns chosen = all_campaigns(results);
+    const auto keep = [&](const std::string& option, const std::function<bool(const CampaignRecord&)>& test) {
+        const Campaigns before = chosen;
+        std::erase_if(chosen, [&](const Campaign* campaign) { return !test(campaign->info); });
+        if (chosen.empty())
+            throw InputError(
+                fmt::format("{} matches none of these campaigns:{}", option, campaign_list(before)));
+    };
+    const auto on_device = [&](const CampaignRecord& info, const std::string& name) {
+        return matches_device(results, info.model, name);
+    };
+    for (const std::string& name : selection.devices) {
+        keep("--device " + name, [&](const CampaignRecord& info) { return on_device(info, name); });
+        chosen = all_campaigns(results);
+    }
+    if (!selection.devices.empty()) {
+        keep("--device", [&](const CampaignRecord& info) {
+            return std::ranges::any_of(selection.devices,
+                                       [&](const std::string& name) { return on_device(info, name); });
+        });
+    }
+    for (const std::string& setting : selection.problem) {
+        keep("--problem " + setting,
+             [&](const CampaignRecord& info) { return matches_problem(info, setting); });
+    }
+    if (const auto id = selection.campaign) {
+        keep(fmt::format("--campaign {}", *id), [&](const CampaignRecord& info) { return info.id == id; });
+    }
+    return chosen;
+}
+
+TrialFilter where_filter(const CampaignRecord& campaign, const std::string& expression) {
+    if (expression.empty()) return {};
+    return [condition = std::make_shared<Condition>(campaign, expression)](const Trial& trial) {
+        return condition->holds(trial);
+    };
+}
+
+void check_quantity(const Campaigns& campaigns, const std::string& name) {
+    std::vector<std::string> known = measured_quantities();
+    for (const Campaign* campaign : campaigns) {
+        known.insert(known.end(), campaign->info.metrics.begin(), campaign->info.metrics.end());
+    }
+    if (std::ranges::find(known, name) == known.end()) {
+        throw InputError(fmt::format("--metric: unknown name '{}'{}", name, suggest(name, known)));
+    }
+}
+
+}  // namespace tutti
