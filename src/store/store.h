@@ -31,6 +31,10 @@ std::unique_ptr<Store> memory_store();
 Results load_results(const std::string& path);
 /// Writes a whole new results file. Refuses to replace one unless `overwrite` is set.
 void save_results(const std::string& path, const Results& results, bool overwrite);
+/// Whether `path` or its journal exists.
+bool results_exist(const std::string& path);
+/// What is still whole in damaged results. It warns of what it leaves out, and changes nothing on disk.
+Results recover_results(const std::string& path);
 /// Whether a job is writing these results now.
 bool has_writer(const std::string& path);
 

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+// The part of HDF5 that results files use: groups, scalar attributes and one-dimensional datasets.
+// Every failure throws std::runtime_error with the library's innermost cause.
+
+namespace tutti::h5 {
+
+class Handle {
+public:
+    /// Takes the result of a call that opens something, and throws if that failed.
+    explicit Handle(std::int64_t id);
+    Handle(Handle&& other) noexcept : id_(other.release()) {}
+    ~Handle();
+
+    std::int64_t get() const { return id_; }
+    std::int64_t release() { return std::exchange(id_, -1); }
+
+private:
+    std::int64_t id_;
+};
+
+/// An element of fixed size. Text is padded with zeros.
+struct Element {
+    enum class Kind : std::uint8_t { boolean, natural, integer, real, text };
+    Kind kind;
+    std::size_t size;
+
+    template <class T>
+    static constexpr Element of() {
+        static_assert(std::is_arithmetic_v<T>);
+        if (std::is_same_v<T, bool>) return {Kind::boolean, 1};
+        if (std::is_floating_point_v<T>) return {Kind::real, sizeof(T)};
+        return {std::is_signed_v<T> ? Kind::integer : Kind::natural, sizeof(T)};
+    }
+};
+
+/// Some consecutive rows of a column, in memory. Columns move in slabs so that none is ever held whole.
+struct Slab {
+    std::size_t first;
+    std::size_t count;
+    void* data;
+};
+using SlabAction = std::function<void(const Slab&)>;
+
+/// HDF5's strings end at a zero byte. These swap it for a pair of bytes that valid UTF-8 never holds.
+std::string escape_zeros(std::string_view text);
+std::string unescape_zeros(std::string_view text);
+
+class Group {
+public:
+    Group(Handle handle, std::size_t most_rows) : handle_(std::move(handle)), most_rows_(most_rows) {}
+
+    Group create(const std::string& name) const;
+    Group open(const std::string& name) const;
+    std::size_t child_count() const;
+    bool has_attribute(const std::string& name) const;
+
+    void write_attribute(const std::string& name, Element element, const void* value) const;
+    void read_attribute(const std::string& name, Element element, void* value) const;
+    /// `owner` is the name of a column, or "." for the group.
+    void write_text(const std::string& name, std::string_view text, const std::string& owner = ".") const;
+    std::string read_text(const std::string& name) const;
+
+    std::size_t rows_of(const std::string& column) const;
+    void write_column(const std::string& name, Element element, std::size_t rows,
+                      const SlabAction& fill) const;
+    /// Throws unless the column has this many rows.
+    void read_column(const std::string& name, Element element, std::size_t rows, const SlabAction& use) const;
+    /// A column of strings of any length.
+    void write_texts(const std::string& name, std::size_t rows,
+                     const std::function<std::string(std::size_t)>& text_at) const;
+    void read_texts(const std::string& name, std::size_t rows,
+                    const std::function<void(std::size_t, std::string)>& use) const;
+
+private:
+    Handle handle_;
+    std::size_t most_rows_;  ///< The file's size: a column that claims more is damaged.
+};
+
+void write_file(const std::string& path, const std::function<void(const Group&)>& fill);
+void read_file(const std::string& path, const std::function<void(const Group&)>& use);
+
+}  // namespace tutti::h5

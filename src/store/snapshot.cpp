@@ -1,0 +1,181 @@
+#include "store/snapshot.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "store/h5_archive.h"
+#include "store/trial_table.h"
+#include "store/validate.h"
+
+// The layout of the HDF5 file, as docs/results-format.md gives it. `file` is a Writer or a Reader.
+
+namespace tutti {
+namespace {
+
+constexpr std::uint32_t snapshot_version = 1;
+constexpr const char* format_name = "tutti results";
+
+void job_layout(const auto& file, auto& job) {
+    file.attribute("path", job.path);
+    file.attribute("text", job.text);
+    file.attribute("kernel_name", job.kernel_name);
+    file.attribute("verification", job.verification);
+    file.attribute("cold_cache", job.cold_cache);
+    file.pairs("sources", job.sources);
+    file.pairs("fingerprint", job.fingerprint);
+}
+
+void run_layout(const auto& file, auto& run) {
+    file.attribute("state", run.state);
+    file.attribute("started_unix", run.started_unix);
+    file.attribute("started_s", run.started_s);
+    file.attribute("ended_s", run.ended_s);
+    file.attribute("time_limit_s", run.time_limit_s);
+    file.attribute("ranks", run.ranks);
+    file.attribute("compile_slots", run.compile_slots);
+    file.pairs("environment", run.environment);
+}
+
+void model_layout(const auto& file, auto& model) {
+    file.attribute("backend", model.backend);
+    file.attribute("device", model.name);
+    file.attribute("architecture", model.architecture);
+    file.pairs("device_attributes", model.attributes);
+}
+
+void device_layout(const auto& file, auto& device) {
+    model_layout(file, device.info.model);
+    file.attribute("uuid", device.info.uuid);
+    file.attribute("host", device.info.host);
+    file.attribute("rank", device.info.rank);
+    file.attribute("ordinal", device.info.ordinal);
+    file.attribute("is_gpu", device.info.is_gpu);
+    file.attribute("driver", device.info.driver);
+    file.attribute("compiler", device.info.compiler);
+    file.attribute("toolchain", device.info.toolchain);
+    file.attribute("flag", device.flag);
+}
+
+void campaign_info_layout(const auto& file, auto& info) {
+    model_layout(file, info.model);
+    file.attribute("compiler", info.compiler);
+    file.attribute("strategy", info.strategy);
+    file.attribute("seed", info.seed);
+    file.attribute("space_size", info.space_size);
+    file.attribute("planned", info.planned);
+    file.pairs("constants", info.constants);
+    h5::list(file, "listed_constants", info.listed_constants);
+    h5::list(file, "problem_size", info.problem_size);
+    h5::list(file, "metrics", info.metrics);
+    h5::list(file, "baseline", info.baseline);
+    file.numbered("parameters", info.parameters, [](const auto& group, auto& parameter) {
+        group.attribute("name", parameter.name);
+        group.values(parameter.values);
+    });
+    const auto objectives = file.child("objectives");
+    objectives.size_by("name", info.objectives);
+    objectives.column("name", info.objectives, &Objective::name);
+    objectives.column("maximize", info.objectives, &Objective::maximize);
+}
+
+void final_layout(const auto& file, const CampaignRecord& info, auto& round) {
+    file.attribute("trials_seen", round.trials_seen);
+    h5::trial_table(file, info, round.entries);
+}
+
+void drift_layout(const auto& file, auto& samples) {
+    file.size_by("device", samples);
+    file.column("device", samples, &DriftSample::device);
+    file.column("at_s", samples, &DriftSample::at_s);
+    file.column("time_ms", samples, &DriftSample::time_ms);
+    file.column("ratio", samples, &DriftSample::ratio);
+}
+
+void campaign_layout(const auto& file, auto& campaign) {
+    campaign_info_layout(file, campaign.info);
+    h5::trial_table(file, campaign.info, campaign.trials);
+    final_layout(file.child("leaders"), campaign.info, campaign.leaders);
+    final_layout(file.child("portability"), campaign.info, campaign.portability);
+    drift_layout(file.child("drift"), campaign.drift);
+    h5::attempt_table(file.child("attempts"), campaign.info, campaign.attempts);
+}
+
+void results_layout(const auto& file, auto& results) {
+    job_layout(file.child("job"), results.job);
+    file.numbered("runs", results.runs, [](const auto& group, auto& run) { run_layout(group, run); });
+    file.numbered("devices", results.devices,
+                  [](const auto& group, auto& device) { device_layout(group, device); });
+    file.numbered("campaigns", results.campaigns,
+                  [](const auto& group, auto& campaign) { campaign_layout(group, campaign); });
+}
+
+void ids_layout(const auto& file, auto& ids) {
+    file.attribute("id", ids.id);
+    file.attribute("supersedes_journal", ids.supersedes);
+}
+
+/// In the file, ids are implied by position.
+void restore_ids(Results& results) {
+    for (std::uint32_t id = 0; id < results.runs.size(); ++id) results.runs[id].id = id;
+    for (std::uint32_t id = 0; id < results.devices.size(); ++id) results.devices[id].id = id;
+    for (std::uint32_t id = 0; id < results.campaigns.size(); ++id) {
+        Campaign& campaign = results.campaigns[id];
+        campaign.info.id = campaign.leaders.campaign = campaign.portability.campaign = id;
+        campaign.portability.kind = Final::Kind::portability;
+        for (auto* trials : {&campaign.trials, &campaign.leaders.entries, &campaign.portability.entries}) {
+            for (Trial& trial : *trials) trial.campaign = id;
+        }
+        for (DriftSample& sample : campaign.drift) sample.campaign = id;
+        for (Attempt& attempt : campaign.attempts) attempt.campaign = id;
+    }
+}
+
+void check_format(const h5::Reader& file) {
+    if (!file.group().has_attribute("format") || file.group().read_text("format") != format_name) {
+        throw InputError("it is an HDF5 file, but not a tutti results file");
+    }
+    std::uint32_t version = 0;
+    file.attribute("format_version", version);
+    if (version > snapshot_version) throw NewerFormat(version, snapshot_version);
+}
+
+}  // namespace
+
+void write_snapshot(const std::string& path, const Results& results, const SnapshotIds& ids) {
+    h5::write_file(path, [&](const h5::Group& root) {
+        const h5::Writer file(root.open("."));
+        file.attribute("format", std::string(format_name));
+        file.attribute("format_version", snapshot_version);
+        ids_layout(file, ids);
+        results_layout(file, results);
+    });
+}
+
+SnapshotIds read_snapshot(const std::string& path, Results* results) {
+    if (::access(path.c_str(), R_OK) != 0)
+        throw InputError(fmt::format("cannot read: {}", std::strerror(errno)));
+    SnapshotIds ids;
+    try {
+        h5::read_file(path, [&](const h5::Group& root) {
+            const h5::Reader file(root.open("."));
+            check_format(file);
+            ids_layout(file, ids);
+            if (results != nullptr) results_layout(file, *results);
+        });
+    } catch (const InputError&) {
+        throw;
+    } catch (const std::runtime_error& error) {
+        throw InputError(
+            fmt::format("it is truncated, damaged or not a tutti results file ({})", error.what()));
+    }
+    if (results != nullptr) {
+        restore_ids(*results);
+        validate(*results);
+    }
+    return ids;
+}
+
+}  // namespace tutti
