@@ -12,6 +12,9 @@ namespace tutti {
 /// file.
 void bundle_files(Job& job);
 
+/// Whether this key of Job::files holds an argument's elements rather than text.
+bool is_data_file(const Job& job, const std::string& path);
+
 /// load_job, bundle_files and restructure: a job that is ready to send to other ranks.
 Job prepare_job(const std::string& path);
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,18 +15,22 @@ namespace tutti {
 struct Program {
     std::string key;  ///< Equal keys mean equal binaries: covers content, options, target and toolchain.
     Language language = Language::cuda;
-    std::string name;  ///< The file name in diagnostics.
-    std::string source;
-    std::map<std::string, std::string> headers;
+    std::string name;    ///< The file name in diagnostics.
+    std::string source;  ///< With the job's headers in place of their #include lines.
+    /// The bytes at the start of `source` that only include standard headers, and can be precompiled.
+    std::uint32_t preamble_size = 0;
+    std::string glue;  ///< For Fortran, the C source of the entries.
     std::vector<std::string> options;
     std::vector<std::string> functions;  ///< One for each stage.
     std::string architecture;
     std::string toolchain;
-    std::string fault;  ///< Why there is no source, such as a failed generator: a compile_error.
+    std::string fault;     ///< Why there is no source, such as a failed generator: a compile_error.
+    bool reusable = true;  ///< False if it uses headers or libraries that the key does not cover.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(key, language, name, source, headers, options, functions, architecture, toolchain, fault);
+        archive(key, language, name, source, preamble_size, glue, options, functions, architecture, toolchain,
+                fault, reusable);
     }
 };
 
@@ -40,10 +43,11 @@ struct Binary {
     /// arguments[k] points to the stage's k-th scalar or pointer, and the result is the function's, or 0.
     std::vector<std::string> entries;
     double compile_ms = 0;
+    bool reusable = true;  ///< False if a later run may get another answer, so that no cache keeps it.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(status, message, image, entries, compile_ms);
+        archive(status, message, image, entries, compile_ms, reusable);
     }
 };
 
@@ -61,6 +65,9 @@ public:
     /// language.
     Program make(Role role, const NamedValues& constants, const NamedValues& configuration,
                  const DeviceModel& device, const std::string& toolchain) const;
+    /// The kernel's program for people to read and keep: no #line directives, no entries and no key.
+    Program stand_alone(const NamedValues& constants, const NamedValues& configuration,
+                        const DeviceModel& device) const;
 
 private:
     struct Analysis;
@@ -70,5 +77,7 @@ private:
 /// The source that `role` uses on this backend: the backend's own, or else host code.
 const Source& source_of(const Job& job, Role role, Backend backend);
 const Code& code_of(const Job& job, Role role);
+/// The symbol that calls a stage's function in host code.
+std::string host_entry_name(std::size_t stage);
 
 }  // namespace tutti
