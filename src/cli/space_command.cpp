@@ -7,6 +7,7 @@
 
 #include "cli/assignments.h"
 #include "cli/command.h"
+#include "job/load.h"
 #include "job/problem.h"
 #include "program/prepare.h"
 #include "report/csv.h"
@@ -25,7 +26,7 @@ struct SpaceOptions {
 };
 
 Job space_job(const SpaceOptions& given) {
-    Job job = load_job(given.job);
+    Job job = load_search_space(given.job);
     if (job.restructure.any()) job = prepare_job(given.job);
     for (const auto& [name, value] : apply_constants(job, parse_assignments(given.assignments))) {
         std::vector<Value>& values = std::ranges::find(job.parameters, name, &Parameter::name)->values;

@@ -23,17 +23,20 @@ public:
         in_launch_ = with_names(common_, {"step"});
     }
 
-    void check_job() const {
+    void check_space() const {
         for (const Expression& restriction : job_.restrictions) check_tuned(restriction, common_);
-        check_code(job_.kernel);
-        if (job_.verify.reference) check_code(*job_.verify.reference);
-        if (job_.verify.verifier) check_code(*job_.verify.verifier);
-        for (const Argument& argument : job_.arguments) check_argument(argument);
         Names known = with_names(common_, measured_quantities());
         for (const auto& [name, expression] : job_.metrics) {
             check_tuned(expression, known);
             known.push_back(name);
         }
+    }
+
+    void check_kernel() const {
+        check_code(job_.kernel);
+        if (job_.verify.reference) check_code(*job_.verify.reference);
+        if (job_.verify.verifier) check_code(*job_.verify.verifier);
+        for (const Argument& argument : job_.arguments) check_argument(argument);
     }
 
 private:
@@ -114,6 +117,8 @@ private:
 
 }  // namespace
 
-void check_expressions(const Job& job) { ExpressionChecker(job).check_job(); }
+void check_space_expressions(const Job& job) { ExpressionChecker(job).check_space(); }
+
+void check_kernel_expressions(const Job& job) { ExpressionChecker(job).check_kernel(); }
 
 }  // namespace tutti

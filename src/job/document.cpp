@@ -135,6 +135,14 @@ NamedValues Node::named_values() const {
     return values;
 }
 
+Node& Node::add(Kind child_kind, const std::string& name, const Origin& written_at) {
+    return children.emplace_back(Node{child_kind, is_list() ? key : name, written_at});
+}
+
+void Node::add(const std::string& name, Value content, const Origin& written_at) {
+    add(Kind::scalar, name, written_at).value = std::move(content);
+}
+
 std::string python_literal(const Value& value) {
     if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "True" : "False";
     if (const auto* real = std::get_if<double>(&value); real != nullptr && !std::isfinite(*real)) {

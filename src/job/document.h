@@ -61,9 +61,20 @@ struct Node {
     std::vector<Expression> expressions() const;
     /// A table of scalars.
     NamedValues named_values() const;
+
+    /// Appends a child, and returns it. That reference lasts until the next child is added.
+    Node& add(Kind child_kind, const std::string& name, const Origin& written_at);
+    void add(const std::string& name, Value content, const Origin& written_at);
 };
 
 Node parse_toml(std::string_view text, const std::string& path);
+/// An entry whose value is null counts as absent.
+Node parse_json(std::string_view text, const std::string& path);
+std::string format_toml(const Node& root);
+/// The value as TOML spells it.
+std::string toml_literal(const Value& value);
+/// One line, whatever the text holds.
+std::string toml_comment(std::string text);
 
 /// The value as Python spells it.
 std::string python_literal(const Value& value);

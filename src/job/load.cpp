@@ -7,14 +7,13 @@
 
 #include "core/files.h"
 #include "job/sections.h"
+#include "job/t1.h"
 
 namespace tutti {
 namespace {
 
 Job job_at(const std::string& path) {
-    Job job{.path = path, .text = read_file(path, max_job_bytes)};
-    job.folder = std::filesystem::canonical(std::filesystem::absolute(path).parent_path());
-    return job;
+    return {.path = path, .folder = folder_of(path), .text = read_file(path, max_job_bytes)};
 }
 
 void read_document(const Node& root, Job& job, bool needs_kernel) {
@@ -36,21 +35,51 @@ void read_document(const Node& root, Job& job, bool needs_kernel) {
     read_metrics(root, job);
     read_search(root, job);
     read_measure(root, job);
-    check_expressions(job);
+    check_space_expressions(job);
+    if (needs_kernel) check_kernel_expressions(job);
+}
+
+bool is_t1(const Job& job) {
+    const std::size_t start = job.text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+    return job.path.ends_with(".json") || (start != std::string::npos && job.text[start] == '{');
+}
+
+Job load(const std::string& path, bool needs_kernel) {
+    Job job = job_at(path);
+    if (!is_t1(job)) {
+        read_document(parse_toml(job.text, path), job, needs_kernel);
+        return job;
+    }
+    const Node t1 = parse_json(job.text, path);
+    const Translation translation =
+        needs_kernel ? translate_t1(t1, job.folder, job.folder) : translate_t1_space(t1);
+    for (const std::string& warning : translation.warnings) warn(warning);
+    read_document(translation.document, job, needs_kernel);
+    return job;
 }
 
 }  // namespace
 
-Job load_job(const std::string& path) {
-    Job job = job_at(path);
-    read_document(parse_toml(job.text, path), job, true);
-    return job;
-}
+Job load_job(const std::string& path) { return load(path, true); }
 
-Job load_search_space(const std::string& path) {
+Job load_search_space(const std::string& path) { return load(path, false); }
+
+std::string convert_to_toml(const std::string& path, const std::string& destination) {
     Job job = job_at(path);
-    read_document(parse_toml(job.text, path), job, false);
-    return job;
+    if (!is_t1(job)) fail_at({path}, "not a T1 file, which is JSON");
+    Translation translation = translate_t1(parse_json(job.text, path), job.folder,
+                                           destination.empty() ? job.folder : folder_of(destination));
+    try {
+        read_document(translation.document, job, true);
+    } catch (const InputError& error) {
+        translation.warnings.push_back(fmt::format("mend this before tuning: {}", error.what()));
+    }
+    std::string text = toml_comment("Converted from " + std::filesystem::path(path).filename().string());
+    for (const std::string& warning : translation.warnings) {
+        warn(warning);
+        text += toml_comment(warning);
+    }
+    return text + format_toml(translation.document);
 }
 
 }  // namespace tutti

@@ -27,15 +27,15 @@ void check_value_list(const Node& entry, const std::vector<Value>& values) {
     if (values.size() > max_parameter_values) {
         entry.fail(fmt::format("'{}' has more than the limit of {} values", entry.key, max_parameter_values));
     }
-    std::set<Value> seen;
     for (const Value& value : values) {
         if (const auto* real = std::get_if<double>(&value); real != nullptr && !std::isfinite(*real)) {
             entry.fail(fmt::format("'{}' has a value that is not finite", entry.key));
         }
-        if (!seen.insert(canonical_value(value)).second) {
-            entry.fail(fmt::format("'{}' lists the value {} twice", entry.key, to_text(value)));
-        }
     }
+    const std::vector<Value> distinct = without_repeats(values);
+    if (distinct.size() == values.size()) return;
+    const Value& repeated = *std::ranges::mismatch(values, distinct).in1;
+    entry.fail(fmt::format("'{}' lists the value {} twice", entry.key, to_text(repeated)));
 }
 
 std::vector<Value> evaluate_values(const Node& entry, const Job& job, const Scope& scope) {
@@ -133,6 +133,15 @@ void read_metrics(const Node& root, Job& job) {
         check_new_name(entry, job);
         job.metrics.emplace_back(entry.key, entry.expression());
     }
+}
+
+std::vector<Value> without_repeats(const std::vector<Value>& values) {
+    std::set<Value> seen;
+    std::vector<Value> distinct;
+    for (const Value& value : values) {
+        if (seen.insert(canonical_value(value)).second) distinct.push_back(value);
+    }
+    return distinct;
 }
 
 void check_new_name(const Node& entry, const Job& job) {

@@ -17,6 +17,20 @@ std::vector<const Node*> repeated_section(const Node& root, const std::string& n
     return section->elements();
 }
 
+std::string folder_of(const std::string& path) {
+    if (path.empty()) throw InputError("a file name is empty");
+    std::error_code error;
+    const auto folder =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path(), error);
+    if (error) fail_at({path}, error.message());
+    return folder;
+}
+
+std::string rebased_path(const std::string& path, const std::string& from, const std::string& to) {
+    if (from == to || path.starts_with('/')) return path;
+    return (std::filesystem::path(from) / path).lexically_normal().lexically_proximate(to);
+}
+
 std::string file_key(const Node& path) { return std::filesystem::path(path.text()).lexically_normal(); }
 
 std::vector<std::string> names_of(const std::vector<Parameter>& parameters) {

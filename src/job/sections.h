@@ -20,8 +20,10 @@ void read_verification(const Node& root, Job& job);
 void read_metrics(const Node& root, Job& job);
 void read_search(const Node& root, Job& job);
 void read_measure(const Node& root, Job& job);
-/// Checks the syntax and names of every expression.
-void check_expressions(const Job& job);
+/// The syntax and names of restrictions and metrics.
+void check_space_expressions(const Job& job);
+/// Those of all other expressions.
+void check_kernel_expressions(const Job& job);
 
 /// `files`, `language`, `generator` and `options` of a table.
 std::vector<Source> read_sources(const Node& table, const Code* fallback);
@@ -33,6 +35,12 @@ std::vector<const Node*> repeated_section(const Node& root, const std::string& n
 void check_new_name(const Node& entry, const Job& job);
 /// A table of parameters' values, completed from `defaults` and from parameters with one value.
 NamedValues read_configuration(const Node& table, const Job& job, const NamedValues& defaults);
+/// The first of each set of values that Python holds equal.
+std::vector<Value> without_repeats(const std::vector<Value>& values);
+/// The absolute folder of a file, which need not exist.
+std::string folder_of(const std::string& path);
+/// `path`, which opens from the folder `from`, as it opens from the folder `to`.
+std::string rebased_path(const std::string& path, const std::string& from, const std::string& to);
 /// A key of Job::files.
 std::string file_key(const Node& path);
 std::vector<std::string> names_of(const std::vector<Parameter>& parameters);

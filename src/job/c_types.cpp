@@ -1,0 +1,31 @@
+#include "job/c_types.h"
+
+#include <map>
+
+#include "job/sections.h"
+
+namespace tutti {
+
+std::optional<std::string> job_type_of(const std::string& name, bool is_t1) {
+    // clang-format off
+    static const std::map<std::string, std::string> scalars{
+        {"bool", "uint8"},   {"char", "int8"},     {"signed char", "int8"},        {"uchar", "uint8"},
+        {"short", "int16"},  {"ushort", "uint16"}, {"unsigned short", "uint16"},   {"unsigned char", "uint8"},
+        {"int", "int32"},    {"uint", "uint32"},   {"unsigned int", "uint32"},     {"unsigned", "uint32"},
+        {"long", "int64"},   {"ulong", "uint64"},  {"unsigned long", "uint64"},    {"size_t", "uint64"},
+        {"long long", "int64"}, {"longlong", "int64"}, {"unsigned long long", "uint64"}, {"ulonglong", "uint64"},
+        {"long int", "int64"}, {"ptrdiff_t", "int64"}, {"half", "float16"}, {"__half", "float16"},
+        {"__nv_bfloat16", "bfloat16"}, {"nv_bfloat16", "bfloat16"}, {"float", "float32"}, {"double", "float64"}};
+    // clang-format on
+    if (const auto found = scalars.find(name); found != scalars.end()) return found->second;
+    const std::string sized = name.ends_with("_t") ? name.substr(0, name.size() - 2) : name;
+    // "float16" is a vector of floats in T1 as in OpenCL.
+    if ((is_t1 || sized != name) && name != "float16" && parse_element_type(sized)) return sized;
+    const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+    const auto element = scalars.find(name.substr(0, digits));
+    if (element == scalars.end() || !lists_name({"2", "3", "4", "8", "16"}, name.substr(digits)))
+        return std::nullopt;
+    return element->second + "x" + name.substr(digits);
+}
+
+}  // namespace tutti

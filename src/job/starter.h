@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace tutti {
+
+/// A job for a function in the file `source`, with sizes guessed from its signature, to be saved as
+/// `destination`. An empty `function` means the first kernel.
+std::string starter_job(const std::string& source, const std::string& function,
+                        const std::string& destination);
+
+}  // namespace tutti

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace tutti {
+
+/// Hands the script to sbatch, and returns the job's number.
+std::string submit_script(const std::string& script);
+
+}  // namespace tutti
