@@ -185,7 +185,7 @@ std::unique_ptr<Store> memory_store() { return std::make_unique<MemoryStore>(); 
 void save_results(const std::string& path, const Results& results, bool overwrite) {
     validate(results);
     const OutputFiles files(path);
-    if (!overwrite && results_exist(path)) fail_at({path}, "these results exist; --overwrite replaces them");
+    if (!overwrite) refuse_existing_results(path);
     files.replace_snapshot(results);
     remove_if_present(files.paths.journal);
 }
@@ -193,6 +193,10 @@ void save_results(const std::string& path, const Results& results, bool overwrit
 bool results_exist(const std::string& path) {
     const ResultPaths paths(path);
     return is_present(paths.journal) || is_present(paths.snapshot);
+}
+
+void refuse_existing_results(const std::string& path) {
+    if (results_exist(path)) fail_at({path}, "these results exist; --overwrite replaces them");
 }
 
 bool has_writer(const std::string& path) { return WriterLock::is_held(ResultPaths(path)); }

@@ -33,6 +33,8 @@ Results load_results(const std::string& path);
 void save_results(const std::string& path, const Results& results, bool overwrite);
 /// Whether `path` or its journal exists.
 bool results_exist(const std::string& path);
+/// Throws an InputError that mentions --overwrite if they exist.
+void refuse_existing_results(const std::string& path);
 /// What is still whole in damaged results. It warns of what it leaves out, and changes nothing on disk.
 Results recover_results(const std::string& path);
 /// Whether a job is writing these results now.

@@ -1,0 +1,71 @@
+#include "exchange/import.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <fstream>
+
+#include "core/error.h"
+#include "exchange/formats.h"
+#include "store/result_paths.h"
+#include "store/store.h"
+
+namespace tutti::exchange {
+namespace {
+
+bool is_ours(const std::string& path) {
+    std::array<char, 4> start{};
+    std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+    return is_present(ResultPaths(path).journal) || std::string_view(start.data(), start.size()) == "\x89HDF";
+}
+
+const Format& format_of(const Json& header) {
+    for (const Format* format : {&kernel_tuner_format, &t4_format, &ktt_format}) {
+        if (header[format->table_key]) return *format;
+    }
+    throw InputError(
+        "it is not a Kernel Tuner cache, T4 results or KTT results: it has no member "
+        "\"cache\", \"results\" or \"Results\"");
+}
+
+/// Reads the rows as they stream by, or in a second pass if the header that explains them comes last.
+class Importer {
+public:
+    Results read(const std::string& path) {
+        const Document document = stream_json(path, [&](const Json& header, const Json& row) {
+            if (header[format_of(header).header_key]) add(header, row);
+        });
+        const Format& format = format_of(document.header);
+        if (document.cut_off && !format.may_be_unclosed) throw InputError("it is truncated");
+        if (rows_ == 0) stream_json(path, [&](const Json&, const Json& row) { add(document.header, row); });
+        if (document.lost_row) warn(path + ": left out the last result, which is cut off");
+        return table_.finish(path, format.name);
+    }
+
+private:
+    void add(const Json& header, const Json& row) {
+        const Format& format = format_of(header);
+        if (rows_++ == 0) format.read_header(header, row, table_);
+        try {
+            if (row.kind != Json::Kind::object) throw InputError("it is not an object");
+            table_.add(format.read_row(header, row, table_));
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("result {}: {}", rows_, error.what()));
+        }
+    }
+
+    RecordedTable table_;
+    std::size_t rows_ = 0;
+};
+
+}  // namespace
+}  // namespace tutti::exchange
+
+tutti::Results tutti::read_any_results(const std::string& path) {
+    if (exchange::is_ours(path)) return load_results(path);
+    try {
+        return exchange::Importer().read(path);
+    } catch (const InputError& error) {
+        fail_at({path}, error.what());
+    }
+}

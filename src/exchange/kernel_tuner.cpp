@@ -1,0 +1,123 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.h"
+#include "exchange/export.h"
+#include "exchange/export_rows.h"
+#include "exchange/formats.h"
+
+namespace tutti::exchange {
+namespace {
+
+/// The members of a cache's row that are neither parameters nor metrics.
+bool is_cache_field(std::string_view name) {
+    static constexpr std::array fields{
+        "time",           "times",     "compile_time", "verification_time", "benchmark_time", "strategy_time",
+        "framework_time", "timestamp", "__error__",    "tutti_status",      "tutti_message"};
+    return std::ranges::find(fields, name) != fields.end();
+}
+
+bool is_parameter(const CampaignRecord& campaign, std::string_view name) {
+    return std::ranges::find(campaign.parameters, name, &Parameter::name) != campaign.parameters.end();
+}
+
+void read_cache_header(const Json& header, const Json& /*first_row*/, RecordedTable& table) {
+    if (header["tune_params_keys"].items.empty()) throw InputError("the cache has no tune_params_keys");
+    std::vector<Parameter> parameters;
+    for (const Json& key : header["tune_params_keys"].items) {
+        Parameter& parameter = parameters.emplace_back(Parameter{key.text(), {}});
+        for (const Json& value : header["tune_params"][parameter.name].items)
+            parameter.values.push_back(value.value());
+    }
+    table.declare(parameters);
+    table.describe(header["device_name"], header["kernel_name"], header["problem_size"]);
+    const Json& objective = header["objective"];
+    table.set_objective((objective.items.empty() ? objective : objective.items.front()).text(),
+                        header["objective_higher_is_better"]);
+}
+
+RecordedRow read_cache_row(const Json& /*header*/, const Json& row, const RecordedTable& table) {
+    RecordedRow result;
+    Measurement& measurement = result.measurement;
+    for (const Json& field : row.items) {
+        if (is_parameter(table.info(), field.key)) {
+            result.parameters.emplace_back(field.key, field.value());
+        } else if (field.is_text() && (field.key == "time" || field.key == "__error__" ||
+                                       field.key == table.info().objectives.front().name)) {
+            measurement.status = status_of_error(field.text());
+            measurement.message = field.text();
+        } else if (!is_cache_field(field.key)) {
+            result.quantities.emplace_back(field.key, field.number());
+        }
+    }
+    read_exact_failure(row, measurement);
+    measurement.time_ms = row["time"].number();
+    measurement.samples_ms = samples_of(row["times"]);
+    measurement.phases = {.compile_ms = duration_of(row["compile_time"]),
+                          .verify_ms = duration_of(row["verification_time"]),
+                          .benchmark_ms = duration_of(row["benchmark_time"])};
+    return result;
+}
+
+std::string cache_header(const Results& results, const CampaignRecord& campaign) {
+    std::string keys;
+    std::string lists;
+    for (const Parameter& parameter : campaign.parameters) {
+        if (is_cache_field(parameter.name)) {
+            throw InputError(
+                fmt::format("a Kernel Tuner cache cannot hold a parameter named '{}'", parameter.name));
+        }
+        std::string values;
+        for (const Value& value : parameter.values) append_item(values, to_json(value));
+        append_item(keys, to_json(parameter.name));
+        append_item(lists, fmt::format("{}: [{}]", to_json(parameter.name), values));
+    }
+    return fmt::format(
+        "{{{},\n\"tune_params_keys\": [{}],\n\"tune_params\": {{{}}},\n\"objective\": {},\n\"cache\": {{",
+        description_members(results, campaign), keys, lists, to_json(objective_name(campaign)));
+}
+
+std::string cache_row(const CampaignRecord& campaign, std::string members, const ExportedRow& row) {
+    std::string key;
+    for (std::size_t k = 0; k < row.point.size(); ++k) {
+        key += (k == 0 ? "" : ",") + python_text(campaign.parameters[k].values[row.point[k]]);
+    }
+    if (row.failed()) {
+        // Releases of Kernel Tuner look for the error under the objective's name, under "time", or anywhere.
+        const std::string objective = objective_name(campaign);
+        append_item(members, fmt::format(R"("time": "{}", {})", error_string(row.verdict),
+                                         failure_members(row.verdict)));
+        if (objective != "time")
+            members += fmt::format(R"(, {}: "{}")", to_json(objective), error_string(row.verdict));
+    } else {
+        append_item(members, fmt::format(R"("time": {}, "times": {})", to_json(row.time_ms), row.samples));
+    }
+    for (const auto& [name, value] : row.quantities) {
+        const bool taken = is_cache_field(name) || is_parameter(campaign, name);
+        members += fmt::format(", {}: {}", to_json(std::string(taken ? "metric." : "").append(name)),
+                               to_json(value));
+    }
+    return fmt::format(R"({}: {{{}, "compile_time": {}, "verification_time": {}, "benchmark_time": {}, )"
+                       R"("strategy_time": 0, "framework_time": {}}})",
+                       to_json(key), members, row.phases.compile_ms, row.phases.verify_ms,
+                       row.phases.benchmark_ms, row.phases.setup_ms);
+}
+
+}  // namespace
+
+const Format kernel_tuner_format{"Kernel Tuner cache", "cache",       "tune_params_keys", true,
+                                 read_cache_header,    read_cache_row};
+
+}  // namespace tutti::exchange
+
+void tutti::write_kernel_tuner_cache(const Results& results, const Campaign& campaign, std::FILE* output) {
+    using namespace exchange;
+    const ParameterMembers members(campaign.info.parameters);
+    write_text(cache_header(results, campaign.info), output);
+    write_rows(campaign, output,
+               [&](const ExportedRow& row) { return cache_row(campaign.info, members(row.point), row); });
+    // Kernel Tuner takes a cache for unclosed unless it ends in exactly these characters.
+    write_text("}\n}\n", output);
+}

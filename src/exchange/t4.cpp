@@ -1,0 +1,131 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/error.h"
+#include "exchange/export.h"
+#include "exchange/export_rows.h"
+#include "exchange/formats.h"
+
+namespace tutti::exchange {
+namespace {
+
+void read_t4_header(const Json& header, const Json& first_row, RecordedTable& table) {
+    const Json& metadata = header["metadata"];
+    table.describe(metadata["device_name"] ? metadata["device_name"] : metadata["device"],
+                   metadata["kernel_name"], metadata["problem_size"]);
+    const std::vector<Json>& objectives = first_row["objectives"].items;
+    if (!objectives.empty())
+        table.set_objective(objectives.front().text(), metadata["objective_higher_is_better"]);
+}
+
+Status status_of_invalidity(const std::string& invalidity) {
+    if (invalidity == "correct") return Status::ok;
+    if (invalidity == "compile") return Status::compile_error;
+    if (invalidity == "timeout") return Status::timeout;
+    if (invalidity == "correctness") return Status::wrong_result;
+    if (invalidity == "runtime" || invalidity == "constraints") return Status::launch_error;
+    throw InputError(fmt::format("unknown invalidity '{}'", invalidity));
+}
+
+const char* invalidity_of(const Measurement& verdict) {
+    switch (verdict.status) {
+        case Status::ok:
+            return "correct";
+        case Status::compile_error:
+            return "compile";
+        case Status::compile_timeout:
+        case Status::timeout:
+            return "timeout";
+        case Status::wrong_result:
+        case Status::out_of_bounds:
+            return "correctness";
+        default:
+            return verdict.message == "InvalidConfig" ? "constraints" : "runtime";
+    }
+}
+
+void read_t4_measurement(const Json& entry, double unit_ms, RecordedRow& result) {
+    const std::string name = entry["name"].text();
+    const Json& value = entry["value"];
+    Measurement& measurement = result.measurement;
+    if (value.is_text() && (name == "time" || name == "__error__")) {
+        if (measurement.status == Status::ok) measurement.status = status_of_error(value.text());
+        measurement.message = value.text();
+    } else if (name == "time") {
+        const double scale = milliseconds_in(entry["unit"].text(), unit_ms);
+        measurement.time_ms = value.number() * scale;
+        if (measurement.samples_ms.empty()) measurement.samples_ms = samples_of(value, scale);
+    } else {
+        result.quantities.emplace_back(name, value.number());
+    }
+}
+
+RecordedRow read_t4_row(const Json& header, const Json& row, const RecordedTable& /*table*/) {
+    if (row["configuration"].kind != Json::Kind::object) throw InputError("it has no configuration");
+    const double unit_ms = milliseconds_in(header["metadata"]["timeunit"].text(), 1);
+    RecordedRow result;
+    for (const Json& field : row["configuration"].items)
+        result.parameters.emplace_back(field.key, field.value());
+    Measurement& measurement = result.measurement;
+    measurement.status = status_of_invalidity(row["invalidity"].text());
+    if (measurement.status != Status::ok)
+        measurement.message = "recorded as invalid: " + row["invalidity"].text();
+    const Json& times = row["times"];
+    measurement.samples_ms = samples_of(times["runtimes"], unit_ms);
+    // The schema says compilation_time, and most files say compilation.
+    measurement.phases = {
+        duration_of(times[times["compilation"] ? "compilation" : "compilation_time"], unit_ms),
+        duration_of(times["data"], unit_ms), duration_of(times["validation"], unit_ms),
+        duration_of(times["benchmark"], unit_ms)};
+    for (const Json& entry : row["measurements"].items) read_t4_measurement(entry, unit_ms, result);
+    if (measurement.status == Status::ok && row["correctness"].number() == 0) {
+        measurement.status = Status::wrong_result;
+        measurement.message = "recorded with a correctness of 0";
+    }
+    read_exact_failure(row, measurement);
+    return result;
+}
+
+std::string t4_measurements(const ExportedRow& row) {
+    std::string list;
+    const auto add = [&](const std::string& name, const Value& value, const char* unit) {
+        append_item(list, fmt::format(R"({{"name": {}, "value": {}, "unit": "{}"}})", to_json(name),
+                                      to_json(value), unit));
+    };
+    if (row.failed()) add("time", std::string(error_string(row.verdict)), "");
+    if (std::isfinite(row.time_ms)) add("time", row.time_ms, "ms");
+    for (const auto& [name, value] : row.quantities)
+        add(name == "time" ? "metric.time" : std::string(name), value, "");
+    return list;
+}
+
+std::string t4_row(const std::string& configuration, const std::string& objective, const ExportedRow& row) {
+    return fmt::format(
+        R"({{"configuration": {{{0}}}, "times": {{"compilation": {1}, "compilation_time": {1}, "data": {2}, )"
+        R"("validation": {3}, "benchmark": {4}, "framework": 0, "search_algorithm": 0, "runtimes": {5}}}, )"
+        R"("invalidity": "{6}", "correctness": {7}, "measurements": [{8}], "objectives": [{9}]{10}}})",
+        configuration, row.phases.compile_ms, row.phases.setup_ms, row.phases.verify_ms,
+        row.phases.benchmark_ms, row.samples, invalidity_of(row.verdict), row.failed() ? 0 : 1,
+        t4_measurements(row), objective, row.failed() ? ", " + failure_members(row.verdict) : "");
+}
+
+}  // namespace
+
+const Format t4_format{"T4 results", "results", "metadata", false, read_t4_header, read_t4_row};
+
+}  // namespace tutti::exchange
+
+void tutti::write_t4(const Results& results, const Campaign& campaign, std::FILE* output) {
+    using namespace exchange;
+    const ParameterMembers members(campaign.info.parameters);
+    const std::string objective = to_json(objective_name(campaign.info));
+    write_text(
+        fmt::format(
+            R"({{"schema_version": "1.0.0", "metadata": {{"timeunit": "milliseconds", {}}}, "results": [)",
+            description_members(results, campaign.info)),
+        output);
+    write_rows(campaign, output,
+               [&](const ExportedRow& row) { return t4_row(members(row.point), objective, row); });
+    write_text("\n]}\n", output);
+}
