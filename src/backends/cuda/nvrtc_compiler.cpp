@@ -1,0 +1,188 @@
+#include "backends/cuda/nvrtc_compiler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "backends/cuda/nvrtc_library.h"
+#include "core/files.h"
+#include "core/hash.h"
+
+namespace tutti {
+namespace {
+
+/// One call of the compiler.
+class NvrtcRun {
+public:
+    NvrtcRun(const Nvrtc& nvrtc, const Program& program, const std::string& source)
+        : nvrtc_(nvrtc), program_(program) {
+        nvrtc.check(nvrtc.CreateProgram(&handle, source.c_str(), program.name.c_str(), 0, nullptr, nullptr));
+    }
+    NvrtcRun(const NvrtcRun&) = delete;
+    NvrtcRun& operator=(const NvrtcRun&) = delete;
+    ~NvrtcRun() { nvrtc_.DestroyProgram(&handle); }
+
+    Binary compile(const std::vector<std::string>& options) {
+        for (const std::string& function : program_.functions)
+            nvrtc_.check(nvrtc_.AddNameExpression(handle, function.c_str()));
+        std::vector<const char*> words(options.size());
+        std::ranges::transform(options, words.begin(), &std::string::c_str);
+        const nvrtcResult result =
+            nvrtc_.CompileProgram(handle, static_cast<int>(words.size()), words.data());
+        return result == NVRTC_SUCCESS ? binary() : failure(result);
+    }
+
+    nvrtcProgram handle = nullptr;
+
+private:
+    template <class GetSize, class Get>
+    std::string fetch(GetSize get_size, Get get) const {
+        std::size_t size = 0;
+        nvrtc_.check(get_size(handle, &size));
+        std::string bytes(size, '\0');
+        if (size > 0) nvrtc_.check(get(handle, bytes.data()));
+        return bytes;
+    }
+
+    Binary binary() const {
+        Binary binary{.image = fetch(nvrtc_.GetCUBINSize, nvrtc_.GetCUBIN)};
+        if (binary.image.empty()) {
+            return {Status::compile_error,
+                    "NVRTC made no cubin: the options must not ask for a virtual architecture or for LTO"};
+        }
+        for (const std::string& function : program_.functions) {
+            const char* symbol = nullptr;
+            nvrtc_.check(nvrtc_.GetLoweredName(handle, function.c_str(), &symbol));
+            binary.entries.emplace_back(symbol);
+        }
+        return binary;
+    }
+
+    Binary failure(nvrtcResult result) const {
+        std::string log = fetch(nvrtc_.GetProgramLogSize, nvrtc_.GetProgramLog);
+        log.erase(log.find_last_not_of(std::string_view("\0\n ", 3)) + 1);
+        // These are fatal errors of the machine's, which NVRTC reports as it does the source's own.
+        const bool is_catastrophe =
+            log.find("atastrophic error:") != std::string::npos && log.find("#error") == std::string::npos;
+        const bool will_recur = (result == NVRTC_ERROR_COMPILATION || result == NVRTC_ERROR_INVALID_OPTION) &&
+                                !is_catastrophe && log.find("ptxas fatal") == std::string::npos;
+        return {.status = Status::compile_error,
+                .message = log.empty() ? nvrtc_.GetErrorString(result) : log,
+                .reusable = will_recur};
+    }
+
+    const Nvrtc& nvrtc_;
+    const Program& program_;
+};
+
+class NvrtcCompiler final : public Compiler {
+public:
+    explicit NvrtcCompiler(PrecompiledHeaders headers) {
+        if (headers == PrecompiledHeaders::on && nvrtc_.GetPCHCreateStatus != nullptr) folder_.emplace();
+    }
+
+    Binary compile(const Program& program) override {
+        const std::vector<std::string> options = options_for(program);
+        if (folder_) {
+            if (std::optional<Binary> binary = compile_with_header(program, options))
+                return std::move(*binary);
+        }
+        return NvrtcRun(nvrtc_, program, program.source).compile(options);
+    }
+
+private:
+    enum class HeaderState : std::uint8_t { wanted, ready, failed };
+
+    std::vector<std::string> options_for(const Program& program) const {
+        std::vector<std::string> options = program.options;
+        const auto names_a_target = [](const std::string& option) {
+            return option.starts_with("-arch") || option.starts_with("--gpu-architecture");
+        };
+        if (std::ranges::none_of(options, names_a_target)) options.push_back("-arch=" + program.architecture);
+        for (const std::string& folder : nvrtc_.include_folders) options.push_back("-I" + folder);
+        options.emplace_back("--no-source-include");
+        // Its own cache would start the driver in every compile process, and store every binary twice.
+        if (std::pair(nvrtc_.major, nvrtc_.minor) >= std::pair(12, 9)) options.emplace_back("--no-cache");
+        return options;
+    }
+
+    /// NVRTC checks this too, and compiles in full if a precompiled header does not match.
+    static std::string header_key(const Program& program, const std::vector<std::string>& options) {
+        Hasher hasher;
+        hasher.add(program.name).add(std::string_view(program.source).substr(0, program.preamble_size));
+        for (const std::string& option : options) {
+            if (option.find("-maxrregcount") == std::string::npos) hasher.add(option);
+        }
+        return hasher.digest();
+    }
+
+    /// NVRTC's built-in header is precompiled too, so even an empty preamble gains. Nothing means "compile
+    /// plainly".
+    std::optional<Binary> compile_with_header(const Program& program, std::vector<std::string> options) {
+        const std::string key = header_key(program, options);
+        const auto [entry, is_new] = headers_.try_emplace(key, HeaderState::wanted);
+        HeaderState& state = entry->second;
+        const bool creates = state == HeaderState::wanted;
+        // Making one costs half a compile, so it waits for a second use unless it is the first with headers
+        // in it.
+        const bool is_promising = !is_new || (program.preamble_size > 0 && created_ == 0);
+        constexpr unsigned most_headers = 8;
+        if (state == HeaderState::failed || (creates && (!is_promising || created_ >= most_headers)))
+            return std::nullopt;
+
+        options.push_back(
+            fmt::format("--{}-pch={}/{}.pch", creates ? "create" : "use", folder_->path(), key));
+        options.insert(options.end(),
+                       {"--pch-messages=false", "--diag-suppress=20283"});  // Of the #line after it.
+        NvrtcRun run(nvrtc_, program,
+                     std::string(program.source).insert(program.preamble_size, "#pragma nv_hdrstop\n"));
+        Binary binary = run.compile(options);
+        if (creates) {
+            ++created_;
+            state = nvrtc_.GetPCHCreateStatus(run.handle) == NVRTC_SUCCESS ? HeaderState::ready
+                                                                           : HeaderState::failed;
+            if (state == HeaderState::failed) grow_heap_for(run);
+        }
+        // A full disk, say, must not fail a program that needs no disk.
+        return binary.reusable ? std::optional(std::move(binary)) : std::nullopt;
+    }
+
+    void grow_heap_for(const NvrtcRun& run) {
+        std::size_t size = 0;
+        std::size_t needed = 0;
+        if (nvrtc_.GetPCHHeapSizeRequired(run.handle, &needed) != NVRTC_SUCCESS) return;
+        nvrtc_.check(nvrtc_.GetPCHHeapSize(&size));
+        if (needed <= size) return;
+        nvrtc_.check(nvrtc_.SetPCHHeapSize(needed + needed / 4));
+        // The heap has moved, and the headers hold its addresses.
+        for (auto& header : headers_) header.second = HeaderState::wanted;
+    }
+
+    Nvrtc nvrtc_;
+    std::optional<TemporaryFolder> folder_;
+    std::map<std::string, HeaderState> headers_;
+    unsigned created_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Compiler> make_nvrtc_compiler(PrecompiledHeaders headers) {
+    return std::make_unique<NvrtcCompiler>(headers);
+}
+
+std::optional<CompilerIdentity> identify_nvrtc() {
+    try {
+        const Nvrtc nvrtc;
+        const std::string name = fmt::format("NVRTC {}.{}", nvrtc.major, nvrtc.minor);
+        // NVRTC does not tell its patch level, so the library's size stands in.
+        return CompilerIdentity{
+            name, fmt::format("{}, {} bytes, {} headers", name, std::filesystem::file_size(nvrtc.file),
+                              nvrtc.include_folders.empty() ? "without" : "with")};
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+}  // namespace tutti

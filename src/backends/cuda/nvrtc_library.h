@@ -1,0 +1,50 @@
+#pragma once
+
+#include <nvrtc.h>
+
+#include <string>
+#include <vector>
+
+#include "backends/shared_library.h"
+
+namespace tutti {
+
+/// NVRTC, loaded at run time.
+class Nvrtc {
+    SharedLibrary library_;
+
+public:
+    /// Throws InputError if it is not installed.
+    Nvrtc();
+
+    /// Throws unless the call succeeded.
+    void check(nvrtcResult result) const;
+
+#define TUTTI_NVRTC_FUNCTION(name) \
+    decltype(&::nvrtc##name) name = library_.require<decltype(::nvrtc##name)>("nvrtc" #name)
+    TUTTI_NVRTC_FUNCTION(Version);
+    TUTTI_NVRTC_FUNCTION(GetErrorString);
+    TUTTI_NVRTC_FUNCTION(CreateProgram);
+    TUTTI_NVRTC_FUNCTION(DestroyProgram);
+    TUTTI_NVRTC_FUNCTION(AddNameExpression);
+    TUTTI_NVRTC_FUNCTION(CompileProgram);
+    TUTTI_NVRTC_FUNCTION(GetLoweredName);
+    TUTTI_NVRTC_FUNCTION(GetCUBINSize);
+    TUTTI_NVRTC_FUNCTION(GetCUBIN);
+    TUTTI_NVRTC_FUNCTION(GetProgramLogSize);
+    TUTTI_NVRTC_FUNCTION(GetProgramLog);
+#undef TUTTI_NVRTC_FUNCTION
+
+    /// Null before CUDA 12.8, whose header does not declare them.
+    nvrtcResult (*GetPCHCreateStatus)(nvrtcProgram) = nullptr;
+    nvrtcResult (*GetPCHHeapSizeRequired)(nvrtcProgram, std::size_t*) = nullptr;
+    nvrtcResult (*GetPCHHeapSize)(std::size_t*) = nullptr;
+    nvrtcResult (*SetPCHHeapSize)(std::size_t) = nullptr;
+
+    int major = 0;
+    int minor = 0;
+    std::string file;
+    std::vector<std::string> include_folders;  ///< The Toolkit's; none if it has no headers here.
+};
+
+}  // namespace tutti

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "program/macros.h"
+
+namespace tutti::pp {
+
+/// The open conditionals of one file. After a branch that may or may not be taken, its macros are uncertain.
+class Branches {
+public:
+    explicit Branches(MacroTable& macros) : macros_(macros) {}
+
+    static bool is_conditional(const Piece& piece);
+    /// Calls `decide` only if the compiler might evaluate the condition.
+    void follow(const Piece& piece, const std::function<std::optional<bool>()>& decide);
+    bool is_skipping() const { return !open_.empty() && open_.back().skipping; }
+    bool is_balanced() const { return open_.empty() && !has_stray_; }
+
+private:
+    struct Conditional {
+        bool settled = false;  ///< No later branch can be taken.
+        bool skipping = true;
+        bool uncertain = false;
+        std::size_t mark = 0;
+        MacroTable::Changes possible;
+    };
+
+    MacroTable& macros_;
+    std::vector<Conditional> open_;
+    bool has_stray_ = false;
+};
+
+}  // namespace tutti::pp

@@ -1,0 +1,258 @@
+#include "program/flatten.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "program/branches.h"
+#include "program/hidden_names.h"
+#include "program/includes.h"
+#include "program/rewriter.h"
+
+namespace tutti::pp {
+namespace {
+
+using MacroKind = MacroState::Kind;
+
+void predefine(Language language, MacroTable& macros) {
+    const auto tell = [&](const char* name, bool defined) {
+        macros.set(name, {defined ? MacroKind::defined : MacroKind::undefined});
+    };
+    for (const char* name : {"_WIN32", "_WIN64", "_MSC_VER", "__APPLE__"}) tell(name, false);
+    for (const char* name : {"__OPENCL_VERSION__", "__OPENCL_C_VERSION__"})
+        tell(name, language == Language::opencl);
+    if (language != Language::cuda && language != Language::opencl) return;
+    for (const char* name : {"__CUDACC__", "__CUDACC_RTC__", "__CUDA_ARCH__"})
+        tell(name, language == Language::cuda);
+    tell("__HIPCC__", false);
+}
+
+class Flattener {
+public:
+    Flattener(const Library& library, const FlattenRequest& request)
+        : library_(library), request_(request), macros_(request.settings.size()), hidden_(library.words) {}
+
+    Flattened run() && {
+        predefine(request_.language, macros_);
+        define_settings();
+        reach(request_.other_names);
+        for (const ScannedFile* file : request_.files) enter(*file);
+        reach(request_.other_names);
+        result_.uses = macros_.uses();
+        for (Use& use : result_.uses) {
+            if (all_live_ || (use == Use::steers && steering_is_live_)) use = Use::live;
+        }
+        return std::move(result_);
+    }
+
+private:
+    void reach(const std::vector<std::string>& names) { hidden_.reach(names, macros_); }
+
+    void define_settings() {
+        for (const std::string& word : request_.other_names) hidden_.add_word(word);
+        for (const ScannedFile* file : request_.files) {
+            if (library_.files.contains(file->path)) continue;
+            for (const std::string& word : file->words) hidden_.add_word(word);
+        }
+        for (const Setting& setting : request_.settings) {
+            const int index = static_cast<int>(values_.size());
+            values_.push_back({.body = tokenize(setting.value), .parameter = index});
+            for (const Token& token : values_.back().body) hidden_.add_word(token.text);
+            all_live_ = all_live_ || setting.value.find("%:") != std::string::npos;
+        }
+        for (const Piece& piece : request_.from_options->pieces) define_or_undefine(piece);
+        for (const Definition& value : values_) {
+            const Setting& setting = request_.settings[value.parameter];
+            hidden_.add_name(setting.name);
+            if (setting.is_macro) {
+                macros_.set(setting.name, {MacroKind::defined, {&value}});
+            } else {
+                macros_.add_constant(setting.name, value);
+            }
+        }
+    }
+
+    void enter(const ScannedFile& file) {
+        const std::string guard = file.once ? "TUTTI_ONCE_" + file.hash : file.guard;
+        const MacroKind before = guard.empty() ? MacroKind::undefined : macros_.consult(guard).kind;
+        if (before == MacroKind::defined || !result_.fault.empty()) return;
+        constexpr int deepest_include = 100;
+        constexpr std::size_t largest_text = std::size_t{64} << 20;
+        if (++depth_ > deepest_include || result_.text.size() > largest_text) {
+            result_.fault =
+                fmt::format("{}: includes nest over {} deep or add up to over {} MB; is a guard missing?",
+                            file.path, deepest_include, largest_text >> 20);
+            return;
+        }
+        result_.route += fmt::format("<{}{}>", file.hash, file.path);
+        all_live_ = all_live_ || file.opaque;
+        if (file.once) {
+            result_.text += fmt::format("#ifndef {0}\n#define {0}\n", guard);
+            const std::size_t mark = macros_.mark();
+            macros_.set(guard, {MacroKind::defined});
+            walk(file);
+            if (before == MacroKind::uncertain) {
+                MacroTable::Changes changes;
+                macros_.undo(mark, changes);
+                macros_.allow(changes);
+            }
+            result_.text += "#endif\n";
+        } else {
+            if (before == MacroKind::unseen) macros_.set(guard, {MacroKind::undefined});
+            walk(file);
+        }
+        if (before == MacroKind::uncertain && !undefined_.contains(guard)) {
+            macros_.set(guard, {MacroKind::defined, macros_.consult(guard).candidates});
+        }
+        --depth_;
+    }
+
+    void walk(const ScannedFile& file) {
+        Rewriter rewriter(file, result_.text, request_.line_markers);
+        Branches branches(macros_);
+        for (const Piece& piece : file.pieces) {
+            if (Branches::is_conditional(piece)) {
+                branches.follow(piece, [&] { return decide(piece, file, rewriter); });
+                if (!piece.directive.starts_with("if")) rewriter.restore_line_after(piece);
+            } else if (branches.is_skipping()) {
+                continue;
+            } else if (piece.directive == "define" || piece.directive == "undef") {
+                define_or_undefine(piece);
+                if (piece.tokens.empty() || piece.tokens[0].is(file.guard)) continue;
+                if (configures_standard_headers(piece.tokens[0].text)) in_preamble_ = false;
+            } else if (piece.directive == "include") {
+                include(piece, file, rewriter);
+            } else if (piece.directive == "pragma" && spelling_of(piece.tokens) == "once") {
+                rewriter.remove(piece, [] {});
+            } else {
+                reach(piece.names);
+                if (piece.directive == "pragma") spell_out_unroll(piece, rewriter);
+                if (&file != &library_.prelude) in_preamble_ = false;
+            }
+        }
+        all_live_ = all_live_ || !branches.is_balanced();
+        rewriter.finish();
+    }
+
+    std::optional<bool> decide(const Piece& piece, const ScannedFile& file, Rewriter& rewriter) {
+        Tokens tokens = piece.tokens;
+        if (piece.directive == "ifdef" || piece.directive == "ifndef") {
+            tokens.insert(tokens.begin(), {Token::Kind::name, "defined"});
+            if (piece.directive == "ifndef") tokens.insert(tokens.begin(), {Token::Kind::other, "!"});
+        } else if (answer_has_include(tokens, file)) {
+            const std::string line = fmt::format("#{} {}\n", piece.directive, spelling_of(tokens));
+            rewriter.remove(piece, [&] { result_.text += line; });
+            result_.route += line;
+        }
+        const std::optional<bool> truth = decide_condition(tokens, macros_);
+        result_.route += !truth ? '?' : *truth ? '1' : '0';
+        if (!truth) {
+            reach(piece.names);
+            in_preamble_ = false;
+        }
+        return truth;
+    }
+
+    /// The compiler never sees the job's headers as files, so it cannot answer for them.
+    bool answer_has_include(Tokens& tokens, const ScannedFile& file) const {
+        bool answered = false;
+        for (std::size_t k = 0; k < tokens.size(); ++k) {
+            const auto header = tokens[k].is("__has_include") ? header_name_at(tokens, k + 2) : std::nullopt;
+            if (!header || k + header->second + 3 > tokens.size() || find(header->first, file) == nullptr)
+                continue;
+            const auto first = tokens.begin() + static_cast<std::ptrdiff_t>(k);
+            *first = {Token::Kind::number, "1", true};
+            tokens.erase(first + 1, first + static_cast<std::ptrdiff_t>(header->second) + 3);
+            answered = true;
+        }
+        return answered;
+    }
+
+    void define_or_undefine(const Piece& piece) {
+        if (piece.tokens.empty()) return;
+        const std::string& name = piece.tokens[0].text;
+        if (piece.definition) {
+            // Whether a second definition is an error depends on the first.
+            if (std::ranges::count(request_.settings, name, &Setting::name) > 0) macros_.reach({name});
+            hidden_.add_name(name);
+            macros_.set(name, {MacroKind::defined, {&*piece.definition}});
+        } else {
+            undefined_.insert(name);
+            macros_.set(name, {MacroKind::undefined});
+        }
+    }
+
+    const ScannedFile* find(const HeaderName& header, const ScannedFile& includer) const {
+        for (const std::string& path : header_candidates(header, includer.path, request_.search_paths)) {
+            if (const auto found = library_.files.find(path); found != library_.files.end())
+                return &found->second;
+        }
+        return header.name == prelude_name ? &library_.prelude : nullptr;
+    }
+
+    void include(const Piece& piece, const ScannedFile& file, Rewriter& rewriter) {
+        auto header = header_name_at(piece.tokens, 0);
+        if (!header) header = header_name_at(expand_macros(piece.tokens, macros_).value_or(Tokens{}), 0);
+        if (const ScannedFile* found = header ? find(header->first, file) : nullptr) {
+            rewriter.remove(piece, [&] { enter(*found); });
+            result_.route += ';';
+        } else if (header && is_standard_header(header->first.name)) {
+            include_standard(header->first.name, piece, rewriter);
+        } else {
+            result_.uses_foreign_header = all_live_ = true;
+            in_preamble_ = false;
+        }
+    }
+
+    /// One that comes before all code moves ahead of the parameters, which then cannot clash with its names.
+    void include_standard(const std::string& name, const Piece& piece, Rewriter& rewriter) {
+        result_.route += fmt::format("<{}>", name);
+        hidden_.note_standard_header();
+        reach({});
+        if (in_preamble_ && request_.language != Language::fortran) {
+            rewriter.remove(piece, [&] { result_.preamble += fmt::format("#include <{}>\n", name); });
+        } else {
+            steering_is_live_ = true;
+        }
+    }
+
+    /// GCC and nvcc expand no macro in this pragma, and Clang refuses a count of 0.
+    void spell_out_unroll(const Piece& piece, Rewriter& rewriter) {
+        const Tokens& tokens = piece.tokens;
+        const std::size_t at = !tokens.empty() && tokens[0].is("GCC") ? 1 : 0;
+        if (tokens.size() < at + 2 || !tokens[at].is("unroll")) return;
+        const auto count =
+            expand_macros({tokens.begin() + static_cast<std::ptrdiff_t>(at) + 1, tokens.end()}, macros_);
+        if (!count) return;
+        const bool for_gcc =
+            at == 1 || request_.language == Language::c || request_.language == Language::cpp;
+        const bool is_zero = !for_gcc && !decide_condition(*count, macros_).value_or(true);
+        rewriter.remove(piece, [&] {
+            if (!is_zero)
+                result_.text +=
+                    fmt::format("#pragma {}unroll {}\n", for_gcc ? "GCC " : "", spelling_of(*count));
+        });
+    }
+
+    const Library& library_;
+    const FlattenRequest& request_;
+    MacroTable macros_;
+    HiddenNames hidden_;
+    std::deque<Definition> values_;
+    WordSet undefined_;
+    Flattened result_;
+    int depth_ = 0;
+    bool in_preamble_ = true;
+    bool all_live_ = false;
+    /// Fortran's preprocessor has rules of its own, so its conditionals are not trusted.
+    bool steering_is_live_ = request_.language == Language::fortran;
+};
+
+}  // namespace
+
+Flattened flatten(const Library& library, const FlattenRequest& request) {
+    return Flattener(library, request).run();
+}
+
+}  // namespace tutti::pp

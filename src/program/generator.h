@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "core/files.h"
+#include "job/job.h"
+
+namespace tutti {
+
+/// Runs a job's generator commands, and remembers what they printed. Safe to call from several threads.
+class Generators {
+public:
+    struct Output {
+        std::string text;
+        std::string fault;  ///< Empty if the command succeeded.
+    };
+
+    explicit Generators(const Job& job) : job_(job) {}
+
+    Output run(const Source& source, const NamedValues& configuration);
+
+private:
+    std::string working_folder();
+
+    const Job& job_;
+    std::mutex mutex_;
+    std::map<std::vector<std::string>, Output> outputs_;
+    std::size_t remembered_bytes_ = 0;
+    std::optional<TemporaryFolder> stand_in_;
+};
+
+}  // namespace tutti

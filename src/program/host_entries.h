@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "program/flatten.h"
+#include "program/program.h"
+
+namespace tutti {
+
+/// The source of Binary::entries for host code: C++ for C++ and nvcc, and otherwise C. `words` are the job's.
+std::string host_entries(const Job& job, Role role, const Program& program, const pp::WordSet& words);
+
+/// What stops the stages' arguments from being passed to host code; empty if nothing does.
+std::string host_argument_fault(const Job& job, Role role);
+
+}  // namespace tutti
