@@ -1,9 +1,13 @@
+#include <algorithm>
 #include <memory>
 
 #include "cli/selection_options.h"
 #include "core/error.h"
+#include "exchange/export.h"
+#include "report/header_export.h"
 #include "report/output.h"
 #include "report/table_export.h"
+#include "report/text.h"
 #include "store/store.h"
 
 namespace tutti {
@@ -15,30 +19,66 @@ struct ExportOptions {
     std::string output;
     Selection selection;
     std::string where;
+    std::string prefix;
+
+    bool is_table() const { return format == "csv" || format == "json"; }
 };
 
+void check_export_options(const ExportOptions& given) {
+    const std::vector<std::string> formats{"csv", "json", "t4", "kernel-tuner", "header"};
+    if (std::ranges::find(formats, given.format) == formats.end()) {
+        throw InputError("--format takes one of " + joined(formats) + ", not '" + given.format + "'");
+    }
+    if (!given.where.empty() && !given.is_table()) throw InputError("--where needs --format csv or json");
+    if (!given.prefix.empty() && given.format != "header") throw InputError("--prefix needs --format header");
+}
+
+void export_for_tuner(const std::string& format, const Results& results, const Campaigns& campaigns,
+                      Output& output) {
+    if (campaigns.empty()) throw InputError("no campaign has started, so there is nothing to export");
+    if (campaigns.size() > 1) {
+        throw InputError("a " + format +
+                         " file holds one campaign; choose it with --device, --problem or --campaign:" +
+                         campaign_list(campaigns));
+    }
+    (format == "t4" ? write_t4 : write_kernel_tuner_cache)(results, *campaigns.front(), output.stream());
+    output.write("");
+}
+
 int run_export(const ExportOptions& given) {
-    if (given.format != "csv" && given.format != "json") throw InputError("--format takes csv or json");
+    check_export_options(given);
     Output output(given.output, given.results);
     const Results results = load_results(given.results);
-    export_table(results, select_campaigns(results, given.selection), given.where,
-                 given.format == "csv" ? TableFormat::csv : TableFormat::json,
-                 [&](std::string_view block) { output.write(block); });
+    const Campaigns campaigns = select_campaigns(results, given.selection);
+    if (given.is_table()) {
+        export_table(results, campaigns, given.where,
+                     given.format == "csv" ? TableFormat::csv : TableFormat::json,
+                     [&](std::string_view block) { output.write(block); });
+    } else if (given.format == "header") {
+        output.write(lookup_header(results, campaigns, given.prefix));
+    } else {
+        export_for_tuner(given.format, results, campaigns, output);
+    }
     return exit_done;
 }
 
 Command::Action declare_export(Options& options) {
     const auto given = std::make_shared<ExportOptions>();
     options.require("results", &given->results, "The results file");
-    options.add("--format", &given->format, "csv (default) or json");
+    options.add("--format", &given->format, "csv (default), json, t4, kernel-tuner or header");
     options.add("-o,--output", &given->output, "Write to this file instead of standard output");
-    options.add("--where", &given->where, "Only rows for which this expression holds");
+    options.add("--where", &given->where, "For csv and json: only rows for which this expression holds");
+    options.add("--prefix", &given->prefix, "For header: how its names start (default: the kernel's name)");
     add_selection_options(options, given->selection);
     return [given] { return run_export(*given); };
 }
 
-const Command export_command{"export", "Write results in another format",
-                             "  tutti export blur.h5 --format csv -o blur.csv", declare_export};
+const Command export_command{"export", "Write results as a table, for another tuner, or as a C header",
+                             "  tutti export blur.h5 --format csv -o blur.csv\n"
+                             "  tutti export blur.h5 --format json --where \"status != 'ok'\"\n"
+                             "  tutti export blur.h5 --format kernel-tuner --device A100 -o cache.json\n"
+                             "  tutti export blur.h5 --format header -o blur_tuned.h",
+                             declare_export};
 
 }  // namespace
 }  // namespace tutti

@@ -22,6 +22,8 @@ Standing standing_of(const Campaign& campaign, const Query& query = {});
 std::string best_text(const std::vector<Standing>& standings, const std::vector<Portability>& portable);
 std::string best_json(const std::vector<Standing>& standings, const std::vector<Portability>& portable);
 
+/// "0.5521 to 0.555", or "-".
+std::string interval_text(const Entry& entry);
 /// "0.5536 ms (95% interval 0.5521 to 0.5550)"
 std::string time_text(const Entry& entry);
 /// Where the winner's figures come from, in words.

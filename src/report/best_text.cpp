@@ -151,11 +151,13 @@ Standing standing_of(const Campaign& campaign, const Query& query) {
     return {&campaign, rank(campaign, query), pareto_front(campaign, query.filter), query.filter != nullptr};
 }
 
+std::string interval_text(const Entry& entry) {
+    return std::isnan(entry.low_ms) ? "-" : number_text(entry.low_ms) + " to " + number_text(entry.high_ms);
+}
+
 std::string time_text(const Entry& entry) {
     const std::string time = number_text(entry.time_ms) + " ms";
-    if (std::isnan(entry.low_ms)) return time;
-    return fmt::format("{} (95% interval {} to {})", time, number_text(entry.low_ms),
-                       number_text(entry.high_ms));
+    return std::isnan(entry.low_ms) ? time : fmt::format("{} (95% interval {})", time, interval_text(entry));
 }
 
 std::string basis_text(const Standing& standing) {
@@ -194,9 +196,7 @@ std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>&
     for (const Parameter& parameter : info.parameters) rows[0].push_back(parameter.name);
     rows[0].emplace_back("note");
     for (const Entry& entry : entries) {
-        Row row{
-            std::to_string(rows.size()), number_text(entry.time_ms),
-            std::isnan(entry.low_ms) ? "-" : number_text(entry.low_ms) + " to " + number_text(entry.high_ms)};
+        Row row{std::to_string(rows.size()), number_text(entry.time_ms), interval_text(entry)};
         for (const auto& named : extra_quantities(standing, entry))
             row.push_back(number_text(std::get<double>(named.second)));
         for (const auto& named : values_at(info.parameters, entry.trial->point))

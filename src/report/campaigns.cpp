@@ -17,6 +17,18 @@ std::string matching_key(const Value& value) {
     return fmt::format("{}", to_number(value).value_or(0));
 }
 
+std::vector<Campaigns> grouped(const Campaigns& campaigns,
+                               bool (*same)(const CampaignRecord&, const CampaignRecord&)) {
+    std::vector<Campaigns> groups;
+    for (const Campaign* campaign : campaigns) {
+        auto group = std::ranges::find_if(
+            groups, [&](const Campaigns& known) { return same(known.front()->info, campaign->info); });
+        if (group == groups.end()) group = groups.emplace(group);
+        group->push_back(campaign);
+    }
+    return groups;
+}
+
 }  // namespace
 
 Campaigns all_campaigns(const Results& results) {
@@ -56,17 +68,13 @@ bool same_problem(const CampaignRecord& a, const CampaignRecord& b) {
     return a.problem_size == b.problem_size && agrees(a, b) && agrees(b, a);
 }
 
-std::vector<Campaigns> by_problem(const Campaigns& campaigns) {
-    std::vector<Campaigns> groups;
-    for (const Campaign* campaign : campaigns) {
-        auto group = std::ranges::find_if(groups, [&](const Campaigns& known) {
-            return same_problem(known.front()->info, campaign->info);
-        });
-        if (group == groups.end()) group = groups.emplace(group);
-        group->push_back(campaign);
-    }
-    return groups;
+bool same_model(const CampaignRecord& a, const CampaignRecord& b) {
+    return a.model.backend == b.model.backend && a.model.name == b.model.name;
 }
+
+std::vector<Campaigns> by_problem(const Campaigns& campaigns) { return grouped(campaigns, same_problem); }
+
+std::vector<Campaigns> by_model(const Campaigns& campaigns) { return grouped(campaigns, same_model); }
 
 std::string model_text(const DeviceModel& model) {
     const std::string name = model.name.empty() ? "unnamed device" : model.name;

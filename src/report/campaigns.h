@@ -22,6 +22,8 @@ std::string problem_text(const CampaignRecord& campaign);
 bool same_problem(const CampaignRecord& a, const CampaignRecord& b);
 /// The campaigns of each problem, in order of first appearance.
 std::vector<Campaigns> by_problem(const Campaigns& campaigns);
+bool same_model(const CampaignRecord& a, const CampaignRecord& b);
+std::vector<Campaigns> by_model(const Campaigns& campaigns);
 
 /// "NVIDIA H100 (cuda)"
 std::string model_text(const DeviceModel& model);

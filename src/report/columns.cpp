@@ -7,6 +7,7 @@
 #include <set>
 
 #include "report/failures.h"
+#include "report/text.h"
 
 namespace tutti {
 namespace {
@@ -122,10 +123,6 @@ std::vector<Column> detail_columns(const Results& results, const Campaigns& camp
          trial_column("finished_s", [](const Trial& trial) { return Cell(trial.finished_s); }),
          measurement_column("message", [](M m) { return Cell(m.message); })});
     return columns;
-}
-
-void add_once(std::vector<std::string>& names, const std::string& name) {
-    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
 }
 
 }  // namespace

@@ -1,8 +1,5 @@
 #include "report/output.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -22,13 +19,19 @@ Output::Output(std::string path, const std::string& results_path)
     }
 }
 
+std::FILE* Output::stream() {
+    if (path_.empty()) return stdout;
+    if (!file_) file_.reset(std::fopen(path_.c_str(), "we"));
+    if (!file_) fail_at({path_}, std::string("cannot write: ") + std::strerror(errno));
+    return file_.get();
+}
+
 void Output::write(std::string_view text) {
-    if (path_.empty()) return write_all(STDOUT_FILENO, text, "to standard output");
-    if (!file_) {
-        file_ = FileDescriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-        if (!file_) fail_at({path_}, std::string("cannot write: ") + std::strerror(errno));
+    std::FILE* file = stream();
+    if (std::fwrite(text.data(), 1, text.size(), file) != text.size() || std::fflush(file) != 0 ||
+        std::ferror(file) != 0) {
+        fail_with_errno("cannot write " + (path_.empty() ? "to standard output" : path_));
     }
-    write_all(file_.get(), text, path_);
 }
 
 }  // namespace tutti

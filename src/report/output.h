@@ -1,24 +1,29 @@
 #pragma once
 
+#include <cstdio>
+#include <memory>
 #include <string>
 #include <string_view>
 
-#include "core/files.h"
-
 namespace tutti {
 
-/// A file, or standard output for an empty path or "-". The file is left alone until the first write.
+/// A file, or standard output for an empty path or "-". The file is left alone until it is first needed.
 class Output {
 public:
     Output() = default;
     /// Throws InputError if `path` is the results file itself, or its journal.
     Output(std::string path, const std::string& results_path);
 
+    std::FILE* stream();
+    /// Also flushes, and throws if this or anything written to the stream before did not arrive.
     void write(std::string_view text);
 
 private:
+    struct Close {
+        void operator()(std::FILE* file) const { std::fclose(file); }
+    };
     std::string path_;
-    FileDescriptor file_;
+    std::unique_ptr<std::FILE, Close> file_;
 };
 
 }  // namespace tutti

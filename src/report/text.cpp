@@ -53,6 +53,10 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
     return text;
 }
 
+void add_once(std::vector<std::string>& names, const std::string& name) {
+    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+}
+
 std::string shortened(std::string_view text, std::size_t limit) {
     if (text.size() <= limit) return std::string(text);
     while (limit > 0 && continues_character(text[limit])) --limit;

@@ -18,6 +18,7 @@ std::string percent_text(double fraction);
 /// "0.35 s", "42 s", "3 min 20 s", "5 h 12 min"
 std::string duration_text(double seconds);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
+void add_once(std::vector<std::string>& names, const std::string& name);
 /// At most `limit` bytes and an ellipsis, cut between characters.
 std::string shortened(std::string_view text, std::size_t limit);
 /// One line that a terminal will show rather than obey.

@@ -1,0 +1,79 @@
+#include <memory>
+
+#include "cli/command.h"
+#include "core/error.h"
+#include "report/comparison.h"
+#include "report/json.h"
+#include "report/output.h"
+#include "report/selection.h"
+#include "store/store.h"
+
+namespace tutti {
+namespace {
+
+struct CompareOptions {
+    std::string a;
+    std::string b;
+    Selection selection;
+    std::optional<double> threshold;
+    std::optional<std::uint64_t> top;
+    bool json = false;
+};
+
+/// With two --device options, the first is A's and the second B's.
+Campaigns compare_side(const CompareOptions& given, const Results& results, std::size_t side) {
+    Selection selection = given.selection;
+    if (selection.devices.size() == 2) selection.devices = {given.selection.devices[side]};
+    Campaigns campaigns = select_campaigns(results, selection);
+    if (!given.b.empty() || given.selection.devices.size() == 2) return campaigns;
+    const std::vector<Campaigns> models = by_model(campaigns);
+    if (models.size() == 2) return models[side];
+    throw InputError("compare takes two files, or two device models of one: give --device twice. " + given.a +
+                     " has:" + campaign_list(all_campaigns(results)));
+}
+
+int run_compare(const CompareOptions& given) {
+    if (given.selection.devices.size() > 2)
+        throw InputError("--device takes one model for both sides, or one for each");
+    ComparisonSettings settings;
+    if (given.threshold) settings.threshold = *given.threshold / 100;
+    if (settings.threshold < 0) throw InputError("--threshold takes a percentage of 0 or more");
+    settings.top = given.top.value_or(settings.top);
+
+    const Results first = load_results(given.a);
+    const Results second = given.b.empty() ? Results() : load_results(given.b);
+    const Campaigns a_side = compare_side(given, first, 0);
+    const Campaigns b_side = compare_side(given, given.b.empty() ? first : second, 1);
+    std::vector<std::string> blocks;
+    for (const auto& [a, b] : pair_campaigns(a_side, b_side)) {
+        if (!same_problem(a->info, b->info)) warn("A and B solve different problems");
+        const Comparison comparison = compare(*a, *b, settings);
+        blocks.push_back(given.json
+                             ? comparison_json(comparison)
+                             : comparison_text(comparison, given.a, given.b.empty() ? given.a : given.b));
+    }
+    Output().write(given.json ? indented_json(json_list(blocks)) : joined(blocks, "\n"));
+    return exit_done;
+}
+
+Command::Action declare_compare(Options& options) {
+    const auto given = std::make_shared<CompareOptions>();
+    options.require("a", &given->a, "A results file");
+    options.add("b", &given->b, "Another; without it, two device models of the first are compared");
+    options.add("--device", &given->selection.devices,
+                "Only this device model; given twice, A's and then B's");
+    options.add("--problem", &given->selection.problem, "Only the problem with this constant, as NAME=VALUE");
+    options.add("--threshold", &given->threshold,
+                "Differences up to this percentage count as noise (default 1)");
+    options.add("--top", &given->top, "List this many of the largest differences (default 10)");
+    options.add("--json", &given->json, "Print a JSON list with one object per pair of campaigns");
+    return [given] { return run_compare(*given); };
+}
+
+const Command compare_command{
+    "compare", "Set two runs or two device models side by side",
+    "  tutti compare before.h5 after.h5\n  tutti compare blur.h5 --device A100 --device H100",
+    declare_compare};
+
+}  // namespace
+}  // namespace tutti

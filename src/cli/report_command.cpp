@@ -1,0 +1,42 @@
+#include <filesystem>
+#include <memory>
+
+#include "cli/selection_options.h"
+#include "core/error.h"
+#include "report/html_report.h"
+#include "report/output.h"
+#include "store/store.h"
+
+namespace tutti {
+namespace {
+
+struct ReportOptions {
+    std::string results;
+    std::string output;
+    Selection selection;
+};
+
+int run_report(const ReportOptions& given) {
+    const std::string beside = std::filesystem::path(given.results).replace_extension(".html");
+    Output output(given.output.empty() ? beside : given.output, given.results);
+    const Results results = load_results(given.results);
+    output.write(html_report(results, select_campaigns(results, given.selection)));
+    if (given.output.empty()) Output().write(beside + "\n");
+    return exit_done;
+}
+
+Command::Action declare_report(Options& options) {
+    const auto given = std::make_shared<ReportOptions>();
+    options.require("results", &given->results, "The results file");
+    options.add("-o,--output", &given->output,
+                "The page to write (default: beside the results, ending in .html)");
+    add_selection_options(options, given->selection);
+    return [given] { return run_report(*given); };
+}
+
+const Command report_command{
+    "report", "Write one HTML page with winners, charts and failures",
+    "  tutti report blur.h5 -o blur.html\n  tutti report blur.h5 --device A100 -o a100.html", declare_report};
+
+}  // namespace
+}  // namespace tutti

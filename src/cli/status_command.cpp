@@ -1,0 +1,40 @@
+#include <chrono>
+#include <memory>
+
+#include "cli/command.h"
+#include "core/error.h"
+#include "report/job_status.h"
+#include "report/output.h"
+#include "store/store.h"
+
+namespace tutti {
+namespace {
+
+struct StatusOptions {
+    std::string results;
+    bool json = false;
+};
+
+int run_status(const StatusOptions& given) {
+    // Asked on both sides of the read, so that a job which starts or ends meanwhile is not called killed.
+    const bool was_running = has_writer(given.results);
+    const Results results = load_results(given.results);
+    const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
+    const JobStatus status = job_status(results, was_running || has_writer(given.results), now.count());
+    Output().write(given.json ? status_json(results, status) : status_text(results, status));
+    return exit_done;
+}
+
+Command::Action declare_status(Options& options) {
+    const auto given = std::make_shared<StatusOptions>();
+    options.require("results", &given->results, "The results file of a running or finished job");
+    options.add("--json", &given->json, "Print a JSON object");
+    return [given] { return run_status(*given); };
+}
+
+const Command status_command{
+    "status", "Show a job's progress, time left and devices",
+    "  tutti status blur.h5\n  watch tutti status blur.h5\n  tutti status blur.h5 --json", declare_status};
+
+}  // namespace
+}  // namespace tutti

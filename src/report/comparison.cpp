@@ -1,0 +1,121 @@
+#include "report/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+#include "report/selection.h"
+
+namespace tutti {
+namespace {
+
+/// With 3 samples a side, equal kernels give disjoint ranges one time in 10; with 4, one time in 35.
+constexpr std::size_t samples_to_judge = 4;
+
+Difference difference_of(const Entry& a, const Entry& b, double threshold) {
+    Difference difference{a, b};
+    const double factor = std::max(difference.ratio(), 1 / difference.ratio());
+    const std::size_t samples =
+        std::min(a.trial->measurement.samples_ms.size(), b.trial->measurement.samples_ms.size());
+    if (a.time_ms == b.time_ms || factor <= 1 + threshold) {
+        difference.verdict = Verdict::within_noise;
+    } else if (samples >= samples_to_judge) {
+        difference.verdict = a.high_ms < b.low_ms   ? Verdict::a_faster
+                             : b.high_ms < a.low_ms ? Verdict::b_faster
+                                                    : Verdict::within_noise;
+    }
+    return difference;
+}
+
+/// Its most careful measurement in the other campaign, if that has a valid one.
+std::optional<Entry> winner_elsewhere(const Standing& home, const Campaign& other) {
+    if (home.ranking.leaders.empty()) return std::nullopt;
+    const auto point = PointMap(home.campaign->info.parameters,
+                                other.info.parameters)(home.ranking.leaders.front().trial->point);
+    if (!point) return std::nullopt;
+    const Judge judge(other, Objective{});
+    for (const std::vector<Trial>* trials :
+         {&other.leaders.entries, &other.portability.entries, &other.trials}) {
+        const auto found = std::ranges::find(*trials, *point, &Trial::point);
+        if (found != trials->end() && !std::isnan(judge.value(*found)))
+            return judge.entry(*found, trials != &other.trials);
+    }
+    return std::nullopt;
+}
+
+void keep_largest(std::vector<Difference>& differences, std::size_t count) {
+    std::ranges::stable_sort(differences, std::greater<>(), [](const Difference& one) {
+        return std::pair(one.verdict != Verdict::unknown, std::abs(std::log(one.ratio())));
+    });
+    differences.resize(std::min(differences.size(), count));
+}
+
+void compare_searches(const Campaign& a, const Campaign& b, const ComparisonSettings& settings,
+                      Comparison& result) {
+    const Judge a_judge(a, Objective{});
+    const Judge b_judge(b, Objective{});
+    const PointMap to_b(a.info.parameters, b.info.parameters);
+    const TrialIndex b_trials(b.trials);
+    std::vector<double> ratios;
+    for (const Trial& in_a : a.trials) {
+        const std::optional<Point> point = to_b(in_a.point);
+        const Trial* in_b = point ? b_trials.find(*point) : nullptr;
+        if (in_b == nullptr) continue;
+        const bool a_valid = a_judge.value(in_a) > 0;
+        const bool b_valid = b_judge.value(*in_b) > 0;
+        if (a_valid != b_valid) ++(a_valid ? result.fail_only_in_b : result.fail_only_in_a);
+        if (!a_valid || !b_valid) continue;
+        const Difference difference =
+            difference_of(a_judge.entry(in_a), b_judge.entry(*in_b), settings.threshold);
+        ++result.verdicts.at(static_cast<std::size_t>(difference.verdict));
+        ratios.push_back(difference.ratio());
+        if (difference.verdict != Verdict::within_noise) result.largest.push_back(difference);
+        if (result.largest.size() / 2 > settings.top) keep_largest(result.largest, settings.top);
+    }
+    keep_largest(result.largest, settings.top);
+    if (ratios.empty()) return;
+    std::ranges::sort(ratios);
+    result.median_ratio = (ratios[(ratios.size() - 1) / 2] + ratios[ratios.size() / 2]) / 2;
+}
+
+}  // namespace
+
+std::vector<CampaignPair> pair_campaigns(const Campaigns& a, const Campaigns& b) {
+    if (a.size() == 1 && b.size() == 1) return {{a.front(), b.front()}};
+    const bool any_model = by_model(a).size() == 1 && by_model(b).size() == 1;
+    std::vector<CampaignPair> pairs;
+    Campaigns only_in_a;
+    Campaigns only_in_b = b;
+    for (const Campaign* one : a) {
+        const auto partner = std::ranges::find_if(only_in_b, [&](const Campaign* other) {
+            return same_problem(one->info, other->info) && (any_model || same_model(one->info, other->info));
+        });
+        if (partner == only_in_b.end()) {
+            only_in_a.push_back(one);
+        } else {
+            pairs.emplace_back(one, *partner);
+            only_in_b.erase(partner);
+        }
+    }
+    if (pairs.empty()) {
+        throw InputError("no campaigns correspond; give --device for each side, or --problem. A has:" +
+                         campaign_list(a) + "\nB has:" + campaign_list(b));
+    }
+    if (!only_in_a.empty()) warn("only in A:" + campaign_list(only_in_a));
+    if (!only_in_b.empty()) warn("only in B:" + campaign_list(only_in_b));
+    return pairs;
+}
+
+Comparison compare(const Campaign& a, const Campaign& b, const ComparisonSettings& settings) {
+    Comparison result{{&a, rank(a)}, {&b, rank(b)}};
+    const Entry* a_winner = result.a.ranking.winner();
+    const Entry* b_winner = result.b.ranking.winner();
+    if (a_winner != nullptr && b_winner != nullptr)
+        result.winners = difference_of(*a_winner, *b_winner, settings.threshold);
+    result.a_winner_in_b = winner_elsewhere(result.a, b);
+    result.b_winner_in_a = winner_elsewhere(result.b, a);
+    compare_searches(a, b, settings, result);
+    return result;
+}
+
+}  // namespace tutti

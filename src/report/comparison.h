@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/best.h"
+#include "report/campaigns.h"
+
+namespace tutti {
+
+enum class Verdict : std::uint8_t { a_faster, b_faster, within_noise, unknown };
+
+struct Difference {
+    Entry a;
+    Entry b;
+    Verdict verdict = Verdict::unknown;
+
+    double ratio() const { return b.time_ms / a.time_ms; }
+};
+
+struct ComparisonSettings {
+    double threshold = 0.01;  ///< A smaller relative difference is noise, however tight the samples.
+    std::size_t top = 10;
+};
+
+struct Comparison {
+    Standing a;
+    Standing b;
+    std::optional<Difference> winners;
+    std::optional<Entry> a_winner_in_b;
+    std::optional<Entry> b_winner_in_a;
+    // The rest is about the configurations that both searches tried.
+    std::array<std::uint64_t, 4> verdicts{};  ///< By Verdict.
+    std::uint64_t fail_only_in_a = 0;
+    std::uint64_t fail_only_in_b = 0;
+    double median_ratio = not_measured;
+    std::vector<Difference> largest;  ///< Leaves out those within the noise.
+};
+
+using CampaignPair = std::pair<const Campaign*, const Campaign*>;
+
+/// Pairs by model and problem; by problem alone where each side has one model; or else the only two.
+/// Warns of campaigns left over, and throws InputError if nothing pairs.
+std::vector<CampaignPair> pair_campaigns(const Campaigns& a, const Campaigns& b);
+Comparison compare(const Campaign& a, const Campaign& b, const ComparisonSettings& settings);
+
+std::string comparison_text(const Comparison& comparison, const std::string& a_path,
+                            const std::string& b_path);
+std::string comparison_json(const Comparison& comparison);
+
+}  // namespace tutti
