@@ -23,7 +23,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # Dependencies point one way: a folder may use only those before it.
-foreach(folder core expr space job program strategies store exchange report protocol backends worker
+foreach(folder core expr space job program strategies store exchange report protocol backends evaluation worker
                coordinator slurm cli)
     add_subdirectory(src/${folder})
 endforeach()

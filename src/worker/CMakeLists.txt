@@ -1,1 +1,1 @@
-tutti_library(worker USES backends protocol PRIVATE headers::cereal)
+tutti_library(worker USES evaluation protocol PRIVATE headers::cereal)

@@ -1,0 +1,122 @@
+#include "evaluation/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace tutti {
+namespace {
+
+template <class Bits>
+std::string bytes_of_bits(Bits bits) {
+    return {reinterpret_cast<const char*>(&bits), sizeof bits};
+}
+
+double default_relative(ElementType type) {
+    switch (type) {
+        case ElementType::float64: return 1e-10;
+        case ElementType::float32: return 1e-4;
+        case ElementType::float16: return 1e-2;
+        default: return 4e-2;
+    }
+}
+
+/// The median, so that a few huge values cannot widen the tolerance of all others.
+double typical_magnitude(ElementType type, std::string_view values) {
+    const std::size_t count = values.size() / size_of(type);
+    const std::size_t stride = (count / 65536) | 1;
+    std::vector<double> magnitudes;
+    for (std::size_t i = 0; i < count; i += stride) {
+        const double magnitude = std::abs(load_number(type, values.data(), i));
+        if (magnitude > 0 && std::isfinite(magnitude)) magnitudes.push_back(magnitude);
+    }
+    if (magnitudes.empty()) return 0;
+    const auto middle = magnitudes.begin() + static_cast<std::ptrdiff_t>((magnitudes.size() - 1) / 2);
+    std::ranges::nth_element(magnitudes, middle);
+    return *middle;
+}
+
+std::string element_text(ElementType type, std::string_view element) {
+    if (type == ElementType::uint64) return std::to_string(static_cast<std::uint64_t>(load_integer(type, element.data(), 0)));
+    if (!is_floating(type)) return std::to_string(load_integer(type, element.data(), 0));
+    return fmt::format("{:.{}g}", load_number(type, element.data(), 0), type == ElementType::float64 ? 17 : 9);
+}
+
+/// For two elements that differ in their bits.
+bool close_enough(ElementType type, std::string_view actual, std::string_view expected, const Tolerance& tolerance, std::string_view poison) {
+    if (!is_floating(type) && tolerance.absolute == 0 && tolerance.relative == 0) return false;
+    const double got = load_number(type, actual.data(), 0);
+    const double wanted = load_number(type, expected.data(), 0);
+    if (std::isnan(got) && std::isnan(wanted)) return actual != poison && expected != poison;
+    if (!std::isfinite(got) || !std::isfinite(wanted)) return false;
+    return std::abs(got - wanted) <= tolerance.absolute + tolerance.relative * std::abs(wanted);
+}
+
+}  // namespace
+
+std::string poison_of(ElementType type) {
+    switch (type) {
+        case ElementType::float64: return bytes_of_bits<std::uint64_t>(0x7ffdeadbeefdead5);
+        case ElementType::float32: return bytes_of_bits<std::uint32_t>(0x7fdeadbe);
+        case ElementType::float16: return bytes_of_bits<std::uint16_t>(0x7ead);
+        case ElementType::bfloat16: return bytes_of_bits<std::uint16_t>(0x7fde);
+        default: return std::string(size_of(type), '\xa5');
+    }
+}
+
+Tolerance tolerance_for(const Argument& argument, const Verification& verify, std::string_view expected) {
+    if (!is_floating(argument.type)) return {argument.rtol.value_or(0), argument.atol.value_or(0)};
+    const double relative = argument.rtol.value_or(verify.rtol.value_or(default_relative(argument.type)));
+    if (const auto absolute = argument.atol ? argument.atol : verify.atol) return {relative, *absolute};
+    // A sum that cancels to near zero keeps the rounding error of its terms.
+    return {relative, relative * typical_magnitude(argument.type, expected) / 4};
+}
+
+std::optional<std::string> find_mismatch(const Argument& argument, std::string_view actual, std::string_view expected, const Tolerance& tolerance) {
+    const std::size_t width = size_of(argument.type);
+    const std::size_t common = std::min(actual.size(), expected.size());
+    const std::string poison = poison_of(argument.type);
+    std::size_t first = 0;
+    std::size_t count = 0;
+    constexpr std::size_t block = 4096;
+    for (std::size_t start = 0; start < common; start += block) {
+        const std::size_t length = std::min(block, common - start);
+        if (actual.substr(start, length) == expected.substr(start, length)) continue;
+        for (std::size_t at = start; at < start + length; at += width) {
+            const std::string_view got(&actual[at], width);
+            const std::string_view wanted(&expected[at], width);
+            if (got == wanted || close_enough(argument.type, got, wanted, tolerance, poison)) continue;
+            if (count++ == 0) first = at;
+        }
+    }
+    if (count == 0) return std::nullopt;
+    const auto describe = [&](std::string_view array) {
+        const std::string_view element = array.substr(first, width);
+        return element_text(argument.type, element) + (element == poison ? " (not written)" : "");
+    };
+    return fmt::format("{}[{}] is {}, expected {}; {} of {} elements differ", argument.name, first / width, describe(actual), describe(expected), count, common / width);
+}
+
+bool holds_a_result(ElementType type, std::string_view actual) {
+    const std::string poison = poison_of(type);
+    for (std::size_t at = 0; at < actual.size(); at += poison.size()) {
+        if (actual.substr(at, poison.size()) != poison && !std::isnan(load_number(type, &actual[at], 0))) return true;
+    }
+    return false;
+}
+
+void ErrorNorm::add(ElementType type, std::string_view actual, std::string_view expected) {
+    const std::size_t count = std::min(actual.size(), expected.size()) / size_of(type);
+    for (std::size_t i = 0; i < count; ++i) {
+        const double wanted = load_number(type, expected.data(), i);
+        const double difference = load_number(type, actual.data(), i) - wanted;
+        if (!std::isfinite(difference)) continue;
+        error_ += difference * difference;
+        size_ += wanted * wanted;
+    }
+}
+
+double ErrorNorm::value() const { return std::sqrt(size_ > 0 ? error_ / size_ : error_); }
+
+}  // namespace tutti

@@ -1,0 +1,162 @@
+#include "evaluation/entrant.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/process.h"
+#include "evaluation/power_meter.h"
+#include "evaluation/stopping.h"
+
+namespace tutti {
+namespace {
+
+/// Adds the time of its own life to one of a measurement's phases.
+class PhaseClock {
+public:
+    explicit PhaseClock(float& total_ms) : total_ms_(total_ms) {}
+    PhaseClock(const PhaseClock&) = delete;
+    PhaseClock& operator=(const PhaseClock&) = delete;
+    ~PhaseClock() { total_ms_ += static_cast<float>((steady_seconds() - start_) * 1e3); }
+
+private:
+    float& total_ms_;
+    double start_ = steady_seconds();
+};
+
+}  // namespace
+
+Entrant::Entrant(Workbench& bench, WorkloadSupply& supply, const Request& request, const Contender& contender, Measurement& measurement)
+    : bench_(bench), supply_(supply), request_(request), measurement_(measurement),
+      scope_(configuration_scope(request.constants, bench.info().model, contender.configuration)) {
+    const PhaseClock clock(measurement_.phases.setup_ms);
+    bench_.begin(Step::Activity::loading);
+    module_ = bench_.device_for(Role::kernel).load(contender.binary);
+    measurement_.resources = module_->resources();
+    bind();
+}
+
+void Entrant::bind() {
+    once_.reset();
+    batch_.reset();
+    workload_.reset();
+    calibrated_ = false;
+    bench_.begin(Step::Activity::preparing);
+    workload_ = std::make_unique<Workload>(supply_.workload_for(request_, scope_));
+    bench_.begin(Step::Activity::loading);
+    try {
+        launches_ = workload_->bind(bench_.job().kernel, bench_.language_of(Role::kernel), scope_, *module_);
+    } catch (const InputError& error) {
+        throw DeviceError(Status::launch_error, error.what());
+    }
+    once_ = bench_.device_for(Role::kernel).prepare(launches_, 1);
+}
+
+void Entrant::verify() {
+    const PhaseClock clock(measurement_.phases.verify_ms);
+    try {
+        launch_and_check();
+    } catch (const DeviceError& error) {
+        if (error.status() != Status::wrong_result || !supply_.renew_for_scalars(scope_)) throw;
+        bind();
+        launch_and_check();
+    }
+}
+
+void Entrant::launch_and_check() {
+    bench_.begin(Step::Activity::preparing);
+    workload_->restore_all();
+    bench_.begin(Step::Activity::running);
+    first_launch_ms_ = once_->run();
+    bench_.begin(Step::Activity::preparing);
+    workload_->check();
+    if (request_.verifier) ask_verifier();
+}
+
+void Entrant::ask_verifier() {
+    const Job& job = bench_.job();
+    Device& host = bench_.device_for(Role::verifier);
+    const Workload seen(job, host, nullptr, scope_, workload_->read_all());
+    seen.restore_all();
+    bench_.begin(Step::Activity::verifier);
+    const auto module = host.load(*request_.verifier);  // NOLINT(bugprone-unchecked-optional-access)
+    std::vector<Launch> call = seen.bind(code_of(job, Role::verifier), bench_.language_of(Role::verifier), scope_, *module);
+    call.front().returns_time = true;
+    const double answer = host.prepare(call, 1)->run().value_or(0);
+    if (answer != 0) throw DeviceError(Status::wrong_result, fmt::format("the verifier returned {}", answer));
+}
+
+double Entrant::run(Sequence& sequence) {
+    constexpr int tries = 20;
+    for (int attempt = 0; attempt < tries; ++attempt) {
+        bench_.begin(Step::Activity::running);
+        workload_->restore_used_up();
+        if (bench_.job().measure.cold_cache) bench_.flush_cache();
+        const std::optional<double> time = sequence.run();
+        if (!time) continue;
+        if (!(*time > 0) || std::isinf(*time)) throw DeviceError(Status::wrong_result, fmt::format("it gave {} ms as its time", *time));
+        return *time;
+    }
+    throw DeviceError(Status::launch_error, "the host was too busy to queue a launch in time");
+}
+
+void Entrant::sample() {
+    const PhaseClock clock(measurement_.phases.benchmark_ms);
+    if (calibrated_) {
+        measurement_.samples_ms.push_back(static_cast<float>(run(batch_ ? *batch_ : *once_)));
+        return;
+    }
+    calibrated_ = true;
+    Device& device = bench_.device_for(Role::kernel);
+    const bool cold = bench_.job().measure.cold_cache;
+    // In a launch this long, a cold instruction cache is lost in the noise: the verified one is a fair sample.
+    constexpr double long_ms = 2;
+    const bool reuse = device.first_launch_counts() && !cold && request_.mode == Request::Mode::time && first_launch_ms_.value_or(0) > long_ms;
+    double time = reuse ? first_launch_ms_.value_or(0) : run(*once_);
+    const unsigned repeats = cold || workload_->has_used_up() ? 1 : launches_per_sample(time, launches_.size());
+    if (repeats > 1) {
+        batch_ = device.prepare(launches_, repeats);
+        run(*batch_);
+        time = run(*batch_);
+    }
+    measurement_.samples_ms.push_back(static_cast<float>(time));
+}
+
+void Entrant::measure_error() {
+    const PhaseClock clock(measurement_.phases.verify_ms);
+    ErrorNorm norm;
+    for (std::size_t k = 0; k < bench_.job().arguments.size(); ++k) {
+        GuardedArray* array = workload_->array(k);
+        if (array == nullptr || array->expected().empty()) continue;
+        norm.add(array->argument().type, array->read(), array->expected());
+        measurement_.error = norm.value();
+    }
+}
+
+void Entrant::measure_energy(const Nvml& sensors) {
+    const PhaseClock clock(measurement_.phases.benchmark_ms);
+    // Long bursts keep the gaps between them from lowering the mean power.
+    constexpr double burst_ms = 20;
+    const double most = std::max(1.0, 2000.0 / static_cast<double>(launches_.size()));
+    const bool alone = workload_->has_used_up() || bench_.job().measure.cold_cache;
+    const auto repeats = static_cast<unsigned>(alone ? 1 : std::clamp(burst_ms / measurement_.time_ms, 1.0, most));
+    const auto burst = bench_.device_for(Role::kernel).prepare(launches_, repeats);
+    const auto watts = measure_power([&] { return sensors.energy_joules(); }, [&] { run(*burst); }, bench_.job().measure.energy_seconds);
+    measurement_.power_w = watts.value_or(not_measured);
+    measurement_.energy_j = measurement_.power_w * measurement_.time_ms / 1e3;
+}
+
+std::vector<SavedOutput> Entrant::outputs() const {
+    std::vector<SavedOutput> saved;
+    ArgumentBytes contents = workload_->read_outputs();
+    for (std::size_t k = 0; k < contents.size(); ++k) {
+        if (contents[k].empty()) continue;
+        const Argument& argument = bench_.job().arguments[k];
+        Shape shape = workload_->array(k)->shape();
+        if (argument.lanes > 1) shape.push_back(argument.lanes);
+        saved.push_back({argument.name, {argument.type, shape, std::move(contents[k])}});
+    }
+    return saved;
+}
+
+}  // namespace tutti

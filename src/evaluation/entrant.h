@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "backends/nvml.h"
+#include "evaluation/workload_supply.h"
+
+namespace tutti {
+
+/// One configuration, loaded on the device and bound to its buffers. A failure of its own is a DeviceError.
+class Entrant {
+public:
+    Entrant(Workbench& bench, WorkloadSupply& supply, const Request& request, const Contender& contender, Measurement& measurement);
+
+    /// Launches once on fresh buffers and checks all of them.
+    void verify();
+    /// Adds one sample to the measurement.
+    void sample();
+    void measure_error();
+    void measure_energy(const Nvml& sensors);
+    /// Of the launch that `verify` made.
+    std::vector<SavedOutput> outputs() const;
+
+private:
+    void bind();
+    void launch_and_check();
+    void ask_verifier();
+    double run(Sequence& sequence);
+
+    Workbench& bench_;
+    WorkloadSupply& supply_;
+    const Request& request_;
+    Measurement& measurement_;
+    Scope scope_;
+    std::unique_ptr<Workload> workload_;
+    std::unique_ptr<Module> module_;
+    std::vector<Launch> launches_;
+    std::unique_ptr<Sequence> once_;
+    std::unique_ptr<Sequence> batch_;
+    std::optional<double> first_launch_ms_;
+    bool calibrated_ = false;
+};
+
+}  // namespace tutti

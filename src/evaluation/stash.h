@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "evaluation/contents.h"
+
+namespace tutti {
+
+struct WorkloadData {
+    ArgumentBytes initial;
+    ArgumentBytes expected;
+};
+
+/// Keeps one workload's data in a file that outlives the device process, so that a restart after a fault need not
+/// run the reference again.
+class Stash {
+public:
+    /// Borrows the descriptor.
+    explicit Stash(int descriptor) : descriptor_(descriptor) {}
+
+    void put(const std::string& key, const WorkloadData& data) const;
+    std::optional<WorkloadData> find(const std::string& key, std::size_t arguments) const;
+
+private:
+    int descriptor_;
+};
+
+}  // namespace tutti

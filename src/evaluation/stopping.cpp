@@ -1,0 +1,73 @@
+#include "evaluation/stopping.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/statistics.h"
+
+namespace tutti {
+namespace {
+
+/// Launches this long hardly scatter, and cost the most to repeat.
+constexpr double long_launch_ms = 10;
+
+/// How many times the best its fastest sample must be. Disturbances only ever add time.
+double losing_ratio(std::size_t samples, bool on_gpu) {
+    if (on_gpu) return samples == 1 ? 1.2 : samples == 2 ? 1.08 : 1.05;
+    return samples == 1 ? HUGE_VAL : samples < 5 ? 2 : 1.3;
+}
+
+double total_of(std::span<const float> samples) { return std::accumulate(samples.begin(), samples.end(), 0.0); }
+
+bool is_tight(const Estimate& time, double precision) { return (time.high - time.low) / 2 <= precision * time.median; }
+
+}  // namespace
+
+Verdict judge_samples(std::span<const float> samples_ms, double best_ms, const MeasureSettings& settings, bool on_gpu) {
+    const std::size_t count = samples_ms.size();
+    if (settings.samples != 0) return count < settings.samples ? Verdict::go_on : Verdict::enough;
+    if (count == 0) return Verdict::go_on;
+    if (std::ranges::min(samples_ms) > losing_ratio(count, on_gpu) * best_ms) return Verdict::clear_loser;
+    if (count >= settings.max_samples) return Verdict::enough;
+    const Estimate time = estimate(samples_ms);
+    if (count < (time.median >= long_launch_ms ? 3U : 5U)) return Verdict::go_on;
+    constexpr double most_ms = 1000;
+    return is_tight(time, settings.precision) || total_of(samples_ms) > most_ms ? Verdict::enough : Verdict::go_on;
+}
+
+std::vector<bool> finalists_to_sample(const std::vector<std::span<const float>>& samples_ms, const MeasureSettings& settings) {
+    std::vector<Estimate> times(samples_ms.size());
+    std::ranges::transform(samples_ms, times.begin(), estimate);
+    Estimate leader{HUGE_VAL};
+    for (const Estimate& time : times) {
+        if (time.median < leader.median) leader = time;
+    }
+
+    // Six samples are the fewest that give a 95% interval for a median.
+    const std::size_t fewest = std::max<std::size_t>(settings.samples, leader.median >= long_launch_ms ? 6 : 20);
+    constexpr std::size_t most = 200;
+    constexpr double most_ms = 2000;
+    std::vector<bool> close(times.size());
+    std::vector<bool> needed(times.size());
+    bool undecided = false;
+    for (std::size_t k = 0; k < times.size(); ++k) {
+        const std::size_t count = samples_ms[k].size();
+        if (count == 0) continue;
+        const bool affordable = count < most && total_of(samples_ms[k]) < most_ms;
+        needed[k] = count < std::max<std::size_t>(settings.samples, 6) || (count < fewest && affordable);
+        close[k] = affordable && times[k].overlaps(leader);
+        undecided |= close[k] && !is_tight(times[k], settings.precision / 4);
+    }
+    // Rivals stay in together, so that they meet the same conditions.
+    for (std::size_t k = 0; k < times.size(); ++k) needed[k] = needed[k] || (undecided && close[k]);
+    return needed;
+}
+
+unsigned launches_per_sample(double launch_ms, std::size_t stages) {
+    constexpr double sample_ms = 0.25;
+    const double most = std::max(1.0, 32.0 / static_cast<double>(stages));
+    return static_cast<unsigned>(std::clamp(sample_ms / launch_ms, 1.0, most));
+}
+
+}  // namespace tutti

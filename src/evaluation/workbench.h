@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "evaluation/device_comparer.h"
+#include "evaluation/request.h"
+
+namespace tutti {
+
+/// The open device of a device process, and the tools that every configuration shares.
+class Workbench {
+public:
+    Workbench(const Job& job, DeviceInfo info, std::unique_ptr<Device> device, Announce announce);
+
+    const Job& job() const { return job_; }
+    const DeviceInfo& info() const { return info_; }
+    Language language_of(Role role) const { return source_of(job_, role, info_.model.backend).language; }
+    /// The CPU for a host reference or verifier, else the device under test.
+    Device& device_for(Role role);
+    /// Null until there is a support program.
+    DeviceComparer* comparer() { return comparer_.get(); }
+
+    void load_support(const Binary& binary);
+    void flush_cache();
+
+    void turn_to(std::uint32_t contender) { contender_ = contender; }
+    /// Tells the parent what comes next, with the job's time limit for it times `launches`.
+    void begin(Step::Activity activity, unsigned launches = 1);
+    Step::Activity activity() const { return activity_; }
+
+private:
+    const Job& job_;
+    DeviceInfo info_;
+    Announce announce_;
+    std::uint32_t contender_ = 0;
+    Step::Activity activity_ = Step::Activity::preparing;
+    std::unique_ptr<Device> device_;
+    std::unique_ptr<Device> host_;
+    std::unique_ptr<Module> support_;
+    std::unique_ptr<DeviceComparer> comparer_;
+    std::array<std::unique_ptr<Buffer>, 2> flush_buffers_;
+};
+
+}  // namespace tutti

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "evaluation/contents.h"
+#include "evaluation/guarded_array.h"
+
+namespace tutti {
+
+/// The job's arrays on one device, at one configuration's sizes. Copies share their arrays.
+class Workload {
+public:
+    Workload(const Job& job, Device& device, DeviceComparer* comparer, const Scope& scope, const ArgumentBytes& initial);
+
+    void expect(ArgumentBytes expected);
+    /// Replaces the scratch arrays whose size or fill is another in this scope.
+    void fit_scratch(const Scope& scope);
+
+    /// Also fills the module's constant symbols.
+    std::vector<Launch> bind(const Code& code, Language language, const Scope& scope, Module& module) const;
+    void restore_all() const;
+    void restore_used_up() const;
+    bool has_used_up() const;
+    /// Throws a DeviceError if a guard zone or an input changed, or an output is not as expected.
+    void check() const;
+
+    /// What the outputs hold now.
+    ArgumentBytes read_outputs() const;
+    /// What every buffer holds now.
+    ArgumentBytes read_all() const;
+    /// Null for an argument without a buffer.
+    GuardedArray* array(std::size_t argument) const { return arrays_[argument].get(); }
+
+private:
+    template <class Action>
+    void for_each_array(Action action) const;
+    void place(std::size_t argument, const Scope& scope, std::string_view initial);
+
+    const Job& job_;
+    Device& device_;
+    DeviceComparer* comparer_;
+    std::vector<std::shared_ptr<GuardedArray>> arrays_;
+    std::vector<std::string> keys_;
+};
+
+}  // namespace tutti

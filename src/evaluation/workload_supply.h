@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "evaluation/stash.h"
+#include "evaluation/workbench.h"
+#include "evaluation/workload.h"
+
+namespace tutti {
+
+/// Makes inputs and expected outputs, and keeps them on the device for as long as configurations can share them.
+class WorkloadSupply {
+public:
+    WorkloadSupply(Workbench& bench, Stash stash);
+
+    /// Throws InputError for what no configuration could mend, and DeviceError for the rest.
+    Workload workload_for(const Request& request, const Scope& scope);
+    /// A host reference runs with the scalars of the first configuration that needs it. If this scope's are
+    /// others, the next workload_for runs it anew and the answer is true.
+    bool renew_for_scalars(const Scope& scope);
+
+private:
+    std::string inputs_key(const Scope& scope) const;
+    std::string scalars_key(const Scope& scope) const;
+    bool has_host_reference() const;
+    /// Whether there is also room for copies on the device.
+    bool check_fit(const Scope& scope) const;
+    WorkloadData make_data(const Request& request, const Scope& scope);
+    ArgumentBytes ask_oracle(const Request& request, const Scope& scope, const ArgumentBytes& initial);
+
+    Workbench& bench_;
+    Stash stash_;
+    bool sizes_vary_ = false;
+    std::string key_;
+    std::string pinned_scalars_;
+    std::optional<Workload> current_;
+};
+
+}  // namespace tutti

@@ -1,0 +1,79 @@
+#include "worker/device_driver.h"
+
+#include <algorithm>
+
+#include "worker/fault_handler.h"
+#include "worker/helper_programs.h"
+
+namespace tutti {
+namespace {
+
+Request::Mode mode_for(Task::Kind kind) {
+    if (kind == Task::Kind::check) return Request::Mode::verify;
+    return kind == Task::Kind::final ? Request::Mode::interleave : Request::Mode::time;
+}
+
+void add_helper_programs(Request& request, const Job& job, const ReadyTask& ready) {
+    if (ready.oracle) {
+        const NamedValues baseline = ready.baseline.empty() ? NamedValues() : values_at(job.parameters, ready.baseline);
+        request.oracle = {baseline, require_compiled(ready.oracle->stock->binary, job, job.verify.reference ? "the reference" : "the baseline")};
+    }
+    if (ready.verifier) request.verifier = require_compiled(ready.verifier->stock->binary, job, "the verifier");
+    if (ready.support) request.support = require_compiled(ready.support->stock->binary, job, "tutti's own kernel");
+}
+
+/// Time that no phase explains went into starting processes and checking the device's health.
+void charge_overhead(Measurement& measurement, double seconds) {
+    Phases& phases = measurement.phases;
+    phases.setup_ms = std::max(phases.setup_ms, static_cast<float>(seconds * 1e3) - phases.verify_ms - phases.benchmark_ms);
+}
+
+std::vector<Measurement> run_ready_task(const Job& job, const ReadyTask& ready, FaultHandler& handler, DeviceProcess& process) {
+    const Task& task = ready.task;
+    std::vector<Measurement> measurements(task.points.size());
+    Request request{.mode = mode_for(task.kind), .constants = ready.constants, .best_ms = ready.best_ms};
+    std::vector<std::size_t> compiled;
+    for (std::size_t k = 0; k < measurements.size(); ++k) {
+        const Binary& binary = ready.programs[k]->stock->binary;
+        measurements[k] = {binary.status, binary.status == Status::ok ? "" : binary.message};
+        if (binary.status != Status::ok) continue;
+        compiled.push_back(k);
+        request.contenders.push_back({values_at(job.parameters, task.points[k]), binary});
+    }
+    if (!compiled.empty()) {
+        add_helper_programs(request, job, ready);
+        std::optional<Contender> proven;
+        if (ready.proven && ready.proven->stock->binary.status == Status::ok) {
+            proven = {values_at(job.parameters, ready.baseline), ready.proven->stock->binary};
+        }
+        const double start = steady_seconds() - process.seconds_waited();
+        Outcome outcome = handler.evaluate(task.campaign, request, proven);
+        if (compiled.size() == 1) charge_overhead(outcome.measurements[0], steady_seconds() - process.seconds_waited() - start);
+        for (std::size_t k = 0; k < compiled.size(); ++k) measurements[compiled[k]] = std::move(outcome.measurements[k]);
+    }
+    for (Measurement& measurement : measurements) measurement.program = ProgramOrigin::shared;
+    if (task.kind == Task::Kind::trial) ready.programs[0]->stock->charge(measurements[0]);
+    return measurements;
+}
+
+}  // namespace
+
+void drive_device(const Job& job, const Assign& assignment, std::uint32_t device, TaskBoard& board, Outbox& outbox, const std::stop_token& stop) {
+    DeviceProcess process(job, assignment.devices[device], stop);
+    FaultHandler handler(job, assignment.devices[device], process);
+    try {
+        while (true) {
+            const ReadyTask ready = board.take(device, stop);
+            if (assignment.announce_starts && ready.task.kind == Task::Kind::trial) {
+                outbox.to_coordinator(Starting{ready.task.id});
+                board.await_proceed(ready.task.id, stop);
+            }
+            outbox.to_coordinator(TaskDone{ready.task.id, run_ready_task(job, ready, handler, process)});
+        }
+    } catch (const SickDevice& sickness) {
+        board.abandon(device);
+        outbox.to_coordinator(DeviceLost{device, sickness.what()});
+    }
+}
+
+}  // namespace tutti

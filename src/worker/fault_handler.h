@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include "worker/device_process.h"
+
+namespace tutti {
+
+/// The device, not a configuration, is at fault.
+class SickDevice : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Decides who is to blame when something fails: the configuration, one before it, the job or the device.
+class FaultHandler {
+public:
+    FaultHandler(const Job& job, const DeviceInfo& device, DeviceLink& link);
+
+    /// Every contender gets a measurement. `proven` is one that ran well on another device of this model.
+    /// Throws SickDevice, or InputError if the reference fails.
+    Outcome evaluate(std::uint32_t campaign, const Request& request, const std::optional<Contender>& proven);
+
+private:
+    /// Goes on without each contender that ends the process.
+    Outcome isolate_faults(Request request);
+    Measurement blame(const Fault& fault, const Request& request) const;
+    void remember_witness(std::uint32_t campaign, const Request& request, const Outcome& outcome);
+    std::vector<Request> witnesses_for(std::uint32_t campaign, const Request& request, const Outcome& outcome, const std::optional<Contender>& proven) const;
+
+    const Job& job_;
+    const DeviceInfo& device_;
+    DeviceLink& link_;
+    /// For each campaign, the first and the latest configuration that ran well here: one alone might be flaky.
+    std::map<std::uint32_t, std::vector<Request>> witnesses_;
+};
+
+}  // namespace tutti
