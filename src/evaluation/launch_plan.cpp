@@ -86,10 +86,7 @@ std::string scalar_bytes(const Argument& argument, const Scope& scope) {
 
 std::vector<Launch> plan_launches(const Job& job, const Code& code, Language language, Scope scope, Module& module, std::vector<Buffer*> buffers) {
     std::vector<Launch> launches;
-    const bool step_is_ours = scope.values.at("step") == Value(std::int64_t{0});
-    const auto set_step = [&](std::size_t step) {
-        if (step_is_ours) scope.values["step"] = static_cast<std::int64_t>(step);
-    };
+    const auto set_step = [&](std::size_t step) { scope.values["step"] = static_cast<std::int64_t>(step); };
     for (std::size_t entry = 0; entry < code.stages.size(); ++entry) {
         const Stage& stage = code.stages[entry];
         set_step(0);

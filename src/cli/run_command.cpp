@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <memory>
+
+#include "cli/assignments.h"
+#include "cli/command.h"
+#include "core/files.h"
+#include "job/problem.h"
+#include "program/prepare.h"
+#include "worker/single_run.h"
+
+namespace tutti {
+namespace {
+
+struct RunOptions {
+    std::string job;
+    std::vector<std::string> assignments;
+    std::string save_folder;
+    std::string backend;
+    DeviceFilter filter;
+};
+
+void save_run_outputs(const SingleRun& run, const std::filesystem::path& folder) {
+    std::filesystem::create_directories(folder);
+    for (const SavedOutput& output : run.outputs) write_file(folder / (output.name + ".npy"), format_npy(output.array));
+}
+
+void print_single_run(const Job& job, const SingleRun& run, const NamedValues& constants) {
+    const Measurement& result = run.measurement;
+    NamedValues shown;
+    for (const auto& constant : constants) {
+        if (std::ranges::count(job.listed_constants, constant.first) > 0) shown.push_back(constant);
+    }
+    shown.insert(shown.end(), run.configuration.begin(), run.configuration.end());
+    fmt::print("{} on {}: {}\n", name_of(result.status), run.device.model.name, to_text(shown));
+    if (result.status != Status::ok) return fmt::print("{}\n", result.message);
+    fmt::print("time_ms = {:.6g}, the median of {} samples\n", result.time_ms, result.samples_ms.size());
+    for (const char* name : {"energy_j", "power_w", "error"}) {
+        const double value = measured_quantity(result, name).value_or(not_measured);
+        if (!std::isnan(value)) fmt::print("{} = {:.6g}\n", name, value);
+    }
+}
+
+int run_configuration(RunOptions& options) {
+    if (!options.backend.empty()) {
+        options.filter.backend = parse_backend(options.backend);
+        if (!options.filter.backend) throw InputError("--backend takes cuda, opencl or host, not '" + options.backend + "'");
+    }
+    Job job = prepare_job(options.job);
+    const NamedValues chosen = apply_constants(job, parse_assignments(options.assignments));
+    const std::vector<NamedValues> problems = problems_of(job);
+    const bool saving = !options.save_folder.empty();
+    if (saving && problems.size() > 1) {
+        throw InputError(fmt::format("--save needs one problem, and the job has {}: pick one with --set", problems.size()));
+    }
+    int code = exit_done;
+    for (const NamedValues& constants : problems) {
+        const SingleRun run = run_single(job, constants, chosen, options.filter, saving);
+        print_single_run(job, run, constants);
+        if (saving) save_run_outputs(run, options.save_folder);
+        if (run.measurement.status != Status::ok) code = exit_failed;
+    }
+    return code;
+}
+
+Command::Action declare_run(Options& options) {
+    auto chosen = std::make_shared<RunOptions>();
+    options.require("job", &chosen->job, "The job file");
+    options.add("--set", &chosen->assignments, "NAME=VALUE for a parameter or constant; other parameters are the baseline's");
+    options.add("--save", &chosen->save_folder, "Write each output to NAME.npy in this folder, right or wrong");
+    options.add("--backend", &chosen->backend, "cuda, opencl or host");
+    options.add("--platform", &chosen->filter.platform, "Part of an OpenCL platform's name");
+    options.add("--device", &chosen->filter.device, "Part of a device's name, or its number");
+    return [chosen] { return run_configuration(*chosen); };
+}
+
+const Command run_configuration_command{"run", "Run and verify one configuration; exit 1 unless it is right",
+                                        "  tutti run job.toml\n  tutti run job.toml --set block_size_x=64 --save outputs", declare_run};
+
+}  // namespace
+}  // namespace tutti

@@ -1,0 +1,79 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+
+#include "core/statistics.h"
+#include "evaluation/power_meter.h"
+#include "evaluation/stopping.h"
+
+namespace tutti {
+namespace {
+
+Verdict judged(const std::vector<float>& samples, double best, bool on_gpu = true, const MeasureSettings& settings = {}) {
+    return judge_samples(samples, best, settings, on_gpu);
+}
+
+TEST(Stopping, AClearLoserStopsAtOnce) {
+    EXPECT_EQ(judged({2}, 1), Verdict::clear_loser);
+    EXPECT_EQ(judged({1.1F}, 1), Verdict::go_on);
+    EXPECT_EQ(judged({1.1F, 1.1F}, 1), Verdict::clear_loser);
+    EXPECT_EQ(judged({9}, 1, false), Verdict::go_on);
+    EXPECT_EQ(judged({9, 9}, 1, false), Verdict::clear_loser);
+}
+
+TEST(Stopping, OneGoodSampleKeepsItIn) { EXPECT_EQ(judged({1, 9, 9, 9}, 1), Verdict::go_on); }
+
+TEST(Stopping, AContenderGoesOnUntilItsIntervalIsTight) {
+    EXPECT_EQ(judged({1, 1, 1, 1, 1.001F}, 1), Verdict::enough);
+    EXPECT_EQ(judged({1, 1.1F, 1, 1.2F, 1}, 1), Verdict::go_on);
+    EXPECT_EQ(judged({1, 1.1F, 1, 1.2F, 1}, 1, true, {.max_samples = 5}), Verdict::enough);
+}
+
+TEST(Stopping, AFixedCountIgnoresTheBest) {
+    EXPECT_EQ(judged({9, 9}, 1, true, {.samples = 3}), Verdict::go_on);
+    EXPECT_EQ(judged({9, 9, 9}, 1, true, {.samples = 3}), Verdict::enough);
+}
+
+TEST(Stopping, TheFinalEndsAndSpendsItsRoundsOnRivals) {
+    std::mt19937 random(1);
+    std::normal_distribution<float> noise(1, 0.03F);
+    const std::vector<float> truth{1.02F, 1, 3};
+    int right = 0;
+    for (int final = 0; final < 20; ++final) {
+        std::vector<std::vector<float>> samples(truth.size());
+        for (std::vector<bool> needed(truth.size(), true); needed != std::vector<bool>(truth.size());) {
+            for (std::size_t k = 0; k < truth.size(); ++k) {
+                if (needed[k]) samples[k].push_back(truth[k] * noise(random));
+            }
+            needed = finalists_to_sample({samples.begin(), samples.end()}, {});
+        }
+        EXPECT_EQ(samples[2].size(), 20);
+        right += estimate(samples[1]).median < estimate(samples[0]).median ? 1 : 0;
+    }
+    EXPECT_GE(right, 19);
+}
+
+TEST(Estimate, TheIntervalCoversTheMedianNineteenTimesInTwenty) {
+    std::mt19937 random(2);
+    std::exponential_distribution<float> skewed;
+    for (const std::size_t count : {6, 10, 30}) {
+        int covered = 0;
+        std::vector<float> samples(count);
+        for (int trial = 0; trial < 1000; ++trial) {
+            for (float& sample : samples) sample = skewed(random);
+            const Estimate found = estimate(samples);
+            covered += found.low <= std::log(2) && std::log(2) <= found.high ? 1 : 0;
+        }
+        EXPECT_GE(covered, 940) << count;
+    }
+}
+
+TEST(PowerMeter, GivesNothingWithoutACounter) {
+    int launches = 0;
+    EXPECT_FALSE(measure_power([] { return std::optional<double>(); }, [&] { ++launches; }, 0.01));
+    EXPECT_GT(launches, 0);
+}
+
+}  // namespace
+}  // namespace tutti

@@ -1,0 +1,87 @@
+#include "worker/fault_handler.h"
+
+#include <gtest/gtest.h>
+
+namespace tutti {
+namespace {
+
+/// A device whose configurations are named for what they do to it.
+class ScriptedDevice final : public DeviceLink {
+public:
+    DeviceAnswer evaluate(const Request& request) override {
+        Outcome outcome;
+        for (std::uint32_t k = 0; k < request.contenders.size(); ++k) {
+            const std::string deed = to_text(request.contenders[k].configuration.front().second);
+            ++launches[deed];
+            sick |= deed == "sickens";
+            if (sick || deed == "crashes" || deed == "hangs" || std::exchange(about_to_crash_, false)) {
+                restart();
+                return Fault{{Step::Activity::running, k}, deed == "hangs" ? Status::timeout : Status::crash, deed};
+            }
+            outcome.measurements.push_back(damaged_ || deed == "wrong" ? Measurement{Status::wrong_result, deed} : Measurement{});
+            about_to_crash_ = deed == "crashes later";
+            damaged_ |= deed == "damages";
+        }
+        return outcome;
+    }
+    void restart() override { about_to_crash_ = damaged_ = false; }
+
+    std::map<std::string, int> launches;
+    bool sick = false;
+
+private:
+    bool about_to_crash_ = false;
+    bool damaged_ = false;
+};
+
+class Blame : public ::testing::Test {
+protected:
+    static Contender doing(const std::string& deed) { return {{{"deed", deed}}, {}}; }
+
+    std::vector<Status> run(const std::vector<std::string>& deeds, const std::optional<Contender>& proven = {}) {
+        Request request;
+        for (const std::string& deed : deeds) request.contenders.push_back(doing(deed));
+        std::vector<Status> statuses;
+        for (const Measurement& m : handler.evaluate(0, request, proven).measurements) statuses.push_back(m.status);
+        return statuses;
+    }
+
+    Job job;
+    DeviceInfo info;
+    ScriptedDevice device;
+    FaultHandler handler{job, info, device};
+};
+
+TEST_F(Blame, ACrashIsTriedTwiceAndAHangOnce) {
+    EXPECT_EQ(run({"crashes"}), std::vector{Status::crash});
+    EXPECT_EQ(run({"hangs"}), std::vector{Status::timeout});
+    EXPECT_EQ(device.launches["crashes"], 2);
+    EXPECT_EQ(device.launches["hangs"], 1);
+}
+
+TEST_F(Blame, ANeighbourIsNotBlamed) {
+    run({"good"});
+    for (const std::string culprit : {"crashes later", "damages"}) {
+        run({culprit});
+        EXPECT_EQ(run({"innocent"}), std::vector{Status::ok}) << culprit;
+    }
+    EXPECT_EQ(run({"wrong"}), std::vector{Status::wrong_result});
+}
+
+TEST_F(Blame, AFinalGoesOnWithoutThoseThatEndTheProcess) {
+    EXPECT_EQ(run({"good", "crashes", "wrong", "hangs", "good"}),
+              (std::vector{Status::ok, Status::crash, Status::wrong_result, Status::timeout, Status::ok}));
+}
+
+TEST_F(Blame, AFailingWitnessMeansASickDevice) {
+    run({"good"});
+    EXPECT_THROW(run({"sickens"}), SickDevice);
+}
+
+TEST_F(Blame, AnotherDevicesResultServesAsWitness) {
+    device.sick = true;
+    EXPECT_THROW(run({"innocent"}, doing("good")), SickDevice);
+}
+
+}  // namespace
+}  // namespace tutti
