@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 
@@ -23,7 +24,8 @@ struct RunOptions {
 
 void save_run_outputs(const SingleRun& run, const std::filesystem::path& folder) {
     std::filesystem::create_directories(folder);
-    for (const SavedOutput& output : run.outputs) write_file(folder / (output.name + ".npy"), format_npy(output.array));
+    for (const SavedOutput& output : run.outputs)
+        write_file(folder / (output.name + ".npy"), format_npy(output.array));
 }
 
 void print_single_run(const Job& job, const SingleRun& run, const NamedValues& constants) {
@@ -45,14 +47,16 @@ void print_single_run(const Job& job, const SingleRun& run, const NamedValues& c
 int run_configuration(RunOptions& options) {
     if (!options.backend.empty()) {
         options.filter.backend = parse_backend(options.backend);
-        if (!options.filter.backend) throw InputError("--backend takes cuda, opencl or host, not '" + options.backend + "'");
+        if (!options.filter.backend)
+            throw InputError("--backend takes cuda, opencl or host, not '" + options.backend + "'");
     }
     Job job = prepare_job(options.job);
     const NamedValues chosen = apply_constants(job, parse_assignments(options.assignments));
     const std::vector<NamedValues> problems = problems_of(job);
     const bool saving = !options.save_folder.empty();
     if (saving && problems.size() > 1) {
-        throw InputError(fmt::format("--save needs one problem, and the job has {}: pick one with --set", problems.size()));
+        throw InputError(fmt::format("--save needs one problem, and the job has {}: pick one with --set",
+                                     problems.size()));
     }
     int code = exit_done;
     for (const NamedValues& constants : problems) {
@@ -67,16 +71,19 @@ int run_configuration(RunOptions& options) {
 Command::Action declare_run(Options& options) {
     auto chosen = std::make_shared<RunOptions>();
     options.require("job", &chosen->job, "The job file");
-    options.add("--set", &chosen->assignments, "NAME=VALUE for a parameter or constant; other parameters are the baseline's");
-    options.add("--save", &chosen->save_folder, "Write each output to NAME.npy in this folder, right or wrong");
+    options.add("--set", &chosen->assignments,
+                "NAME=VALUE for a parameter or constant; other parameters are the baseline's");
+    options.add("--save", &chosen->save_folder,
+                "Write each output to NAME.npy in this folder, right or wrong");
     options.add("--backend", &chosen->backend, "cuda, opencl or host");
     options.add("--platform", &chosen->filter.platform, "Part of an OpenCL platform's name");
     options.add("--device", &chosen->filter.device, "Part of a device's name, or its number");
     return [chosen] { return run_configuration(*chosen); };
 }
 
-const Command run_configuration_command{"run", "Run and verify one configuration; exit 1 unless it is right",
-                                        "  tutti run job.toml\n  tutti run job.toml --set block_size_x=64 --save outputs", declare_run};
+const Command run_configuration_command{
+    "run", "Run and verify one configuration; exit 1 unless it is right",
+    "  tutti run job.toml\n  tutti run job.toml --set block_size_x=64 --save outputs", declare_run};
 
 }  // namespace
 }  // namespace tutti
