@@ -65,6 +65,10 @@ std::string StrategyOptions::choice(const std::string& name, const std::vector<s
     return *chosen;
 }
 
+void StrategyOptions::allow_any() {
+    for (const auto& [name, value] : setup_.options) known_.push_back(name);
+}
+
 void StrategyOptions::reject(const std::string& name, const std::string& cause) const {
     fail_at(setup_.origin, fmt::format("option '{}' of strategy '{}' {}", name, setup_.name, cause));
 }

@@ -19,6 +19,9 @@ public:
     /// The first of `choices` is the default.
     std::string choice(const std::string& name, const std::vector<std::string>& choices);
 
+    /// For a strategy that passes its options on.
+    void allow_any();
+
     [[noreturn]] void reject(const std::string& name, const std::string& cause) const;
     /// Throws if an option was given that no call has named.
     void reject_unknown() const;

@@ -8,10 +8,6 @@
 namespace tutti {
 namespace {
 
-std::unique_ptr<Strategy> make_auto(const StrategySetup& setup, StrategyOptions& options) {
-    return setup.has_budget ? make_random_sample(setup, options) : make_brute_force(setup, options);
-}
-
 struct NamedFactory {
     const char* name;
     StrategyFactory* make;
@@ -21,6 +17,20 @@ constexpr std::array factories{
     NamedFactory{"auto", make_auto},
     NamedFactory{"brute_force", make_brute_force},
     NamedFactory{"random_sample", make_random_sample},
+    NamedFactory{"genetic_algorithm", make_genetic_algorithm},
+    NamedFactory{"diff_evo", make_diff_evo},
+    NamedFactory{"pso", make_pso},
+    NamedFactory{"firefly_algorithm", make_firefly_algorithm},
+    NamedFactory{"simulated_annealing", make_simulated_annealing},
+    NamedFactory{"dual_annealing", make_dual_annealing},
+    NamedFactory{"basinhopping", make_basinhopping},
+    NamedFactory{"minimize", make_minimize},
+    NamedFactory{"greedy_ils", make_greedy_ils},
+    NamedFactory{"greedy_mls", make_greedy_mls},
+    NamedFactory{"ordered_greedy_mls", make_ordered_greedy_mls},
+    NamedFactory{"mls", make_mls},
+    NamedFactory{"bayes_opt", make_bayes_opt},
+    NamedFactory{"external", make_external},
 };
 
 }  // namespace

@@ -47,6 +47,8 @@ struct StrategySetup {
     std::vector<std::string> command;  ///< For `external`, run in `folder`.
     std::string folder;
     Origin origin;
+    bool may_block =
+        false;  ///< Time is simulated: `external` waits for its program, which keeps a replay exact.
 };
 
 /// Throws InputError for an unknown name or option.

@@ -1,0 +1,55 @@
+#include "strategies/history.h"
+
+#include <algorithm>
+
+#include "strategies/moves.h"
+
+namespace tutti {
+
+void keep_best(std::set<Scored>& best, const Scored& offered, std::size_t limit) {
+    if (offered.cost == failed_cost || (best.size() >= limit && !(offered < *best.rbegin()))) return;
+    best.insert(offered);
+    if (best.size() > limit) best.erase(std::prev(best.end()));
+}
+
+std::optional<double> History::cost(Index index) const {
+    const auto found = costs_.find(index);
+    if (found == costs_.end() || std::isnan(found->second)) return std::nullopt;
+    return found->second;
+}
+
+bool History::start(Index index) { return costs_.try_emplace(index, NAN).second; }
+
+bool History::finish(Index index, Cost cost) {
+    double& known = costs_.try_emplace(index, NAN).first->second;
+    if (!std::isnan(known)) return false;
+    known = comparable(cost);
+    results_.push_back({known, index});
+    return true;
+}
+
+Index History::draw(Random& random) {
+    if (exhausted()) return below(space_size_, random);
+    if (space_size_ - costs_.size() > space_size_ / 16) {
+        Index index = below(space_size_, random);
+        while (!untried(index)) index = below(space_size_, random);
+        return index;
+    }
+    while (true) {
+        if (last_untried_.empty()) list_untried(random);
+        const Index index = last_untried_.back();
+        last_untried_.pop_back();
+        if (untried(index)) return index;
+    }
+}
+
+void History::list_untried(Random& random) {
+    std::vector<bool> finished(space_size_);
+    for (const Scored& result : results_) finished[result.index] = true;
+    for (Index index = 0; index < space_size_; ++index) {
+        if (!finished[index] && untried(index)) last_untried_.push_back(index);
+    }
+    std::ranges::shuffle(last_untried_, random);
+}
+
+}  // namespace tutti
