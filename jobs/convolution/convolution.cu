@@ -14,7 +14,8 @@ __constant__ float weights[FILTER * FILTER];
 
 // A thread computes tile_y rows in a run, which share most of their input, of tile_x columns a block apart.
 KERNEL void LAUNCH_BOUNDS(block_size_x, block_size_y, 1)
-    convolution(GLOBAL float* RESTRICT out, GLOBAL const float* RESTRICT image, WEIGHTS_ARGUMENT int w, int h) {
+    convolution(GLOBAL float* RESTRICT out, GLOBAL const float* RESTRICT image, WEIGHTS_ARGUMENT int w,
+                int h) {
     const int left = BLOCK_ID_X * BLOCK_WIDTH;
     const int top = BLOCK_ID_Y * BLOCK_HEIGHT;
     const int column = THREAD_ID_X;
@@ -31,7 +32,8 @@ KERNEL void LAUNCH_BOUNDS(block_size_x, block_size_y, 1)
     BARRIER();
 #define PIXEL(y, x, offset) patch[y][(x) + (offset)]
 #else
-#define PIXEL(y, x, offset) image[min(top + (y), h + BORDER - 1) * (w + BORDER) + min(left + (x), w - 1) + (offset)]
+#define PIXEL(y, x, offset) \
+    image[min(top + (y), h + BORDER - 1) * (w + BORDER) + min(left + (x), w - 1) + (offset)]
 #endif
 
     float sums[tile_y][tile_x] = {{0.0f}};

@@ -12,9 +12,9 @@
 #define BOUNDS LAUNCH_BOUNDS(block_size_x, block_size_y, 1)
 #endif
 
-#define UNPACK(array, first, stride, vector) \
-    (array)[first] = (vector).x;             \
-    (array)[first + stride] = (vector).y;    \
+#define UNPACK(array, first, stride, vector)  \
+    (array)[first] = (vector).x;              \
+    (array)[first + stride] = (vector).y;     \
     (array)[first + 2 * stride] = (vector).z; \
     (array)[first + 3 * stride] = (vector).w
 

@@ -1,0 +1,3 @@
+#pragma once
+
+DEVICE uchar luma(uchar4 pixel) { return (77 * pixel.x + 150 * pixel.y + 29 * pixel.z + 128) >> 8; }
