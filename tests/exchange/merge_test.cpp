@@ -1,0 +1,83 @@
+#include "exchange/merge.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "exchange/export.h"
+#include "exchange/import.h"
+#include "store/sample_results.h"
+#include "support/scratch.h"
+
+namespace tutti::testing {
+namespace {
+
+class Merge : public ::testing::Test {
+protected:
+    std::string refusal() {
+        return input_error_of([&] { merge_into(first, second, "b.h5"); });
+    }
+    Status verdict_of_final(const Point& point) const {
+        const std::vector<Trial>& entries = first.campaigns[0].leaders.entries;
+        return entries.at(std::ranges::find(entries, point, &Trial::point) - entries.begin())
+            .measurement.status;
+    }
+
+    Results first = results_of(sample_records());
+    Results second = first;
+};
+
+TEST_F(Merge, NamesWhatDiffersInTheFingerprint) {
+    second.job.fingerprint = {{"source blur.cu", "abc"}, {"options", "other"}, {"header a.h", "new"}};
+    EXPECT_EQ(refusal(),
+              "b.h5: cannot be merged with the files before it: the jobs differ in header a.h, options");
+}
+
+TEST_F(Merge, NamesAnotherCompiler) {
+    second.campaigns[0].info.compiler = "NVRTC 13.0";
+    EXPECT_NE(refusal().find("'NVRTC 13.0', not 'NVRTC 12.4'"), std::string::npos);
+}
+
+TEST_F(Merge, NamesAnotherCacheMode) {
+    second.job.cold_cache = false;
+    EXPECT_NE(refusal().find("cache mode is 'warm', not 'cold'"), std::string::npos);
+}
+
+TEST_F(Merge, AFailureInTheLaterSearchOrFinalBarsAConfiguration) {
+    second.campaigns[0].trials[1].measurement = {Status::crash, "signal 11"};
+    second.campaigns[0].portability.entries[0].measurement = {Status::wrong_result, "at n=1000"};
+    merge_into(first, second, "b.h5");
+    EXPECT_EQ(verdict_of_final(sample_trial(0).point), Status::ok);
+    EXPECT_EQ(verdict_of_final(sample_trial(1).point), Status::crash);
+    EXPECT_EQ(first.campaigns[0].portability.entries.at(0).measurement.status, Status::wrong_result);
+}
+
+TEST_F(Merge, AnotherProblemFollowsOnTheClockWithItsOwnDevices) {
+    set_value(second.campaigns[0].info.constants, "n", std::int64_t{1024});
+    second.devices[1].info.uuid = "uuid-2";
+    merge_into(first, second, "b.h5");
+    const Trial& trial = first.campaigns.at(1).trials.at(1);
+    EXPECT_EQ(trial.campaign, 1);
+    EXPECT_EQ(first.devices.at(trial.device).info.uuid, "uuid-2");
+    EXPECT_EQ(first.devices.size(), 3);
+    EXPECT_EQ(trial.finished_s, 12.5 + 1.5);
+    EXPECT_EQ(first.runs.at(1).ended_s, 25);
+}
+
+TEST(Export, CorrectsForDriftAndShowsAFailureInTheFinal) {
+    Results results = results_of(sample_records());
+    results.campaigns[0].leaders.entries[0].measurement = {Status::out_of_bounds, "at n=1000"};
+    for (const auto write : {write_t4, write_kernel_tuner_cache}) {
+        const Scratch scratch;
+        std::FILE* file = std::fopen(scratch.path("out.json").c_str(), "w");
+        write(results, results.campaigns[0], file);
+        ASSERT_EQ(std::fclose(file), 0);
+        const std::vector<Trial> trials = read_any_results(scratch.path("out.json")).campaigns.at(0).trials;
+        ASSERT_EQ(trials.size(), 4);
+        EXPECT_EQ(trials[0].measurement.time_ms, 2 / 1.25);
+        EXPECT_EQ(trials[1].measurement.status, Status::out_of_bounds);
+    }
+}
+
+}  // namespace
+}  // namespace tutti::testing
