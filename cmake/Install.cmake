@@ -1,0 +1,25 @@
+include(GNUInstallDirs)
+
+# Libraries from environment modules or conda must still be found once the program is installed.
+set_target_properties(tutti PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS tutti)
+install(DIRECTORY jobs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/tutti USE_SOURCE_PERMISSIONS
+        PATTERN "*.h5" EXCLUDE PATTERN "*.h5.*" EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY scripts DESTINATION ${CMAKE_INSTALL_DATADIR}/tutti USE_SOURCE_PERMISSIONS
+        FILES_MATCHING PATTERN "*.py" PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs TYPE DOC)
+install(FILES LICENSE README.md TYPE DOC OPTIONAL)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The tutti project")
+set(CPACK_PACKAGE_VENDOR "The tutti project")
+set(CPACK_PACKAGE_DESCRIPTION "Finds the fastest correct configuration of a CUDA, OpenCL or host kernel.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# Programs that tutti starts, which no scan of its libraries finds.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "openmpi-bin, g++")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gfortran, slurm-client, python3-h5py, python3-pandas, python3-matplotlib")
+include(CPack)

@@ -18,6 +18,8 @@ foreach(folder ${folders})
                          TEST_PREFIX ${folder}. PROPERTIES TIMEOUT 300)
 endforeach()
 
+add_subdirectory(fuzz)
+
 # End-to-end tests drive build/tutti from Python, as users' scripts do.
 function(tutti_has_test_modules result candidate)
     execute_process(COMMAND ${candidate} -c "import pytest, h5py, pandas" RESULT_VARIABLE failed
