@@ -181,7 +181,7 @@ std::string lookup_header(const Results& results, const Campaigns& campaigns, co
         parts["distance"] +=
             key.type == CType::text
                 ? fmt::format("\n            * ({0}_same_text(rows[k].{1}, {1}) ? 1 : 1e30)", name, argument)
-                : fmt::format("\n            * {0}_apart(1.0 * rows[k].{1}, 1.0 * {1})", name, argument);
+                : fmt::format("\n            * {0}_apart((double)rows[k].{1}, (double){1})", name, argument);
     }
     for (std::size_t k = 0; k < rows.size(); ++k)
         parts["rows"] += row_source_text(rows[k], k, fields, keys, upper);

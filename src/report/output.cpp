@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/error.h"
+#include "store/result_paths.h"
 
 namespace tutti {
 
@@ -12,7 +13,8 @@ Output::Output(std::string path, const std::string& results_path)
     : path_(path == "-" ? "" : std::move(path)) {
     if (path_.empty()) return;
     std::error_code absent;
-    for (const std::string& kept : {results_path, results_path + ".journal"}) {
+    const ResultPaths results(results_path);
+    for (const std::string& kept : {results.snapshot, results.journal, results.lock}) {
         if (path_ == kept || std::filesystem::equivalent(path_, kept, absent)) {
             fail_at({path_}, "this would overwrite the results; give -o another name");
         }

@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <cmath>
-#include <memory>
 
-#include "expr/expression.h"
+#include "core/error.h"
 #include "report/text.h"
 
 namespace tutti {
@@ -46,53 +44,6 @@ bool matches_problem(const CampaignRecord& campaign, const std::string& setting)
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     return to_text(*value) == text || (error == std::errc() && *end == '\0' && to_number(*value) == number);
 }
-
-std::vector<std::string> quantity_names(const CampaignRecord& campaign) {
-    std::vector<std::string> names = measured_quantities();
-    names.insert(names.end(), campaign.metrics.begin(), campaign.metrics.end());
-    return names;
-}
-
-/// Evaluates a condition on trials, changing only the names that it uses.
-class Condition {
-public:
-    Condition(const CampaignRecord& campaign, const std::string& text)
-        : campaign_(campaign), expression_{text, {"--where"}} {
-        scope_.add(campaign.constants).add(campaign.model.attributes, "device.");
-        const std::vector<std::string> quantities = quantity_names(campaign);
-        std::vector<std::string> known = quantities;
-        known.emplace_back("status");
-        for (const Parameter& parameter : campaign.parameters) known.push_back(parameter.name);
-        for (const auto& named : scope_.values) known.push_back(named.first);
-        check_names(expression_, known);
-        for (const std::string& name : names_in(expression_)) {
-            const auto parameter = std::ranges::find(campaign.parameters, name, &Parameter::name);
-            if (parameter != campaign.parameters.end()) {
-                parameters_.push_back(parameter - campaign.parameters.begin());
-            } else if (!scope_.values.contains(name)) {
-                measured_.push_back(name);
-            }
-        }
-    }
-
-    bool holds(const Trial& trial) {
-        for (const std::size_t k : parameters_) {
-            scope_.values[campaign_.parameters[k].name] = campaign_.parameters[k].values[trial.point[k]];
-        }
-        for (const std::string& name : measured_) {
-            scope_.values[name] = name == "status" ? Value(std::string(name_of(trial.measurement.status)))
-                                                   : Value(quantity(campaign_, trial, name));
-        }
-        return evaluate_truth(expression_, scope_);
-    }
-
-private:
-    const CampaignRecord& campaign_;
-    Expression expression_;
-    Scope scope_;
-    std::vector<std::size_t> parameters_;
-    std::vector<std::string> measured_;
-};
 
 }  // namespace
 
@@ -134,13 +85,6 @@ Campaigns select_campaigns(const Results& results, const Selection& selection) {
         keep(fmt::format("--campaign {}", *id), [&](const CampaignRecord& info) { return info.id == id; });
     }
     return chosen;
-}
-
-TrialFilter where_filter(const CampaignRecord& campaign, const std::string& expression) {
-    if (expression.empty()) return {};
-    return [condition = std::make_shared<Condition>(campaign, expression)](const Trial& trial) {
-        return condition->holds(trial);
-    };
 }
 
 void check_quantity(const Campaigns& campaigns, const std::string& name) {
