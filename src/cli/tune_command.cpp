@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+#include "cli/tune_options.h"
+#include "coordinator/paced_worker.h"
+#include "coordinator/replay.h"
+#include "coordinator/resume.h"
+#include "coordinator/simulation.h"
+#include "coordinator/tuning.h"
+#include "exchange/import.h"
+#include "program/prepare.h"
+#include "protocol/node.h"
+#include "report/summary.h"
+#include "worker/worker.h"
+
+namespace tutti {
+namespace {
+
+std::map<std::string, std::string> tune_environment() {
+    std::map<std::string, std::string> environment{{"version", TUTTI_VERSION}};
+    std::string& command = environment["command"];
+    for (const std::string& word : command_line()) command += (command.empty() ? "" : " ") + word;
+    for (const char* name : {"SLURM_JOB_ID", "SLURM_JOB_NODELIST", "SLURM_RESTART_COUNT",
+                             "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS"}) {
+        if (const char* value = std::getenv(name)) environment[name] = value;
+    }
+    return environment;
+}
+
+void refuse_to_tune_into_input(const TuneOptions& options) {
+    for (const std::string& input : {options.job, options.replay}) {
+        std::error_code missing;
+        if (std::filesystem::equivalent(input, options.output, missing)) {
+            throw InputError(
+                fmt::format("{} is both the input and the output; choose another with -o", input));
+        }
+    }
+}
+
+int report_tuning(const Outcome& outcome, const Results& results, const TuneOptions& options) {
+    if (outcome.exit_code == exit_resumable) {
+        fmt::print(stderr, "tutti: {}; results are saved in {}, and the same command{} resumes\n",
+                   outcome.message, options.output, options.overwrite ? " without --overwrite" : "");
+        return exit_resumable;
+    }
+    const bool is_crowned = has_winner(results);
+    if (outcome.exit_code == exit_done || (outcome.exit_code == exit_failed && is_crowned)) {
+        const std::string summary = summary_text(results);
+        std::fwrite(summary.data(), 1, summary.size(), stdout);
+        std::fflush(stdout);
+    }
+    if (outcome.exit_code == exit_done && is_crowned) return exit_done;
+    fmt::print(stderr, "tutti: error: {}\n",
+               outcome.exit_code == exit_done ? "no configuration was valid" : outcome.message);
+    return outcome.exit_code == exit_done ? exit_failed : outcome.exit_code;
+}
+
+int tune_plan(Plan plan, Transport& transport, const TuneOptions& options) {
+    plan.environment = tune_environment();
+    for (const std::string& path : plan.job.search.priors) {
+        plan.priors.push_back(std::make_shared<const Results>(read_any_results(path)));
+    }
+    ProgressLine progress;
+    plan.warn = [&](std::string_view message) {
+        progress.clear();
+        warn(message);
+    };
+    const std::unique_ptr<Store> store = open_results(options.output, plan, options.overwrite);
+    const Outcome outcome = run_tuning(plan, transport, *store, options.quiet ? nullptr : &progress);
+    return report_tuning(outcome, store->results(), options);
+}
+
+int tune_replay(Transport& transport, const TuneOptions& options) {
+    const Replay replay(read_any_results(options.replay), options.replay);
+    Plan plan = replay.plan();
+    options.apply_to(plan.job);
+    if (transport.ranks() == 1 && !options.replay_speed) {
+        prepare_for_simulation(plan);
+        const auto ranks = static_cast<Rank>(options.workers.value_or(1) * replay.models());
+        SimulatedCluster cluster(ranks, replay.machines(ranks));
+        cluster.outside = &transport;
+        return tune_plan(std::move(plan), cluster, options);
+    }
+    if (options.workers) throw InputError("--workers simulates ranks, so it takes no launcher");
+    if (transport.ranks() > 1 && std::cmp_less(transport.ranks(), replay.models())) {
+        throw InputError(fmt::format("{} has {} device models, and needs a rank for each", options.replay,
+                                     replay.models()));
+    }
+    replay.pack_into(plan.job, transport.ranks());
+    return tune_plan(std::move(plan), transport, options);
+}
+
+int tune_on_first_rank(Transport& transport, const TuneOptions& options) {
+    options.check();
+    refuse_to_tune_into_input(options);
+    if (!options.replay.empty()) return tune_replay(transport, options);
+    Job job = prepare_job(options.job);
+    options.apply_to(job);
+    return tune_plan(plan_for(std::move(job)), transport, options);
+}
+
+std::unique_ptr<Worker> start_tune_worker(Rank rank, Outbox& outbox, const TuneOptions& options) {
+    if (options.replay.empty()) return start_worker(rank, options.devices.filter(), outbox);
+    return start_paced_worker(rank, Replay::packed_machines(options.replay_speed.value_or(never)), outbox);
+}
+
+const Command tune_command{
+    "tune", "Find the fastest correct configuration, alone or under mpirun or srun",
+    "  tutti tune job.toml -o blur.h5\n"
+    "  mpirun -n 4 --bind-to none tutti tune job.toml --max-evaluations 200 --prior old.h5\n"
+    "  tutti tune --replay cache.json.gz --strategy pso --max-evaluations 100 --seed 3",
+    [](Options& declared) -> Command::Action {
+        const auto options = std::make_shared<TuneOptions>();
+        options->declare(declared);
+        return [=] {
+            return run_rank(
+                {[&](Rank rank, Outbox& outbox) { return start_tune_worker(rank, outbox, *options); },
+                 [&](Transport& transport) { return tune_on_first_rank(transport, *options); }});
+        };
+    }};
+
+}  // namespace
+}  // namespace tutti

@@ -1,0 +1,120 @@
+#include "cli/tune_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/assignments.h"
+
+namespace tutti {
+namespace {
+
+constexpr std::uint64_t most_tune_workers = 65536;
+constexpr std::uint64_t most_tune_samples = 1000000;
+
+void refuse_tune_if(bool is_wrong, const std::string& cause) {
+    if (is_wrong) throw InputError(cause);
+}
+
+void set_tune_objectives(Job& job, const std::vector<std::string>& names, bool maximize) {
+    std::vector<std::string> known = measured_quantities();
+    for (const auto& [name, formula] : job.metrics) known.push_back(name);
+    if (!names.empty()) job.search.objectives.clear();
+    for (const std::string& name : names) {
+        refuse_tune_if(std::ranges::count(known, name) == 0,
+                       fmt::format("--objective: there is no metric '{}'{}", name, suggest(name, known)));
+        job.search.objectives.push_back({name});
+        job.measure.energy |= name == "energy_j" || name == "power_w";
+        job.measure.error |= name == "error";
+    }
+    job.search.objectives.front().maximize |= maximize;
+}
+
+}  // namespace
+
+void TuneOptions::declare(Options& options) {
+    options.add("job", &job, "The job file, TOML or T1");
+    options.add("-o,--output", &output, "The results file, resumed if it exists; default: results.h5");
+    options.add("--overwrite", &overwrite, "Start afresh instead of resuming");
+    options.add("--quiet", &quiet, "Show no progress");
+    options.add("--strategy", &strategy, "auto, brute_force, random_sample, genetic_algorithm, ...");
+    options.add("--strategy-option", &strategy_options, "NAME=VALUE for the strategy; may be repeated");
+    options.add("--seed", &seed, "Seed of the strategy");
+    options.add("--max-evaluations", &max_evaluations, "Configurations to try in each campaign");
+    options.add("--fraction", &fraction, "The part of each campaign's space to try");
+    options.add("--time-limit", &time_limit, "Seconds of search for the whole job, earlier runs included");
+    options.add("--stagnation", &stagnation, "Stop after this many evaluations without a better result");
+    options.add("--objective", &objectives, "The metric to minimise; more than one gives a Pareto front");
+    options.add("--maximize", &maximize, "Maximise the first objective");
+    options.add("--prior", &priors, "Results of another GPU, size or version to learn from; may be repeated");
+    options.add("--set", &constants, "NAME=VALUE for a constant; may be repeated");
+    options.add("--samples", &samples, "Time this many launches of each configuration; 0 adapts");
+    options.add("--cache", &cache, "warm or cold: the state of the device's cache at each timed launch");
+    devices.declare(options);
+    options.add("--replay", &replay, "Tune recorded results instead of a job");
+    options.add("--workers", &workers, "In a simulated replay, the trials in flight; default: 1");
+    options.add("--replay-speed", &replay_speed, "Really sleep the recorded durations, divided by this");
+}
+
+void TuneOptions::check() const {
+    refuse_tune_if(job.empty() == replay.empty(), "tune takes a job file or --replay TABLE; see --help");
+    refuse_tune_if(output.empty(), "--output takes a file name");
+    refuse_tune_if(max_evaluations == 0U, "--max-evaluations must be at least 1");
+    refuse_tune_if(stagnation == 0U, "--stagnation must be at least 1");
+    refuse_tune_if(fraction && (*fraction <= 0 || *fraction > 1), "--fraction must be above 0 and at most 1");
+    refuse_tune_if(time_limit && *time_limit <= 0, "--time-limit must be above 0");
+    refuse_tune_if(samples > most_tune_samples,
+                   fmt::format("--samples must be at most {}", most_tune_samples));
+    refuse_tune_if(!cache.empty() && cache != "warm" && cache != "cold",
+                   "--cache takes warm or cold, not '" + cache + "'");
+    refuse_tune_if(workers == 0U || workers > most_tune_workers,
+                   fmt::format("--workers must be from 1 to {}", most_tune_workers));
+    refuse_tune_if(replay_speed && *replay_speed <= 0, "--replay-speed must be above 0");
+    refuse_tune_if(replay.empty() && (workers || replay_speed), "--workers and --replay-speed need --replay");
+    refuse_tune_if(workers && replay_speed,
+                   "--workers is for a simulated clock, and --replay-speed for a real one");
+
+    const bool chooses_devices = !devices.backend.empty() || !devices.platform.empty() ||
+                                 !devices.device.empty() || devices.compile_only;
+    refuse_tune_if(
+        !replay.empty() && (chooses_devices || !constants.empty() || samples || !cache.empty()),
+        "a replay measures nothing, so it takes no --backend, --platform, --device, --compile-only, "
+        "--set, --samples or --cache");
+}
+
+void TuneOptions::apply_to(Job& target) const {
+    const NamedValues parameters = apply_constants(target, parse_assignments(constants));
+    if (!parameters.empty()) {
+        throw InputError(
+            fmt::format("--set takes constants here, and '{}' is a parameter; `tutti run` runs one "
+                        "configuration",
+                        parameters.front().first));
+    }
+    SearchSettings& search = target.search;
+    if (!strategy.empty() && strategy != search.strategy) {
+        // The job's options are those of its own strategy.
+        search.strategy = strategy;
+        search.options.clear();
+        search.origin = {};
+    }
+    for (const std::string& word : strategy_options) {
+        refuse_tune_if(word.find('=') == std::string::npos || word.starts_with('='),
+                       "--strategy-option takes NAME=VALUE, not '" + word + "'");
+        const auto [name, value] = parse_assignments({word}).front();
+        set_value(search.options, name, value);
+        search.origin = {};
+    }
+    search.seed = seed.value_or(search.seed);
+    if (max_evaluations || fraction) {
+        search.max_evaluations = max_evaluations;
+        search.fraction = fraction;
+    }
+    if (time_limit) search.time_limit = time_limit;
+    if (stagnation) search.stagnation = stagnation;
+    search.priors.insert(search.priors.end(), priors.begin(), priors.end());
+    set_tune_objectives(target, objectives, maximize);
+    target.measure.samples = samples.value_or(target.measure.samples);
+    if (!cache.empty()) target.measure.cold_cache = cache == "cold";
+}
+
+}  // namespace tutti

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "cli/device_options.h"
+#include "coordinator/plan.h"
+
+namespace tutti {
+
+/// The command line of `tune`.
+struct TuneOptions {
+    std::string job;
+    std::string output = "results.h5";
+    bool overwrite = false;
+    bool quiet = false;
+    DeviceOptions devices;
+
+    std::string strategy;
+    std::vector<std::string> strategy_options;
+    std::optional<std::uint64_t> seed;
+    std::optional<std::uint64_t> max_evaluations;
+    std::optional<double> fraction;
+    std::optional<double> time_limit;
+    std::optional<std::uint64_t> stagnation;
+    std::vector<std::string> objectives;
+    bool maximize = false;
+    std::vector<std::string> priors;
+
+    std::vector<std::string> constants;
+    std::optional<std::uint64_t> samples;
+    std::string cache;
+
+    std::string replay;
+    std::optional<std::uint64_t> workers;
+    std::optional<double> replay_speed;
+
+    void declare(Options& options);
+    /// Refuses values out of range, and flags that do not go together.
+    void check() const;
+    /// Lets the flags override the job file.
+    void apply_to(Job& target) const;
+};
+
+}  // namespace tutti

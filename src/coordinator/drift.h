@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace tutti {
+
+/// How fast each device runs one campaign's reference configuration, over time.
+class Drift {
+public:
+    /// Differences below the fraction `noise` are not corrected: that would only add to them.
+    Drift(double interval, double noise) : interval_(interval), noise_(noise) {}
+
+    /// `cost` is how many seconds the sample kept the device busy.
+    void add(std::uint32_t device, double at, double time_ms, double cost);
+    /// Takes the device's turn if it has come. No other comes before `add` or `skip`.
+    bool take_turn(std::uint32_t device, double now);
+    void skip(std::uint32_t device, double next_turn);
+
+    /// Dividing by this puts the device's times on one scale that never moves: that of the first sample.
+    double correction(std::uint32_t device) const;
+    /// The same for a past moment, knowing what came after. In doubt it takes the device to have been slow.
+    double correction_at(std::uint32_t device, double at) const;
+    /// How much slower the device now is than a typical one of its model.
+    double ratio(std::uint32_t device) const;
+    /// Whether more than one sample bears the ratio out.
+    bool is_settled(std::uint32_t device) const;
+    bool knows(std::uint32_t device) const;
+
+private:
+    struct Sample {
+        double at;
+        double time_ms;
+        double smoothed_ms;
+    };
+    struct Track {
+        std::vector<Sample> samples;
+        double next_turn = 0;
+        bool is_repeating = false;
+    };
+    const std::vector<Sample>* samples_of(std::uint32_t device) const;
+    double beyond_noise(double ratio) const;
+    void update_level(std::uint32_t device);
+
+    double interval_;
+    double noise_;
+    double anchor_ms_ = 0;
+    double level_ms_ = 0;
+    std::map<std::uint32_t, Track> tracks_;
+    std::map<std::uint32_t, double> typical_times_;
+};
+
+}  // namespace tutti

@@ -1,0 +1,84 @@
+#include "coordinator/plan.h"
+
+#include <algorithm>
+#include <set>
+
+#include "job/problem.h"
+#include "program/prepare.h"
+
+namespace tutti {
+namespace {
+
+/// Empty if the size depends on the configuration.
+std::vector<std::int64_t> fixed_problem_size(const Job& job, const Scope& scope) {
+    std::vector<std::int64_t> size;
+    for (const Expression& axis : job.kernel.stages.front().problem_size) {
+        const auto is_known = [&](const std::string& name) { return scope.values.contains(name); };
+        if (!std::ranges::all_of(names_in(axis), is_known)) return {};
+        size.push_back(evaluate_integer(axis, scope));
+    }
+    return size;
+}
+
+std::vector<Problem> problems_on(const Job& job, const DeviceModel& model) {
+    std::vector<Problem> problems;
+    for (const NamedValues& constants : problems_of(job)) {
+        problems.push_back({constants, space_of(job, constants, model, LaunchLimits::apply),
+                            fixed_problem_size(job, scope_of(constants, model))});
+    }
+    return problems;
+}
+
+std::string verification_in_words(const Job& job) {
+    std::string words;
+    const auto add = [&](const std::string& part) { words += (words.empty() ? "" : " and ") + part; };
+    const auto has_expect = [](const Argument& argument) {
+        return argument.expect.kind != Contents::Kind::none;
+    };
+    if (std::ranges::any_of(job.arguments, has_expect)) add("compared with the expected values");
+    if (job.verify.against == Verification::Against::baseline) add("compared with the baseline's outputs");
+    if (job.verify.against == Verification::Against::reference) add("compared with the reference's outputs");
+    if (job.verify.verifier) add("checked by the job's verifier");
+    return words.empty() ? "not verified" : words;
+}
+
+std::map<std::string, std::string> sources_without_data(const Job& job) {
+    std::set<std::string> data;
+    for (const Argument& argument : job.arguments) {
+        for (const Contents* contents : {&argument.fill, &argument.expect}) {
+            if (contents->kind == Contents::Kind::npy_file || contents->kind == Contents::Kind::raw_file) {
+                data.insert(contents->text.text);
+            }
+        }
+    }
+    std::map<std::string, std::string> sources;
+    for (const auto& file : job.files) {
+        if (!data.contains(file.first)) sources.insert(file);
+    }
+    return sources;
+}
+
+}  // namespace
+
+Plan plan_for(Job job) {
+    Plan plan;
+    plan.record = {job.path,
+                   job.text,
+                   job.kernel.stages.front().function.text,
+                   sources_without_data(job),
+                   fingerprint(job),
+                   verification_in_words(job),
+                   job.measure.cold_cache};
+    plan.problems = problems_on;
+    plan.job = std::move(job);
+    return plan;
+}
+
+bool needs_baseline(const Job& job, Backend backend) {
+    if (job.verify.against == Verification::Against::baseline) return true;
+    if (!job.verify.reference) return false;
+    const Source* source = job.verify.reference->source_for(backend);
+    return source != nullptr && !is_host_code(source->language);
+}
+
+}  // namespace tutti

@@ -1,0 +1,115 @@
+#include "coordinator/resume.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tutti {
+namespace {
+
+/// Keeps records in memory until the first result shows that the job is sound.
+class HesitantStore final : public Store {
+public:
+    explicit HesitantStore(std::unique_ptr<Store> target) : target_(std::move(target)) {}
+
+    const Results& results() const override { return has_begun_ ? target_->results() : preview_; }
+
+    void append(Record record) override {
+        const auto* run = std::get_if<RunRecord>(&record);
+        if (std::holds_alternative<Trial>(record) ||
+            (run != nullptr && run->state == RunRecord::State::stopped)) {
+            has_begun_ = true;
+            for (Record& earlier : std::exchange(held_, {})) target_->append(std::move(earlier));
+        }
+        if (has_begun_) return target_->append(std::move(record));
+        preview_.apply(record);
+        held_.push_back(std::move(record));
+    }
+
+    void flush() override {
+        if (has_begun_) target_->flush();
+    }
+
+    void snapshot() override {
+        if (has_begun_) target_->snapshot();
+    }
+
+private:
+    std::unique_ptr<Store> target_;
+    Results preview_;
+    std::vector<Record> held_;
+    bool has_begun_ = false;
+};
+
+bool has_trials(const Results& results) {
+    return std::ranges::any_of(results.campaigns,
+                               [](const Campaign& campaign) { return !campaign.trials.empty(); });
+}
+
+void warn_of_changed_metrics(const Results& stored, const Plan& plan) {
+    if (stored.runs.empty()) return;
+    const auto& before = stored.runs.back().environment;
+    for (const auto& [name, formula] : plan.job.metrics) {
+        const auto known = before.find("metric " + name);
+        if (known == before.end() || known->second == formula.text) continue;
+        plan.warn(fmt::format("metric {} has a new formula, but stored rows keep their values", name));
+    }
+}
+
+}  // namespace
+
+std::vector<std::string> changes_between(const JobRecord& stored, const JobRecord& today) {
+    std::map<std::string, std::string> before(stored.fingerprint.begin(), stored.fingerprint.end());
+    std::vector<std::string> changes;
+    for (const auto& [name, hash] : today.fingerprint) {
+        const auto known = before.extract(name);
+        if (known.empty()) {
+            changes.push_back(name + " (new)");
+        } else if (known.mapped() != hash) {
+            changes.push_back(name);
+        }
+    }
+    for (const auto& [name, hash] : before) changes.push_back(name + " (gone)");
+    if (changes.empty() && stored.cold_cache != today.cold_cache) changes.emplace_back("the cache mode");
+    return changes;
+}
+
+std::unique_ptr<Store> open_results(const std::string& path, const Plan& plan, bool overwrite) {
+    std::unique_ptr<Store> store = open_store(path, overwrite);
+    if (overwrite) return std::make_unique<HesitantStore>(std::move(store));
+    const Results& stored = store->results();
+    if (stored.campaigns.empty()) return store;
+
+    const std::vector<std::string> changes = changes_between(stored.job, plan.record);
+    if (changes.empty()) {
+        warn_of_changed_metrics(stored, plan);
+        return store;
+    }
+    if (!has_trials(stored)) {
+        store.reset();
+        return open_store(path, true);
+    }
+    if (stored.job.fingerprint.empty()) {
+        throw InputError(path +
+                         " holds imported results, which cannot be continued; use --overwrite or "
+                         "another output, and --prior to learn from them");
+    }
+    std::string list;
+    for (const std::string& change : changes) list += (list.empty() ? "" : ", ") + change;
+    throw InputError(
+        fmt::format("{} holds results of a job that has since changed: {}; use --overwrite to discard them, "
+                    "or another output",
+                    path, list));
+}
+
+double tuning_clock(const Results& results) {
+    double clock = 0;
+    for (const RunRecord& run : results.runs) clock = std::max({clock, run.started_s, run.ended_s});
+    for (const Campaign& campaign : results.campaigns) {
+        if (!campaign.trials.empty()) clock = std::max(clock, campaign.trials.back().finished_s);
+        if (!campaign.drift.empty()) clock = std::max(clock, campaign.drift.back().at_s);
+    }
+    return clock;
+}
+
+}  // namespace tutti

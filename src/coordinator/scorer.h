@@ -1,0 +1,32 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "coordinator/plan.h"
+#include "strategies/strategy.h"
+
+namespace tutti {
+
+/// Turns one campaign's measurements into metrics and costs.
+class Scorer {
+public:
+    /// `warned` holds the metrics that have raised, in any campaign.
+    Scorer(const Plan& plan, const Problem& problem, const DeviceModel& model, std::set<std::string>& warned);
+
+    /// One for each of Job::metrics, as if the device had been `slowness` times faster. NaN where one raises.
+    std::vector<double> metrics(Index index, const Measurement& measurement, double slowness = 1);
+    Cost cost(Index index, const Measurement& measurement, double slowness, std::size_t objective = 0);
+
+private:
+    const Plan& plan_;
+    const Problem& problem_;
+    Scope scope_;
+    std::set<std::string>& warned_;
+};
+
+/// The cost of a value of this objective; nothing for NaN.
+Cost cost_of(double value, const Objective& objective);
+
+}  // namespace tutti

@@ -1,0 +1,176 @@
+#include "protocol/node.h"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <cstdio>
+#include <deque>
+#include <mutex>
+
+#include "core/error.h"
+#include "core/process.h"
+#include "protocol/mpi_link.h"
+#include "protocol/signal_watch.h"
+#include "protocol/wire.h"
+
+namespace tutti {
+namespace {
+
+constexpr double shortest_nap = 0.0002;
+constexpr double longest_nap = 0.005;
+constexpr double nap_per_idle_second = 0.02;
+
+/// Carries messages from any thread to the main one.
+class Mailbox final : public Outbox {
+public:
+    struct Letter {
+        Rank to;
+        AnyMessage message;
+    };
+
+    void to_coordinator(ToCoordinator message) override { post({0, std::move(message)}); }
+    void to_worker(Rank rank, ToWorker message) override { post({rank, std::move(message)}); }
+
+    std::deque<Letter> take(double wait_seconds) {
+        std::unique_lock lock(mutex_);
+        if (wait_seconds > 0) {
+            posted_.wait_for(lock, std::chrono::duration<double>(wait_seconds),
+                             [&] { return !letters_.empty(); });
+        }
+        return std::exchange(letters_, {});
+    }
+
+private:
+    void post(Letter letter) {
+        const std::lock_guard lock(mutex_);
+        letters_.push_back(std::move(letter));
+        posted_.notify_one();
+    }
+
+    std::mutex mutex_;
+    std::condition_variable posted_;
+    std::deque<Letter> letters_;
+};
+
+Fatal fatal_for(const std::exception& error) {
+    return {error.what(), dynamic_cast<const InputError*>(&error) != nullptr ? exit_bad_input : exit_failed};
+}
+
+class Node final : public Transport {
+public:
+    Node()
+        : signals_([this](const std::string& name) {
+              mailbox_.to_coordinator(Fatal{"stopped by " + name, exit_resumable});
+          }),
+          link_(has_other_ranks() ? std::make_unique<MpiLink>() : nullptr) {}
+
+    int run(const RankRoles& roles) {
+        report_failure_of([&] { worker_ = roles.start_worker(rank(), mailbox_); });
+        const int code = rank() == 0 ? lead(roles) : follow();
+        worker_.reset();
+        // Rank 0 gives up on a silent rank first, so that only one rank reports it.
+        if (link_) link_->close(code, rank() == 0 ? 5 : 30);
+        return code;
+    }
+
+    Rank ranks() const override { return link_ ? link_->ranks() : 1; }
+    double now() const override { return steady_seconds(); }
+    void send(Rank to, ToWorker message) override { route(to, std::move(message)); }
+
+    void broadcast(const ToWorker& message) override {
+        if (link_) {
+            const auto bytes = std::make_shared<const std::string>(encode(message));
+            for (Rank to = 1; to < ranks(); ++to) link_->send(to, bytes);
+        }
+        accept(0, message);
+    }
+
+    std::optional<Incoming> receive(double deadline) override {
+        if (inbox_.empty()) exchange(0);
+        while (inbox_.empty() && now() < deadline) exchange(std::min(deadline - now(), nap()));
+        if (inbox_.empty()) return std::nullopt;
+        Incoming incoming = std::move(inbox_.front());
+        inbox_.pop_front();
+        return incoming;
+    }
+
+    void pause() override { exchange(0.001); }
+
+private:
+    Rank rank() const { return link_ ? link_->rank() : 0; }
+
+    int lead(const RankRoles& roles) {
+        int code = exit_failed;
+        try {
+            code = roles.coordinate(*this);
+        } catch (const std::exception& error) {
+            std::fprintf(stderr, "tutti: error: %s\n", error.what());
+            code = fatal_for(error).exit_code;
+        }
+        std::fflush(stdout);
+        broadcast(Stop{code});
+        return code;
+    }
+
+    int follow() {
+        while (!stop_) report_failure_of([&] { exchange(nap()); });
+        return stop_->exit_code;
+    }
+
+    template <class Action>
+    void report_failure_of(const Action& action) {
+        try {
+            action();
+        } catch (const std::exception& error) {
+            mailbox_.to_coordinator(fatal_for(error));
+        }
+    }
+
+    /// MPI cannot wake a sleeping thread, so it is polled: less often the longer it has been quiet.
+    double nap() const {
+        if (!link_) return 1;
+        if (link_->is_transferring() && now() - last_traffic_ < 10) return shortest_nap;
+        return std::clamp((now() - last_traffic_) * nap_per_idle_second, shortest_nap, longest_nap);
+    }
+
+    void exchange(double wait_seconds) {
+        for (Mailbox::Letter& letter : mailbox_.take(wait_seconds))
+            route(letter.to, std::move(letter.message));
+        while (link_ && inbox_.size() < 1024) {
+            auto packet = link_->poll();
+            if (!packet) break;
+            last_traffic_ = now();
+            accept(packet->from, decode(std::move(packet->bytes)));
+        }
+    }
+
+    void route(Rank to, AnyMessage message) {
+        if (to == rank()) return accept(to, std::move(message));
+        last_traffic_ = now();
+        link_->send(to, std::make_shared<const std::string>(encode(message)));
+    }
+
+    void accept(Rank from, AnyMessage message) {
+        if (auto* report = std::get_if<ToCoordinator>(&message)) {
+            inbox_.push_back({from, std::move(*report)});
+            return;
+        }
+        auto& order = std::get<ToWorker>(message);
+        if (const auto* stop = std::get_if<Stop>(&order)) stop_ = *stop;
+        if (worker_) worker_->deliver(std::move(order));
+    }
+
+    Mailbox mailbox_;
+    SignalWatch signals_;
+    std::unique_ptr<MpiLink> link_;
+    std::unique_ptr<Worker> worker_;
+    std::deque<Incoming> inbox_;
+    std::optional<Stop> stop_;
+    double last_traffic_ = steady_seconds();
+};
+
+}  // namespace
+
+int run_rank(const RankRoles& roles) { return Node().run(roles); }
+
+}  // namespace tutti

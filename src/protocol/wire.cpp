@@ -1,0 +1,11 @@
+#include "protocol/wire.h"
+
+#include "core/serialize.h"
+
+namespace tutti {
+
+std::string encode(const AnyMessage& message) { return to_bytes(message); }
+
+AnyMessage decode(std::string bytes) { return from_bytes<AnyMessage>(std::move(bytes)); }
+
+}  // namespace tutti

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "protocol/messages.h"
+
+namespace tutti {
+
+using AnyMessage = std::variant<ToWorker, ToCoordinator>;
+
+std::string encode(const AnyMessage& message);
+AnyMessage decode(std::string bytes);
+
+}  // namespace tutti
