@@ -123,6 +123,8 @@ std::optional<std::string> unsupported_reason(const Job& job, const DeviceModel&
     for (const std::string& need : job.needs) {
         if (device.attribute(need) == 0) return fmt::format("the job needs {}, which the device lacks", need);
     }
+    if (job.measure.energy && device.attribute("energy") == 0)
+        return "the job measures energy, and the device has no counter for it";
     if (is_host_code(source->language)) return std::nullopt;
     for (const Argument& argument : job.arguments) {
         if (auto reason = unsupported_argument(argument, device)) return reason;
