@@ -1,0 +1,164 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/assignments.h"
+#include "cli/command.h"
+#include "cli/offline.h"
+#include "cli/selection_options.h"
+#include "evaluation/launch_plan.h"
+#include "job/problem.h"
+#include "program/prepare.h"
+#include "report/output.h"
+#include "store/store.h"
+
+namespace tutti {
+namespace {
+
+struct SourceOptions {
+    std::string job;
+    std::vector<std::string> assignments;
+    std::string results;
+    std::string backend;
+    std::string architecture;
+    Selection selection;
+};
+
+struct SourceChoice {
+    DeviceModel device;
+    NamedValues constants;
+    NamedValues configuration;
+};
+
+SourceChoice source_of_baseline(const Job& job, const SourceOptions& given) {
+    const Selection& selection = given.selection;
+    if (!selection.devices.empty() || !selection.problem.empty() || selection.campaign) {
+        throw InputError("--device, --problem and --campaign need --results");
+    }
+    SourceChoice choice{offline_device(chosen_backends(job, given.backend).front(), given.architecture),
+                        problems_of(job).front(), job.baseline};
+    if (job.baseline.empty()) {
+        choice.configuration =
+            values_at(job.parameters, usable_space(job, choice.constants, choice.device).point(0));
+    }
+    return choice;
+}
+
+SourceChoice source_of_winner(const Job& job, const SourceOptions& given) {
+    if (!given.architecture.empty())
+        throw InputError("--arch cannot go with --results, which name the device");
+    const Results results = load_results(given.results);
+    const std::vector<Backend> backends = chosen_backends(job, given.backend);
+    Campaigns campaigns = select_campaigns(results, given.selection);
+    std::erase_if(campaigns, [&](const Campaign* it) {
+        return std::ranges::count(backends, it->info.model.backend) == 0;
+    });
+    if (campaigns.empty()) fail_at({given.results}, "has no campaign for the job's backend");
+    if (campaigns.size() > 1) {
+        fail_at({given.results},
+                "choose a campaign with --device, --problem or --campaign:\n" + campaign_list(campaigns));
+    }
+    const CampaignRecord& campaign = campaigns.front()->info;
+    const Ranking ranking = rank(*campaigns.front());
+    if (ranking.winner() == nullptr)
+        throw std::runtime_error(fmt::format("{} has no valid configuration", title_of(campaign)));
+    SourceChoice choice{campaign.model, problems_of(job).front()};
+    for (const auto& [name, value] : campaign.constants) set_value(choice.constants, name, value);
+    const NamedValues winner = values_at(campaign.parameters, ranking.winner()->trial->point);
+    for (const Parameter& parameter : job.parameters) {
+        const Value* value = find_value(winner, parameter.name);
+        if (value == nullptr)
+            fail_at({given.results}, fmt::format("has no parameter '{}', which the job has", parameter.name));
+        choice.configuration.emplace_back(parameter.name, *value);
+    }
+    if (results.job.fingerprint != fingerprint(job))
+        warn(fmt::format("the job has changed since {} was measured", given.results));
+    return choice;
+}
+
+std::vector<std::string> source_launch_lines(const Job& job, const Program& program, const Scope& scope) {
+    Module unloaded;
+    std::vector<std::string> lines;
+    for (const Launch& launch : plan_launches(job, job.kernel, program.language, scope, unloaded,
+                                              std::vector<Buffer*>(job.arguments.size()))) {
+        std::string line = program.functions.at(launch.entry) + "(";
+        for (const LaunchArgument& argument : launch.arguments)
+            line += (line.ends_with('(') ? "" : ", ") + argument.name;
+        line += ")";
+        const auto& grid = launch.grid;
+        const auto& block = launch.block;
+        if (!is_host_code(program.language)) {
+            line += fmt::format(", grid {} x {} x {} blocks, block {} x {} x {} threads", grid[0], grid[1],
+                                grid[2], block[0], block[1], block[2]);
+        }
+        if (launch.shared_bytes > 0)
+            line += fmt::format(", {} bytes of dynamic shared memory", launch.shared_bytes);
+        lines.push_back("Launch: " + line);
+    }
+    return lines;
+}
+
+/// Nothing in the text can end the comment or carry it over to the next line.
+std::string source_comment(std::string text, Language language) {
+    std::ranges::replace_if(
+        text, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+    for (std::size_t at = 0; (at = text.find("/*", at)) != std::string::npos;) text.insert(at + 1, " ");
+    text.erase(text.find_last_not_of(" \t") + 1);
+    if (text.ends_with('\\') || text.ends_with("?/")) text += " .";
+    return fmt::format("{} {}\n", language == Language::fortran ? "!" : "//", text);
+}
+
+int run_source(const SourceOptions& given) {
+    Job job = prepare_job(given.job);
+    const NamedValues assignments = parse_assignments(given.assignments);
+    const NamedValues parameters = apply_constants(job, assignments);
+    SourceChoice choice =
+        given.results.empty() ? source_of_baseline(job, given) : source_of_winner(job, given);
+    for (const Parameter& constant : job.constants) {
+        if (find_value(assignments, constant.name) != nullptr)
+            set_value(choice.constants, constant.name, constant.values.front());
+    }
+    for (const auto& [name, value] : parameters) set_value(choice.configuration, name, value);
+    const std::optional<Point> point = find_point(job.parameters, choice.configuration);
+    if (!point || !space_of(job, choice.constants, choice.device, LaunchLimits::apply).find(*point)) {
+        warn(fmt::format("{} is outside the job's space", to_text(choice.configuration)));
+    }
+
+    const Program program =
+        ProgramMaker(job).stand_alone(choice.constants, choice.configuration, choice.device);
+    if (!program.fault.empty()) throw std::runtime_error(program.fault);
+    std::vector<std::string> lines{"Configuration: " + to_text(choice.configuration)};
+    if (!choice.constants.empty()) lines.push_back("Problem: " + to_text(choice.constants));
+    if (!given.results.empty()) lines.push_back("Tuned on: " + model_text(choice.device));
+    if (!program.options.empty()) lines.emplace_back("Options:");
+    for (const std::string& option : program.options) lines.back() += " " + option;
+    std::ranges::move(
+        source_launch_lines(job, program,
+                            configuration_scope(choice.constants, choice.device, choice.configuration)),
+        std::back_inserter(lines));
+    std::string text;
+    for (const std::string& line : lines) text += source_comment(line, program.language);
+    Output().write(text + "\n" + program.source);
+    return exit_done;
+}
+
+Command::Action declare_source(Options& options) {
+    const auto given = std::make_shared<SourceOptions>();
+    options.require("job", &given->job, "The job file");
+    options.add("--set", &given->assignments,
+                "A parameter or constant, as NAME=VALUE; the others are the baseline's or the winner's");
+    options.add("--results", &given->results, "Take the winner in this results file");
+    options.add("--backend", &given->backend, "cuda, opencl or host; by default the job's first");
+    options.add("--arch", &given->architecture,
+                "The CUDA architecture that expressions see; by default sm_90");
+    add_selection_options(options, given->selection);
+    return [given] { return run_source(*given); };
+}
+
+const Command source_command{"source", "Print the stand-alone source of one configuration, or of the winner",
+                             "  tutti source blur.toml --set block_size_x=64 --set tile_x=2\n"
+                             "  tutti source blur.toml --results blur.h5 --device H100 > blur_tuned.cu",
+                             declare_source};
+
+}  // namespace
+}  // namespace tutti

@@ -1,0 +1,80 @@
+#ifdef TUTTI_HAS_CUDA
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "backends/cuda/nvrtc_compiler.h"
+#include "program/source_job.h"
+#include "support/scratch.h"
+
+namespace tutti::testing {
+namespace {
+
+constexpr const char* half_kernel = R"(
+#include <cuda_fp16.h>
+template <class T> __global__ void kernel(T* x, int n) {
+#pragma unroll unroll
+    for (int i = 0; i < n; ++i) x[i] = __hadd(x[i], x[0]);
+#if mode > 1
+    x[0] = x[1];
+#endif
+})";
+
+Program half_program(std::int64_t unroll, std::int64_t mode) {
+    Job job = source_job({{"main.c", half_kernel}});
+    job.kernel.stages[0].function = {"kernel<__half>"};
+    return program_of(job, {{"unroll", unroll}, {"mode", mode}});
+}
+
+bool has_precompiled_header(const std::string& folder) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+        if (entry.path().extension() == ".pch") return true;
+    }
+    return false;
+}
+
+TEST(Nvrtc, PrecompiledHeadersAndEqualKeysLeaveTheCubinAsItIs) {
+    const std::optional<CompilerIdentity> identity = identify_nvrtc();
+    if (!identity) GTEST_SKIP() << "needs NVRTC";
+    const auto plain = make_nvrtc_compiler(PrecompiledHeaders::off);
+    const Binary by_two = plain->compile(half_program(2, 0));
+    const Binary by_eight = plain->compile(half_program(8, 0));
+    ASSERT_EQ(by_two.message, "");
+    EXPECT_EQ(by_two.entries, std::vector<std::string>{"_Z6kernelI6__halfEvPT_i"});
+    EXPECT_TRUE(by_two.image != by_eight.image);
+
+    const Scratch scratch;
+    const std::string usual = std::filesystem::temp_directory_path();
+    ::setenv("TMPDIR", scratch.path("").c_str(), 1);
+    const auto fast = make_nvrtc_compiler(PrecompiledHeaders::on);
+    ::setenv("TMPDIR", usual.c_str(), 1);
+    EXPECT_TRUE(fast->compile(half_program(2, 0)).image == by_two.image);
+    EXPECT_TRUE(fast->compile(half_program(8, 0)).image == by_eight.image);
+    EXPECT_EQ(half_program(2, 1).key, half_program(2, 0).key);
+    EXPECT_TRUE(fast->compile(half_program(2, 1)).image == by_two.image);
+    const bool is_too_old = identity->compiler < "NVRTC 12.8";
+    EXPECT_EQ(has_precompiled_header(scratch.path("")), !is_too_old);
+}
+
+TEST(Nvrtc, OnlyTheSourcesOwnErrorsAreReusable) {
+    if (!identify_nvrtc()) GTEST_SKIP() << "needs NVRTC";
+    const auto compiler = make_nvrtc_compiler();
+    const auto failure = [&](const std::string& text) {
+        Binary binary = compiler->compile(program_of(source_job({{"main.c", text}}), {}));
+        EXPECT_EQ(binary.status, Status::compile_error) << text;
+        return binary;
+    };
+    EXPECT_TRUE(failure("\n__global__ void kernel() { oops; }").message.starts_with("main.c(2): error"));
+    EXPECT_TRUE(failure("#error unsupported").reusable);
+    EXPECT_TRUE(failure("__global__ void another() {}").reusable);
+    EXPECT_TRUE(failure("__global__ void kernel(int* x) { __shared__ int s[99999]; s[*x] = 1; *x = s[0]; }")
+                    .reusable);
+    EXPECT_FALSE(failure("#include <cuda/missing>").reusable);
+}
+
+}  // namespace
+}  // namespace tutti::testing
+
+#endif
