@@ -9,6 +9,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "store/file_seal.h"
+
 namespace tutti::h5 {
 namespace {
 
@@ -63,9 +65,7 @@ Handle type_of(Element element) {
 Handle list_space(hsize_t rows) { return Handle(H5Screate_simple(1, &rows, nullptr)); }
 
 std::size_t slab_rows(std::size_t element_size, std::size_t rows) {
-    // Slabs of even size, since the last chunk takes as much room as the others.
-    const std::size_t slabs = rows / std::max<std::size_t>(1, slab_bytes / element_size) + 1;
-    return (rows + slabs - 1) / slabs;
+    return std::min(rows, std::max<std::size_t>(1, slab_bytes / element_size));
 }
 
 /// Calls `move` with each slab, and with its selections in memory and in the file.
@@ -86,13 +86,11 @@ void write_dataset(hid_t group, const std::string& name, const Handle& type, std
                    const SlabAction& fill) {
     const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
     checked(H5Pset_obj_track_times(layout.get(), false));
-    // Checksums need chunks, and HDF5 has none for strings of variable length.
-    if (rows > 0 && checked(H5Tis_variable_str(type.get())) == 0) {
-        const std::size_t size = H5Tget_size(type.get());
+    // Text of fixed width is mostly padding and repeats.
+    if (const std::size_t size = H5Tget_size(type.get()); rows > 0 && size > 2 * sizeof(double)) {
         const hsize_t chunk = slab_rows(size, rows);
         checked(H5Pset_chunk(layout.get(), 1, &chunk));
-        if (size > sizeof(double)) checked(H5Pset_deflate(layout.get(), 1));
-        checked(H5Pset_fletcher32(layout.get()));
+        checked(H5Pset_deflate(layout.get(), 1));
     }
     const Handle dataset(H5Dcreate2(group, name.c_str(), type.get(), list_space(rows).get(), H5P_DEFAULT,
                                     layout.get(), H5P_DEFAULT));
@@ -146,6 +144,7 @@ Handle file_access() {
     H5dont_atexit();
     checked(H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr));
     Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    checked(H5Pset_fapl_sec2(access.get()));
     // A results file never changes once it has its name, so locks could only get in the way.
     checked(H5Pset_file_locking(access.get(), false, true));
     return access;
@@ -264,12 +263,14 @@ void write_file(const std::string& path, const std::function<void(const Group&)>
     const Handle access = file_access();
     // The format of 1.10 has checksums on its own structures.
     checked(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V110, H5F_LIBVER_V110));
-    // With a chunk cache, a write could fail as late as the destructor of a handle.
+    // Through either of these caches, a write could fail as late as the destructor of a handle.
     checked(H5Pset_cache(access.get(), 0, 0, 0, 1));
+    checked(H5Pset_sieve_buf_size(access.get(), 0));
     Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
     fill(Group(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT)), 0));
     checked(H5Fflush(file.get(), H5F_SCOPE_LOCAL));
     checked(H5Fclose(file.release()));
+    append_seal(path);
 }
 
 void read_file(const std::string& path, const std::function<void(const Group&)>& use) {
@@ -277,6 +278,12 @@ void read_file(const std::string& path, const std::function<void(const Group&)>&
     const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.get()));
     hsize_t size = 0;
     checked(H5Fget_filesize(file.get(), &size));
+    haddr_t used = 0;
+    checked(H5Fget_eoa(file.get(), &used));
+    void* descriptor = nullptr;
+    checked(H5Fget_vfd_handle(file.get(), access.get(), &descriptor));
+    if (size > used && !seal_matches(*static_cast<int*>(descriptor), used))
+        throw std::runtime_error("it fails its checksum");
     use(Group(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT)), size));
 }
 

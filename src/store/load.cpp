@@ -21,20 +21,16 @@ namespace {
 
 /// The journal as it was when opened, whatever is appended, renamed or removed later.
 std::optional<JournalReader> open_journal(const std::string& path) {
-    const auto refuse = [] { throw InputError(fmt::format("cannot read: {}", std::strerror(errno))); };
     const auto file = std::make_shared<FileDescriptor>(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!*file && errno == ENOENT) return std::nullopt;
     struct stat facts {};
-    if (!*file || ::fstat(file->get(), &facts) != 0) refuse();
-    const auto read_at = [file, refuse](std::uint64_t offset, char* into, std::size_t size) {
-        std::size_t done = 0;
-        while (const ssize_t count = ::pread(file->get(), into + done, size - done, offset + done)) {
-            if (count < 0 && errno != EINTR) refuse();
-            if (count > 0) done += count;
-        }
-        return done;
+    if (!*file || ::fstat(file->get(), &facts) != 0) {
+        throw InputError(fmt::format("cannot read: {}", std::strerror(errno)));
+    }
+    const auto read = [file](std::uint64_t offset, char* into, std::size_t size) {
+        return read_at(file->get(), offset, into, size);
     };
-    return JournalReader(read_at, facts.st_size);
+    return JournalReader(read, facts.st_size);
 }
 
 /// Runs `read`, and puts the name of the file and `advice` around its errors.

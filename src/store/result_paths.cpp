@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstring>
 #include <filesystem>
 
 #include "core/error.h"
@@ -43,6 +44,16 @@ void publish_partial(const ResultPaths& paths, const std::string& target) {
     const auto parent = std::filesystem::absolute(target).parent_path();
     const FileDescriptor folder(::open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (folder) ::fsync(folder.get());
+}
+
+std::size_t read_at(int descriptor, std::uint64_t offset, char* into, std::size_t size) {
+    std::size_t done = 0;
+    while (const ssize_t count = ::pread(descriptor, into + done, size - done, offset + done)) {
+        if (count < 0 && errno != EINTR)
+            throw InputError(std::string("cannot read: ") + std::strerror(errno));
+        if (count > 0) done += count;
+    }
+    return done;
 }
 
 void remove_if_present(const std::string& path) {

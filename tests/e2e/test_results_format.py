@@ -98,7 +98,8 @@ def replace(name, **dataset):
 
 
 SPOILERS = {
-    "truncated file": lambda path: os.truncate(path, path.stat().st_size - 1),
+    "truncated file": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "fails its checksum": lambda path: os.truncate(path, path.stat().st_size - 1),
     "truncated, damaged or not": lambda path: os.truncate(path, 0),
     "not a tutti results file (file signature": lambda path: path.write_text("x,time\n" * 100),
     "No such file": lambda path: path.unlink(),

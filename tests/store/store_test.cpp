@@ -187,15 +187,15 @@ TEST_F(StoreTest, AReaderRacingAppendsAndSnapshotsSeesAGrowingPrefix) {
     }
 }
 
-TEST_F(StoreTest, DamageToAColumnIsNoticed) {
+TEST_F(StoreTest, AFlippedBitAnywhereInTheSnapshotIsReported) {
     filled_store()->snapshot();
-    std::string bytes = read_file(path);
-    const std::array<double, 2> times{2, 3};
-    const std::size_t place =
-        bytes.find(std::string_view(reinterpret_cast<const char*>(times.data()), sizeof times));
-    bytes.at(place) ^= 1;
-    write_file(path, bytes);
-    EXPECT_NE(load_error().find("damaged"), std::string::npos);
+    const std::string whole = read_file(path);
+    for (std::size_t place = 0; place < whole.size(); place += 401) {
+        std::string bytes = whole;
+        bytes[place] ^= static_cast<char>(1 << place % 8);
+        write_file(path, bytes);
+        ASSERT_NE(load_error().find("damaged"), std::string::npos) << place;
+    }
 }
 
 TEST_F(StoreTest, RecoveryKeepsTrialsWhoseDeviceRecordIsLost) {
