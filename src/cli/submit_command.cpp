@@ -4,12 +4,14 @@
 #include <filesystem>
 #include <memory>
 
+#include "cli/assignments.h"
 #include "cli/command.h"
 #include "core/error.h"
 #include "core/process.h"
 #include "program/prepare.h"
 #include "slurm/batch.h"
 #include "slurm/sbatch.h"
+#include "strategies/strategy.h"
 
 namespace tutti {
 namespace {
@@ -69,9 +71,17 @@ std::vector<NodeGroup> submit_groups(const SubmitRequest& request) {
     return groups;
 }
 
+void check_submit_strategy(const std::string& name) {
+    const std::vector<std::string> known = strategy_names();
+    if (std::ranges::find(known, name) != known.end()) return;
+    throw InputError(fmt::format("unknown strategy '{}'{}", name, suggest(name, known)));
+}
+
 int run_submit(SubmitRequest request) {
     // A slip in the job should show now, and not after hours in the queue.
-    const Job job = prepare_job(request.job);
+    Job job = prepare_job(request.job);
+    apply_constants(job, parse_assignments(request.tune.assignments));
+    check_submit_strategy(request.tune.strategy.empty() ? job.search.strategy : request.tune.strategy);
     const bool is_for_host = request.tune.backend.empty()
                                  ? backend_of(job.kernel.sources.front().language) == Backend::host
                                  : request.tune.backend == "host";
