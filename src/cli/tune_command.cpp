@@ -40,7 +40,7 @@ void refuse_to_tune_into_input(const TuneOptions& options) {
     }
 }
 
-int report_tuning(const Outcome& outcome, const Results& results, const TuneOptions& options) {
+int report_tuning(const RunEnding& outcome, const Results& results, const TuneOptions& options) {
     if (outcome.exit_code == exit_resumable) {
         fmt::print(stderr, "tutti: {}; results are saved in {}, and the same command{} resumes\n",
                    outcome.message, options.output, options.overwrite ? " without --overwrite" : "");
@@ -69,7 +69,7 @@ int tune_plan(Plan plan, Transport& transport, const TuneOptions& options) {
         warn(message);
     };
     const std::unique_ptr<Store> store = open_results(options.output, plan, options.overwrite);
-    const Outcome outcome = run_tuning(plan, transport, *store, options.quiet ? nullptr : &progress);
+    const RunEnding outcome = run_tuning(plan, transport, *store, options.quiet ? nullptr : &progress);
     return report_tuning(outcome, store->results(), options);
 }
 

@@ -37,7 +37,7 @@ struct CampaignRun {
     const Plan& plan;
     std::size_t model;
     Problem problem;
-    PointMap points;
+    StoredPoints points;
     Scorer scorer;
     Search search;
     Drift drift;

@@ -204,7 +204,7 @@ void Coordinator::conclude() {
         is_over = is_over && campaign.phase >= done;
     }
     if (!is_over || outcome_) return;
-    outcome_ = failures_.empty() ? Outcome{} : Outcome{exit_failed, failures_.front()};
+    outcome_ = failures_.empty() ? RunEnding{} : RunEnding{exit_failed, failures_.front()};
     if (failures_.size() > 1)
         outcome_->message += fmt::format("\n({} more campaigns failed)", failures_.size() - 1);
 }

@@ -6,7 +6,7 @@
 
 namespace tutti {
 
-struct Outcome {
+struct RunEnding {
     int exit_code = exit_done;
     std::string message;  ///< Why the exit code is not 0.
 };
@@ -28,7 +28,7 @@ public:
     /// Whether nothing can happen before a strategy has made up its mind.
     bool awaits_strategy() const;
     /// Nothing while the job goes on.
-    const std::optional<Outcome>& outcome() const { return outcome_; }
+    const std::optional<RunEnding>& outcome() const { return outcome_; }
     Progress progress() const;
 
 private:
@@ -64,7 +64,7 @@ private:
     std::uint64_t finished_ = 0;
     std::uint64_t failed_ = 0;
     const CampaignRun* latest_ = nullptr;
-    std::optional<Outcome> outcome_;
+    std::optional<RunEnding> outcome_;
 };
 
 }  // namespace tutti

@@ -19,7 +19,7 @@ void require_names_in(const std::vector<Parameter>& these, const std::vector<Par
 
 }  // namespace
 
-PointMap::PointMap(const std::vector<Parameter>& today, std::vector<Parameter> stored)
+StoredPoints::StoredPoints(const std::vector<Parameter>& today, std::vector<Parameter> stored)
     : stored_(std::move(stored)) {
     if (stored_.empty()) stored_ = today;
     require_names_in(today, stored_, "added");
@@ -41,14 +41,14 @@ PointMap::PointMap(const std::vector<Parameter>& today, std::vector<Parameter> s
     }
 }
 
-Point PointMap::to_stored(const Point& point) const {
+Point StoredPoints::to_stored(const Point& point) const {
     Point stored(axes_.size());
     for (std::size_t k = 0; k < axes_.size(); ++k)
         stored[axes_[k].stored_axis] = axes_[k].to_stored[point[k]];
     return stored;
 }
 
-std::optional<Point> PointMap::from_stored(const Point& point) const {
+std::optional<Point> StoredPoints::from_stored(const Point& point) const {
     if (point.size() != axes_.size()) return std::nullopt;
     Point today;
     today.reserve(axes_.size());

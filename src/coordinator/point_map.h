@@ -8,10 +8,10 @@
 namespace tutti {
 
 /// Translates between Points of today's parameters and those of a stored campaign, whose lists only grow.
-class PointMap {
+class StoredPoints {
 public:
     /// `stored` is empty for a new campaign. Throws InputError if the two name different parameters.
-    PointMap(const std::vector<Parameter>& today, std::vector<Parameter> stored);
+    StoredPoints(const std::vector<Parameter>& today, std::vector<Parameter> stored);
 
     /// The stored lists, with today's new values appended.
     const std::vector<Parameter>& stored_parameters() const { return stored_; }

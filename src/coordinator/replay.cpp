@@ -45,7 +45,7 @@ struct Sheet {
 };
 
 /// The trial as a device of typical speed would give it.
-Trial replayed_row(const Trial& trial, const CampaignRecord& campaign, const PointMap& points,
+Trial replayed_row(const Trial& trial, const CampaignRecord& campaign, const StoredPoints& points,
                    const std::vector<std::string>& metrics) {
     Trial row{.point = points.to_stored(trial.point), .measurement = trial.measurement};
     Measurement& measurement = row.measurement;
@@ -88,7 +88,7 @@ struct Replay::Table {
         if (!sheets.empty() && !has_same_names(parameters, campaign.info.parameters)) {
             fail_at({name}, "its campaigns have different parameters, so they cannot be replayed together");
         }
-        const PointMap points(campaign.info.parameters, parameters);
+        const StoredPoints points(campaign.info.parameters, parameters);
         parameters = points.stored_parameters();
         Sheet& added = sheets.emplace_back(Sheet{campaign.info});
         DeviceModel& model = added.info.model;
@@ -198,7 +198,7 @@ Results Replay::simulate(const SearchSettings& search, std::vector<std::shared_p
     const auto ranks = static_cast<Rank>(in_flight * models());
     SimulatedCluster cluster(ranks, machines(ranks));
     const std::unique_ptr<Store> store = memory_store();
-    const Outcome outcome = run_tuning(simulated, cluster, *store);
+    const RunEnding outcome = run_tuning(simulated, cluster, *store);
     if (outcome.exit_code == exit_bad_input) throw InputError(outcome.message);
     if (outcome.exit_code != exit_done) throw std::runtime_error(outcome.message);
     return store->results();

@@ -29,8 +29,8 @@ RunRecord new_run(const Plan& plan, const Results& stored, const Binding& bindin
 }
 
 /// `offset` turns the transport's clock into the tuning clock.
-Outcome drive(Coordinator& coordinator, Transport& transport, Store& store, double offset,
-              ProgressLine* progress) {
+RunEnding drive(Coordinator& coordinator, Transport& transport, Store& store, double offset,
+                ProgressLine* progress) {
     while (true) {
         // Rounding must not leave a simulated clock just short of the time that was asked for.
         double deadline = coordinator.advance(transport.now() + offset) - offset + 1e-6;
@@ -50,7 +50,7 @@ Outcome drive(Coordinator& coordinator, Transport& transport, Store& store, doub
     }
 }
 
-RunRecord::State state_after(const Outcome& outcome) {
+RunRecord::State state_after(const RunEnding& outcome) {
     if (outcome.exit_code == exit_done) return RunRecord::State::done;
     return outcome.exit_code == exit_resumable ? RunRecord::State::stopped : RunRecord::State::failed;
 }
@@ -79,7 +79,7 @@ std::vector<Hello> greet(Transport& transport, std::optional<Job> job, const War
     return hellos;
 }
 
-Outcome run_tuning(const Plan& plan, Transport& transport, Store& store, ProgressLine* progress) {
+RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, ProgressLine* progress) {
     const double clock = tuning_clock(store.results());
     std::vector<Hello> hellos;
     try {
@@ -102,7 +102,7 @@ Outcome run_tuning(const Plan& plan, Transport& transport, Store& store, Progres
         transport.send(rank, binding.ranks[rank]);
     }
 
-    Outcome outcome;
+    RunEnding outcome;
     const auto attempt = [&](const auto& step) {
         try {
             step();

@@ -16,6 +16,6 @@ std::vector<Hello> greet(Transport& transport, std::optional<Job> job, const War
 
 /// Runs the plan to its end, or to a signal or fault, and leaves the store complete. A job that is refused
 /// before it starts throws instead, and leaves the store untouched.
-Outcome run_tuning(const Plan& plan, Transport& transport, Store& store, ProgressLine* progress = nullptr);
+RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, ProgressLine* progress = nullptr);
 
 }  // namespace tutti

@@ -169,7 +169,7 @@ std::string basis_text(const Standing& standing) {
                                                   : "provisional: the final is out of date";
 }
 
-std::string transfer_text(const Transfer& transfer) {
+std::string transfer_text(const Carryover& transfer) {
     if (transfer.trial == nullptr) return "not measured";
     if (transfer.trial->measurement.status != Status::ok)
         return std::string(name_of(transfer.trial->measurement.status));

@@ -22,7 +22,7 @@ public:
 
     const std::vector<Trial>& trials() const { return trials_; }
 
-    Transfer transfer(const std::optional<Point>& point) const {
+    Carryover transfer(const std::optional<Point>& point) const {
         const Trial* trial = point ? index_.find(*point) : nullptr;
         if (trial == nullptr) return {};
         return {trial, judge_.ratio(best_, judge_.value(*trial, retimed_)) - 1};

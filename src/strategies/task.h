@@ -7,6 +7,8 @@
 #include "strategies/history.h"
 
 namespace tutti {
+// The protocol has a Task too.
+inline namespace coroutines {
 
 /// A piece of a search, written as a coroutine. It starts when awaited, and returns where it ended up.
 class Task {
@@ -53,4 +55,5 @@ private:
     std::coroutine_handle<promise_type> handle_;
 };
 
+}  // namespace coroutines
 }  // namespace tutti
