@@ -30,6 +30,12 @@ typedef struct {{
 
 )";
 
+constexpr std::string_view turn_support = R"({0} unsigned int tutti_turns(unsigned int merge, unsigned int block, unsigned int blocks) {{
+    return merge == 1 ? 1 : min(merge, blocks - block * merge);
+}}
+
+)";
+
 constexpr std::string_view cuda_ids =
     R"(    const uint3 threadIdx = {tutti.thread[0], tutti.thread[1], tutti.thread[2]};
     const uint3 blockIdx = {tutti.block[0], tutti.block[1], tutti.block[2]};
@@ -58,7 +64,9 @@ public:
         std::string text = kernel_.before + "\n";
         if (!plan_.unroll.empty()) text += unroll_support;
         if (plan_.moved_axes == 0) return text + heading() + marked_body() + kernel_.after;
-        return text + fmt::format(place_support, inlined()) + body_function() + heading() + new_body() +
+        text += fmt::format(place_support, inlined());
+        if (kernel_.cooperates) text += fmt::format(turn_support, inlined());
+        return text + body_function() + heading() + new_body() +
                kernel_.after;
     }
 
@@ -139,31 +147,34 @@ private:
         return text + ");";
     }
 
-    std::string merged_count(std::size_t axes) const {
-        std::string product = "1";
-        for (std::size_t a = 0; a < axes; ++a) product += " * " + plan_.axes[a].merge;
-        return "(" + product + ")";
+    /// How many blocks are merged along an axis. Blocks that cooperate keep their shape, so their last turns can
+    /// be left out whole, and no barrier ends up under a condition, which PoCL compiles wrongly.
+    std::string turns(std::size_t a) const {
+        const RestructurePlan::Axis& axis = plan_.axes[a];
+        if (!kernel_.cooperates) return axis.merge;
+        return fmt::format("tutti_turns({}, {}, {} / {})", axis.merge, block(a), thread_count_name(a), axis.size);
     }
 
     /// Runs the body for each of the merged blocks.
     std::string loop(bool is_guarded) const {
-        std::string text = fmt::format(
-            "#pragma unroll{}\n        for (unsigned int tutti_k = 0; tutti_k < {}; ++tutti_k) {{\n",
-            is_guarded ? " 1" : "", merged_count(plan_.moved_axes));
-        if (is_guarded) text += "            bool tutti_inside = true;\n";
+        std::string count = "1";
+        std::string merged = "1";
+        std::string body = is_guarded ? "            bool tutti_inside = true;\n" : "";
         for (std::size_t a = 0; a < plan_.moved_axes; ++a) {
             const RestructurePlan::Axis& axis = plan_.axes[a];
-            text += fmt::format(
-                "            {0}tutti_locate(&tutti, {1}, {2} * {3} + tutti_k / {4} % {3}, {5}, {6}, {7});\n",
-                is_guarded ? "tutti_inside &= " : "", a, block(a), axis.merge, merged_count(a), thread(a),
-                axis.size, thread_count_name(a));
+            body += fmt::format("            {}tutti_locate(&tutti, {}, {} * {} + tutti_k / ({}) % {}, {}, {}, {});\n",
+                                is_guarded ? "tutti_inside &= " : "", a, block(a), axis.merge, count, turns(a),
+                                thread(a), axis.size, thread_count_name(a));
+            count = a == 0 ? turns(a) : fmt::format("{} * {}", count, turns(a));
+            merged = a == 0 ? axis.merge : fmt::format("{} * {}", merged, axis.merge);
         }
+        body += fmt::format("            {}{}\n", is_guarded ? "if (tutti_inside) " : "", call());
         if (kernel_.cooperates) {
-            text += fmt::format("            if (tutti_k > 0) {};\n",
+            body += fmt::format("#if {} > 1\n            {};\n#endif\n", merged,
                                 is_cuda_ ? "__syncthreads()" : "barrier(CLK_LOCAL_MEM_FENCE)");
         }
-        return text +
-               fmt::format("            {}{}\n        }}\n", is_guarded ? "if (tutti_inside) " : "", call());
+        return fmt::format("#pragma unroll{}\n        for (unsigned int tutti_k = 0; tutti_k < {}; ++tutti_k) {{\n{}        }}\n",
+                           is_guarded || kernel_.cooperates ? " 1" : "", count, body);
     }
 
     /// Whether all of a block's places are in the original grid. For the original launch it is a constant.
@@ -184,8 +195,7 @@ private:
             "{{\n{}    tutti_place tutti = {{{{{}, {}, {}}}, {{0, 0, 0}}, {{{}, {}, {}}}, {{1, 1, 1}}}};\n",
             kernel_.local_declarations, thread(0), thread(1), thread(2), axes[0].original_size,
             axes[1].original_size, axes[2].original_size);
-        // A second copy of a body with barriers gains nothing, and makes some compilers very slow.
-        if (kernel_.cooperates) return start + loop(true) + "}";
+        if (kernel_.cooperates) return start + loop(false) + "}";
         return fmt::format("{}    if ({}) {{\n{}    }} else {{\n{}    }}\n}}", start, is_inside(),
                            loop(false), loop(true));
     }

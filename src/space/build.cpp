@@ -103,8 +103,8 @@ private:
         for (const Partial& partial : partials) {
             GroupKey key = partial.key;
             for (std::uint32_t left = level.field.values; left > 0; --left, ++verdict, key += unit) {
-                *next = {key, partial.raised || (*verdict & verdict_raises) != 0};
-                next += (*verdict & verdict_rejects) == 0 ? 1 : 0;
+                if ((*verdict & verdict_rejects) != 0) continue;
+                *next++ = {key, partial.raised || (*verdict & verdict_raises) != 0};
             }
         }
         return {level.survivors.data(), next};

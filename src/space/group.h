@@ -20,7 +20,11 @@ struct Group {
         unsigned shift = 0;
         std::uint32_t mask = 0;
 
-        std::uint32_t of(GroupKey key) const { return static_cast<std::uint32_t>(key >> shift) & mask; }
+        std::uint32_t of(GroupKey key) const {
+            // Most keys are short, and a 64-bit shift is much faster.
+            if (shift <= 32) return static_cast<std::uint32_t>(static_cast<std::uint64_t>(key) >> shift) & mask;
+            return static_cast<std::uint32_t>(key >> shift) & mask;
+        }
         GroupKey with(GroupKey key, std::uint32_t position) const {
             return key ^ (GroupKey{of(key) ^ position} << shift);
         }

@@ -1,6 +1,7 @@
 #include "space/verdicts.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 namespace tutti {
@@ -18,6 +19,18 @@ expr::Column::Type column_type(const std::vector<expr::Datum>& values) {
 }
 
 std::uint8_t verdict_on(bool passes) { return passes ? verdict_known : verdict_known | verdict_rejects; }
+
+/// Eight at a time.
+void add_verdicts(std::uint8_t* out, const std::uint8_t* known, std::size_t count) {
+    std::size_t k = 0;
+    for (std::uint64_t a = 0, b = 0; k + sizeof a <= count; k += sizeof a) {
+        std::memcpy(&a, out + k, sizeof a);
+        std::memcpy(&b, known + k, sizeof b);
+        a |= b;
+        std::memcpy(out + k, &a, sizeof a);
+    }
+    for (; k < count; ++k) out[k] |= known[k];
+}
 
 }  // namespace
 
@@ -47,8 +60,10 @@ void Verdicts::judge(std::span<const Partial> partials, std::span<std::uint8_t> 
     rows_.assign(partials.size(), 0);
     if (remembers_) {
         for (const Input& input : inputs_) {
-            for (std::size_t k = 0; input.stride != 0 && k < partials.size(); ++k) {
-                rows_[k] += input.field.of(partials[k].key) * input.stride;
+            const Group::Field field = input.field;
+            const std::size_t stride = input.stride;
+            for (std::size_t k = 0; stride != 0 && k < partials.size(); ++k) {
+                rows_[k] += field.of(partials[k].key) * stride;
             }
         }
     } else {
@@ -65,8 +80,8 @@ void Verdicts::judge(std::span<const Partial> partials, std::span<std::uint8_t> 
     flush();
     std::uint8_t* out = combined.data();
     for (const std::size_t row : rows_) {
-        const std::uint8_t* known = table_.data() + row;
-        for (std::size_t position = 0; position < width; ++position) *out++ |= known[position];
+        add_verdicts(out, table_.data() + row, width);
+        out += width;
     }
     work_->done += combined.size() + partials.size() * inputs_.size();
 }
@@ -81,12 +96,16 @@ void Verdicts::flush() {
     const std::size_t count = queued_keys_.size();
     if (count == 0) return;
     for (std::size_t slot = 0; slot < inputs_.size(); ++slot) {
-        const Input& input = inputs_[slot];
+        const Group::Field field = inputs_[slot].field;
+        const expr::Datum* values = inputs_[slot].values.data();
+        const GroupKey* keys = queued_keys_.data();
         expr::Column& column = batch_.slots[slot];
-        for (std::size_t k = 0; k < count; ++k) {
-            const expr::Datum& value = input.values[input.field.of(queued_keys_[k])];
-            column.integers[k] = static_cast<std::int64_t>(value.integer);
-            column.reals[k] = value.real;
+        if (column.type == expr::Column::Type::real) {
+            for (std::size_t k = 0; k < count; ++k) column.reals[k] = values[field.of(keys[k])].real;
+        } else {
+            for (std::size_t k = 0; k < count; ++k) {
+                column.integers[k] = static_cast<std::int64_t>(values[field.of(keys[k])].integer);
+            }
         }
     }
     if (!work_->is_spent()) work_->done += count * (batch_.run(count) + inputs_.size());

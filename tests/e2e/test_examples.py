@@ -1,0 +1,84 @@
+"""Every job under jobs/ passes check, and runs without a failed configuration wherever it can."""
+
+import shutil
+import tomllib
+
+import pytest
+from harness import ROOT
+
+JOBS = {path.parent.name: path for path in sorted((ROOT / "jobs").glob("*/job.toml"))}
+
+# Small and, where a kernel allows it, a multiple of no block size.
+SMALL = {
+    "compaction": ["n=10007"],
+    "compiler_options": ["n=333"],
+    "convolution": ["width=75", "height=41"],
+    "fortran": ["n=52"],
+    "generator": ["n=1001"],
+    "grayscale": ["n=10007"],
+    "histogram": ["n=50021"],
+    "host_cpp": ["n=1001"],
+    "matmul": ["n=128"],
+    "merge_sort": ["n=4096"],
+    "mixed_precision": ["rows=9", "columns=1100"],
+    "naive_brighten": ["n=10007"],
+    "naive_distances": ["n=45", "features=11"],
+    "naive_transpose": ["n=45"],
+    "openmp": ["n=75"],
+    "reduction": ["n=10012"],
+    "scan": ["n=20011"],
+    "separable": ["n=75"],
+    "stencil3d": ["n=19"],
+    "vector_add": ["n=10007"],
+}
+
+
+def backends_of(name):
+    kernel = tomllib.loads(JOBS[name].read_text())["kernel"]
+    if "generator" in kernel:
+        return [kernel["language"]]
+    if isinstance(kernel["file"], dict):
+        return list(kernel["file"])
+    return ["cuda" if kernel["file"].endswith(".cu") else "host"]
+
+
+def runs_on(*backends):
+    return [(name, backend) for name in JOBS for backend in backends_of(name) if backend in backends]
+
+
+def skip_without_compiler(name):
+    compiler = {"fortran": "gfortran"}.get(name, "nvcc" if backends_of(name) == ["cuda"] else "cc")
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
+
+
+def tune(tutti, name, backend, evaluations, *options):
+    skip_without_compiler(name)
+    tutti.run("tune", JOBS[name], "-o", "r.h5", "--backend", backend, "--max-evaluations", evaluations, *options)
+    rows = tutti.rows("r.h5")
+    assert [row for row in rows if row["status"] != "ok"] == []
+    assert len(rows) >= min(evaluations, 6)
+    return rows
+
+
+def test_the_manual_lists_every_example():
+    manual = (ROOT / "docs/examples.md").read_text()
+    assert len(JOBS) >= 12 and [name for name in JOBS if f"| `{name}` |" not in manual] == []
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_check(tutti, name):
+    skip_without_compiler(name)
+    tutti.run("check", JOBS[name])
+
+
+@pytest.mark.parametrize(("name", "backend"), runs_on("opencl", "host"))
+def test_small_run(tutti, name, backend):
+    tune(tutti, name, backend, 2, *(f"--set={size}" for size in SMALL[name]))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("name", "backend"), runs_on("cuda", "opencl"))
+def test_full_size_on_a_gpu(tutti, name, backend):
+    rows = tune(tutti, name, backend, 8, "--strategy", "random_sample")
+    assert all("NVIDIA" in row["device"] for row in rows)
