@@ -69,6 +69,7 @@ void Entrant::launch_and_check() {
     bench_.begin(Step::Activity::running);
     first_launch_ms_ = once_->run();
     bench_.begin(Step::Activity::preparing);
+    workload_->settle_swaps(bench_.job().kernel, scope_);
     workload_->check();
     if (request_.verifier) ask_verifier();
 }

@@ -86,6 +86,14 @@ std::string_view GuardedArray::read() {
     return inner(read_back_);
 }
 
+void GuardedArray::trade_contents(GuardedArray& other) {
+    const std::string own(read());
+    other.read().copy(&read_back_[layout_.offset], layout_.size);
+    own.copy(&other.read_back_[other.layout_.offset], other.layout_.size);
+    live_->write(read_back_);
+    other.live_->write(other.read_back_);
+}
+
 bool GuardedArray::passes_on_device() {
     if (comparer_ == nullptr) return false;
     if (device_expected_) return comparer_->surely_agree(*live_, *device_expected_, layout_, compare_as(argument_.type), tolerance_);

@@ -17,6 +17,8 @@ public:
 
     void expect(std::string expected, const Tolerance& tolerance);
     void restore();
+    /// `other` has the same size. Each keeps its guard zones.
+    void trade_contents(GuardedArray& other);
     /// Whether a launch depends on contents that it also changes.
     bool is_used_up() const { return is_used_up_; }
 

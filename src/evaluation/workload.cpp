@@ -56,6 +56,13 @@ std::vector<Launch> Workload::bind(const Code& code, Language language, const Sc
     return plan_launches(job_, code, language, scope, module, std::move(buffers));
 }
 
+void Workload::settle_swaps(const Code& code, const Scope& scope) const {
+    for (const Stage& stage : code.stages) {
+        if (stage.swap.empty() || (!stage.repeat.empty() && evaluate_integer(stage.repeat, scope) % 2 == 0)) continue;
+        arrays_[stage.swap[0]]->trade_contents(*arrays_[stage.swap[1]]);
+    }
+}
+
 void Workload::restore_all() const {
     for_each_array([](GuardedArray& array) { array.restore(); });
 }

@@ -19,6 +19,8 @@ public:
 
     /// Also fills the module's constant symbols.
     std::vector<Launch> bind(const Code& code, Language language, const Scope& scope, Module& module) const;
+    /// After a run, moves the contents of buffers that traded names to the arrays of their last names.
+    void settle_swaps(const Code& code, const Scope& scope) const;
     void restore_all() const;
     void restore_used_up() const;
     bool has_used_up() const;

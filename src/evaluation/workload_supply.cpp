@@ -94,6 +94,7 @@ ArgumentBytes WorkloadSupply::ask_oracle(const Request& request, const Scope& sc
     const auto module = device.load(oracle.binary);
     device.prepare(workload.bind(code_of(job, role), bench_.language_of(role), own_scope, *module), 1)->run();
     bench_.begin(Step::Activity::oracle, 100);
+    workload.settle_swaps(code_of(job, role), own_scope);
     workload.check();
     ArgumentBytes outputs = workload.read_outputs();
     for (std::size_t k = 0; k < outputs.size(); ++k) {

@@ -134,7 +134,9 @@ private:
         };
         if (!has_option({"-O", "--optimize"})) words.emplace_back("-O2");
         if (language_ != Language::cuda_host) {
-            words.insert(words.end(), {"-fPIC", "-pipe"});
+            words.emplace_back("-fPIC");
+            // With it, gfortran would send its prototypes to the assembler.
+            if (language_ != Language::fortran) words.emplace_back("-pipe");
         } else {
             words.insert(words.end(), {"-Xcompiler", "-fPIC"});
             if (!has_option({"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
