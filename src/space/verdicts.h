@@ -12,7 +12,7 @@
 namespace tutti {
 
 /// Bits, so that several conditions combine with |. Zero is for a verdict that is not known yet.
-enum Verdict : std::uint8_t { verdict_known = 1, verdict_rejects = 2, verdict_raises = 4 };
+enum VerdictBit : std::uint8_t { verdict_known = 1, verdict_rejects = 2, verdict_raises = 4 };
 
 /// Some of a group's parameters, with their values chosen.
 struct Partial {
