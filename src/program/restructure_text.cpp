@@ -30,7 +30,8 @@ typedef struct {{
 
 )";
 
-constexpr std::string_view turn_support = R"({0} unsigned int tutti_turns(unsigned int merge, unsigned int block, unsigned int blocks) {{
+constexpr std::string_view turn_support =
+    R"({0} unsigned int tutti_turns(unsigned int merge, unsigned int block, unsigned int blocks) {{
     return merge == 1 ? 1 : min(merge, blocks - block * merge);
 }}
 
@@ -66,8 +67,7 @@ public:
         if (plan_.moved_axes == 0) return text + heading() + marked_body() + kernel_.after;
         text += fmt::format(place_support, inlined());
         if (kernel_.cooperates) text += fmt::format(turn_support, inlined());
-        return text + body_function() + heading() + new_body() +
-               kernel_.after;
+        return text + body_function() + heading() + new_body() + kernel_.after;
     }
 
 private:
@@ -147,12 +147,13 @@ private:
         return text + ");";
     }
 
-    /// How many blocks are merged along an axis. Blocks that cooperate keep their shape, so their last turns can
-    /// be left out whole, and no barrier ends up under a condition, which PoCL compiles wrongly.
+    /// How many blocks are merged along an axis. Blocks that cooperate keep their shape, so their last turns
+    /// can be left out whole, and no barrier ends up under a condition, which PoCL compiles wrongly.
     std::string turns(std::size_t a) const {
         const RestructurePlan::Axis& axis = plan_.axes[a];
         if (!kernel_.cooperates) return axis.merge;
-        return fmt::format("tutti_turns({}, {}, {} / {})", axis.merge, block(a), thread_count_name(a), axis.size);
+        return fmt::format("tutti_turns({}, {}, {} / {})", axis.merge, block(a), thread_count_name(a),
+                           axis.size);
     }
 
     /// Runs the body for each of the merged blocks.
@@ -162,9 +163,10 @@ private:
         std::string body = is_guarded ? "            bool tutti_inside = true;\n" : "";
         for (std::size_t a = 0; a < plan_.moved_axes; ++a) {
             const RestructurePlan::Axis& axis = plan_.axes[a];
-            body += fmt::format("            {}tutti_locate(&tutti, {}, {} * {} + tutti_k / ({}) % {}, {}, {}, {});\n",
-                                is_guarded ? "tutti_inside &= " : "", a, block(a), axis.merge, count, turns(a),
-                                thread(a), axis.size, thread_count_name(a));
+            body += fmt::format(
+                "            {}tutti_locate(&tutti, {}, {} * {} + tutti_k / ({}) % {}, {}, {}, {});\n",
+                is_guarded ? "tutti_inside &= " : "", a, block(a), axis.merge, count, turns(a), thread(a),
+                axis.size, thread_count_name(a));
             count = a == 0 ? turns(a) : fmt::format("{} * {}", count, turns(a));
             merged = a == 0 ? axis.merge : fmt::format("{} * {}", merged, axis.merge);
         }
@@ -173,8 +175,10 @@ private:
             body += fmt::format("#if {} > 1\n            {};\n#endif\n", merged,
                                 is_cuda_ ? "__syncthreads()" : "barrier(CLK_LOCAL_MEM_FENCE)");
         }
-        return fmt::format("#pragma unroll{}\n        for (unsigned int tutti_k = 0; tutti_k < {}; ++tutti_k) {{\n{}        }}\n",
-                           is_guarded || kernel_.cooperates ? " 1" : "", count, body);
+        return fmt::format(
+            "#pragma unroll{}\n        for (unsigned int tutti_k = 0; tutti_k < {}; ++tutti_k) {{\n{}        "
+            "}}\n",
+            is_guarded || kernel_.cooperates ? " 1" : "", count, body);
     }
 
     /// Whether all of a block's places are in the original grid. For the original launch it is a constant.

@@ -22,7 +22,8 @@ struct Group {
 
         std::uint32_t of(GroupKey key) const {
             // Most keys are short, and a 64-bit shift is much faster.
-            if (shift <= 32) return static_cast<std::uint32_t>(static_cast<std::uint64_t>(key) >> shift) & mask;
+            if (shift <= 32)
+                return static_cast<std::uint32_t>(static_cast<std::uint64_t>(key) >> shift) & mask;
             return static_cast<std::uint32_t>(key >> shift) & mask;
         }
         GroupKey with(GroupKey key, std::uint32_t position) const {

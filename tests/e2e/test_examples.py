@@ -54,7 +54,9 @@ def skip_without_compiler(name):
 
 def tune(tutti, name, backend, evaluations, *options):
     skip_without_compiler(name)
-    tutti.run("tune", JOBS[name], "-o", "r.h5", "--backend", backend, "--max-evaluations", evaluations, *options)
+    tutti.run(
+        "tune", JOBS[name], "-o", "r.h5", "--backend", backend, "--max-evaluations", evaluations, *options
+    )
     rows = tutti.rows("r.h5")
     assert [row for row in rows if row["status"] != "ok"] == []
     assert len(rows) >= min(evaluations, 6)

@@ -84,7 +84,12 @@ def test_the_reference_is_the_untouched_kernel(tutti):
         ("", "BARRIER();", "merge_x,merge_y,blocks_per_sm", "uses __syncthreads"),
         ("", "out[0] = __shfl_sync(~0u, seed, 0);", "merge_x,merge_y,blocks_per_sm", "uses __shfl_sync"),
         ("DEVICE void sync() { BARRIER(); }", "if (seed) return; sync();", "blocks_per_sm", "may return"),
-        ("DEVICE int id() { return GLOBAL_ID_X; }", "out[id()] = 1;", "blocks_per_sm", "reads the thread's ids"),
+        (
+            "DEVICE int id() { return GLOBAL_ID_X; }",
+            "out[id()] = 1;",
+            "blocks_per_sm",
+            "reads the thread's ids",
+        ),
         ("", 'asm("mov.u32 %0, %ctaid.x;" : "=r"(seed));', "blocks_per_sm", "uses asm"),
     ],
 )
