@@ -16,8 +16,12 @@ constexpr int throttle_retries = 6;
 
 }  // namespace
 
-Evaluator::Evaluator(const Job& job, const DeviceInfo& info, std::unique_ptr<Device> device, Stash stash, Announce announce)
-    : bench_(job, info, std::move(device), std::move(announce)), supply_(bench_, stash), sensors_(info.uuid), throttle_retries_left_(throttle_retries) {}
+Evaluator::Evaluator(const Job& job, const DeviceInfo& info, std::unique_ptr<Device> device, Stash stash,
+                     Announce announce)
+    : bench_(job, info, std::move(device), std::move(announce)),
+      supply_(bench_, stash),
+      sensors_(info.uuid),
+      throttle_retries_left_(throttle_retries) {}
 
 template <class Action>
 void Evaluator::attempt(std::size_t contender, Measurement& measurement, Action action) {
@@ -27,18 +31,22 @@ void Evaluator::attempt(std::size_t contender, Measurement& measurement, Action 
         action();
     } catch (const DeviceError& error) {
         if (error.status() == Status::crash || bench_.activity() == Step::Activity::oracle) throw;
-        measurement = {.status = error.status(), .message = error.what(), .phases = measurement.phases, .resources = measurement.resources};
+        measurement = {.status = error.status(),
+                       .message = error.what(),
+                       .phases = measurement.phases,
+                       .resources = measurement.resources};
     }
 }
 
 void Evaluator::sample_alone(Entrant& entrant, Measurement& measurement, double best_ms) {
     for (int retries = 0;; ++retries) {
-        Verdict verdict = Verdict::go_on;
-        while (verdict == Verdict::go_on) {
+        SamplingVerdict verdict = SamplingVerdict::go_on;
+        while (verdict == SamplingVerdict::go_on) {
             entrant.sample();
-            verdict = judge_samples(measurement.samples_ms, best_ms, bench_.job().measure, bench_.info().is_gpu);
+            verdict =
+                judge_samples(measurement.samples_ms, best_ms, bench_.job().measure, bench_.info().is_gpu);
         }
-        measurement.cut_short = verdict == Verdict::clear_loser;
+        measurement.cut_short = verdict == SamplingVerdict::clear_loser;
         const Nvml::Reading reading = sensors_.read();
         measurement.telemetry = reading.telemetry;
         if (!reading.worth_retrying) throttle_retries_left_ = throttle_retries;
@@ -49,7 +57,8 @@ void Evaluator::sample_alone(Entrant& entrant, Measurement& measurement, double 
     }
 }
 
-void Evaluator::sample_interleaved(const std::vector<std::unique_ptr<Entrant>>& entrants, std::vector<Measurement>& measurements) {
+void Evaluator::sample_interleaved(const std::vector<std::unique_ptr<Entrant>>& entrants,
+                                   std::vector<Measurement>& measurements) {
     std::vector<std::size_t> order(entrants.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
     std::mt19937 random(order.size());
@@ -61,7 +70,8 @@ void Evaluator::sample_interleaved(const std::vector<std::unique_ptr<Entrant>>& 
             if (needed[k]) attempt(k, measurements[k], [&] { entrants[k]->sample(); });
         }
         std::vector<std::span<const float>> samples(measurements.size());
-        std::ranges::transform(measurements, samples.begin(), [](const Measurement& m) { return std::span(m.samples_ms); });
+        std::ranges::transform(measurements, samples.begin(),
+                               [](const Measurement& m) { return std::span(m.samples_ms); });
         needed = finalists_to_sample(samples, bench_.job().measure);
     }
     const Telemetry telemetry = sensors_.read().telemetry;
@@ -87,7 +97,8 @@ Outcome Evaluator::evaluate(const Request& request) {
     std::vector<std::unique_ptr<Entrant>> entrants(measurements.size());
     for (std::size_t k = 0; k < entrants.size(); ++k) {
         attempt(k, measurements[k], [&] {
-            entrants[k] = std::make_unique<Entrant>(bench_, supply_, request, request.contenders[k], measurements[k]);
+            entrants[k] =
+                std::make_unique<Entrant>(bench_, supply_, request, request.contenders[k], measurements[k]);
             entrants[k]->verify();
             if (bench_.job().measure.error) entrants[k]->measure_error();
         });
@@ -99,7 +110,8 @@ Outcome Evaluator::evaluate(const Request& request) {
     if (request.mode == Request::Mode::interleave) sample_interleaved(entrants, measurements);
     for (std::size_t k = 0; k < entrants.size(); ++k) {
         attempt(k, measurements[k], [&] {
-            if (request.mode == Request::Mode::time) sample_alone(*entrants[k], measurements[k], request.best_ms);
+            if (request.mode == Request::Mode::time)
+                sample_alone(*entrants[k], measurements[k], request.best_ms);
             conclude(*entrants[k], measurements[k]);
         });
     }

@@ -18,25 +18,34 @@ double losing_ratio(std::size_t samples, bool on_gpu) {
     return samples == 1 ? HUGE_VAL : samples < 5 ? 2 : 1.3;
 }
 
-double total_of(std::span<const float> samples) { return std::accumulate(samples.begin(), samples.end(), 0.0); }
+double total_of(std::span<const float> samples) {
+    return std::accumulate(samples.begin(), samples.end(), 0.0);
+}
 
-bool is_tight(const Estimate& time, double precision) { return (time.high - time.low) / 2 <= precision * time.median; }
+bool is_tight(const Estimate& time, double precision) {
+    return (time.high - time.low) / 2 <= precision * time.median;
+}
 
 }  // namespace
 
-Verdict judge_samples(std::span<const float> samples_ms, double best_ms, const MeasureSettings& settings, bool on_gpu) {
+SamplingVerdict judge_samples(std::span<const float> samples_ms, double best_ms,
+                              const MeasureSettings& settings, bool on_gpu) {
     const std::size_t count = samples_ms.size();
-    if (settings.samples != 0) return count < settings.samples ? Verdict::go_on : Verdict::enough;
-    if (count == 0) return Verdict::go_on;
-    if (std::ranges::min(samples_ms) > losing_ratio(count, on_gpu) * best_ms) return Verdict::clear_loser;
-    if (count >= settings.max_samples) return Verdict::enough;
+    if (settings.samples != 0)
+        return count < settings.samples ? SamplingVerdict::go_on : SamplingVerdict::enough;
+    if (count == 0) return SamplingVerdict::go_on;
+    if (std::ranges::min(samples_ms) > losing_ratio(count, on_gpu) * best_ms)
+        return SamplingVerdict::clear_loser;
+    if (count >= settings.max_samples) return SamplingVerdict::enough;
     const Estimate time = estimate(samples_ms);
-    if (count < (time.median >= long_launch_ms ? 3U : 5U)) return Verdict::go_on;
+    if (count < (time.median >= long_launch_ms ? 3U : 5U)) return SamplingVerdict::go_on;
     constexpr double most_ms = 1000;
-    return is_tight(time, settings.precision) || total_of(samples_ms) > most_ms ? Verdict::enough : Verdict::go_on;
+    return is_tight(time, settings.precision) || total_of(samples_ms) > most_ms ? SamplingVerdict::enough
+                                                                                : SamplingVerdict::go_on;
 }
 
-std::vector<bool> finalists_to_sample(const std::vector<std::span<const float>>& samples_ms, const MeasureSettings& settings) {
+std::vector<bool> finalists_to_sample(const std::vector<std::span<const float>>& samples_ms,
+                                      const MeasureSettings& settings) {
     std::vector<Estimate> times(samples_ms.size());
     std::ranges::transform(samples_ms, times.begin(), estimate);
     Estimate leader{HUGE_VAL};
@@ -45,7 +54,8 @@ std::vector<bool> finalists_to_sample(const std::vector<std::span<const float>>&
     }
 
     // Six samples are the fewest that give a 95% interval for a median.
-    const std::size_t fewest = std::max<std::size_t>(settings.samples, leader.median >= long_launch_ms ? 6 : 20);
+    const std::size_t fewest =
+        std::max<std::size_t>(settings.samples, leader.median >= long_launch_ms ? 6 : 20);
     constexpr std::size_t most = 200;
     constexpr double most_ms = 2000;
     std::vector<bool> close(times.size());

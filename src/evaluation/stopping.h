@@ -8,14 +8,17 @@
 
 namespace tutti {
 
-enum class Verdict : std::uint8_t { go_on, enough, clear_loser };
+enum class SamplingVerdict : std::uint8_t { go_on, enough, clear_loser };
 
 /// Whether a configuration in the search needs another sample. A CPU shares its cores with the compilers, so
 /// it takes more to call a loser there.
-Verdict judge_samples(std::span<const float> samples_ms, double best_ms, const MeasureSettings& settings, bool on_gpu);
+SamplingVerdict judge_samples(std::span<const float> samples_ms, double best_ms,
+                              const MeasureSettings& settings, bool on_gpu);
 
-/// Which finalists need another round; none once the final is decided. Those without samples have dropped out.
-std::vector<bool> finalists_to_sample(const std::vector<std::span<const float>>& samples_ms, const MeasureSettings& settings);
+/// Which finalists need another round; none once the final is decided. Those without samples have dropped
+/// out.
+std::vector<bool> finalists_to_sample(const std::vector<std::span<const float>>& samples_ms,
+                                      const MeasureSettings& settings);
 
 /// How many launches in a row make one sample, so that the timer's grain does not matter.
 unsigned launches_per_sample(double launch_ms, std::size_t stages);

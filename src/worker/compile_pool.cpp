@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <condition_variable>
-#include <cstdlib>
 #include <deque>
 #include <mutex>
 #include <set>
@@ -12,6 +11,7 @@
 #include "core/process.h"
 #include "worker/compile_messages.h"
 #include "worker/compile_scratch.h"
+#include "worker/huge_pages.h"
 
 namespace tutti {
 namespace {
@@ -44,21 +44,13 @@ private:
     bool is_closed_ = false;
 };
 
-/// Compilers chase pointers all over their heap, so huge pages help. Settings that the user made come later,
-/// and win.
-std::string allocator_settings() {
-    const char* own = std::getenv("GLIBC_TUNABLES");
-    return fmt::format("glibc.malloc.hugetlb=1{}{}", own == nullptr ? "" : ":", own == nullptr ? "" : own);
-}
-
 class CompileProcess {
 public:
     explicit CompileProcess(OpenChannels& channels)
         : channels_(channels),
-          child_({.command = {own_executable(), "internal-compile"},
-                  .environment = {{"TMPDIR", scratch_.path()},
-                                  {"CUDA_CACHE_DISABLE", "1"},
-                                  {"GLIBC_TUNABLES", allocator_settings()}}}) {
+          child_(
+              {.command = {own_executable(), "internal-compile"},
+               .environment = {{"TMPDIR", scratch_.path()}, {"CUDA_CACHE_DISABLE", "1"}, huge_page_heap()}}) {
         channels_.add(child_.channel());
     }
     ~CompileProcess() { channels_.remove(child_.channel()); }

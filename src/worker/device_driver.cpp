@@ -13,22 +13,31 @@ Request::Mode mode_for(Task::Kind kind) {
     return kind == Task::Kind::final ? Request::Mode::interleave : Request::Mode::time;
 }
 
+bool time_decides(const Job& job) { return job.search.objectives == std::vector{Objective{}}; }
+
 void add_helper_programs(Request& request, const Job& job, const ReadyTask& ready) {
     if (ready.oracle) {
-        const NamedValues baseline = ready.baseline.empty() ? NamedValues() : values_at(job.parameters, ready.baseline);
-        request.oracle = {baseline, require_compiled(ready.oracle->stock->binary, job, job.verify.reference ? "the reference" : "the baseline")};
+        const NamedValues baseline =
+            ready.baseline.empty() ? NamedValues() : values_at(job.parameters, ready.baseline);
+        request.oracle = {baseline,
+                          require_compiled(ready.oracle->stock->binary, job,
+                                           job.verify.reference ? "the reference" : "the baseline")};
     }
-    if (ready.verifier) request.verifier = require_compiled(ready.verifier->stock->binary, job, "the verifier");
-    if (ready.support) request.support = require_compiled(ready.support->stock->binary, job, "tutti's own kernel");
+    if (ready.verifier)
+        request.verifier = require_compiled(ready.verifier->stock->binary, job, "the verifier");
+    if (ready.support)
+        request.support = require_compiled(ready.support->stock->binary, job, "tutti's own kernel");
 }
 
 /// Time that no phase explains went into starting processes and checking the device's health.
 void charge_overhead(Measurement& measurement, double seconds) {
     Phases& phases = measurement.phases;
-    phases.setup_ms = std::max(phases.setup_ms, static_cast<float>(seconds * 1e3) - phases.verify_ms - phases.benchmark_ms);
+    phases.setup_ms =
+        std::max(phases.setup_ms, static_cast<float>(seconds * 1e3) - phases.verify_ms - phases.benchmark_ms);
 }
 
-std::vector<Measurement> run_ready_task(const Job& job, const ReadyTask& ready, FaultHandler& handler, DeviceProcess& process) {
+std::vector<Measurement> run_ready_task(const Job& job, const ReadyTask& ready, FaultHandler& handler,
+                                        DeviceProcess& process) {
     const Task& task = ready.task;
     std::vector<Measurement> measurements(task.points.size());
     Request request{.mode = mode_for(task.kind), .constants = ready.constants, .best_ms = ready.best_ms};
@@ -48,8 +57,10 @@ std::vector<Measurement> run_ready_task(const Job& job, const ReadyTask& ready, 
         }
         const double start = steady_seconds() - process.seconds_waited();
         Outcome outcome = handler.evaluate(task.campaign, request, proven);
-        if (compiled.size() == 1) charge_overhead(outcome.measurements[0], steady_seconds() - process.seconds_waited() - start);
-        for (std::size_t k = 0; k < compiled.size(); ++k) measurements[compiled[k]] = std::move(outcome.measurements[k]);
+        if (compiled.size() == 1)
+            charge_overhead(outcome.measurements[0], steady_seconds() - process.seconds_waited() - start);
+        for (std::size_t k = 0; k < compiled.size(); ++k)
+            measurements[compiled[k]] = std::move(outcome.measurements[k]);
     }
     for (Measurement& measurement : measurements) measurement.program = ProgramOrigin::shared;
     if (task.kind == Task::Kind::trial) ready.programs[0]->stock->charge(measurements[0]);
@@ -58,7 +69,8 @@ std::vector<Measurement> run_ready_task(const Job& job, const ReadyTask& ready, 
 
 }  // namespace
 
-void drive_device(const Job& job, const Assign& assignment, std::uint32_t device, TaskBoard& board, Outbox& outbox, const std::stop_token& stop) {
+void drive_device(const Job& job, const Assign& assignment, std::uint32_t device, TaskBoard& board,
+                  Outbox& outbox, const std::stop_token& stop) {
     DeviceProcess process(job, assignment.devices[device], stop);
     FaultHandler handler(job, assignment.devices[device], process);
     try {
@@ -68,7 +80,12 @@ void drive_device(const Job& job, const Assign& assignment, std::uint32_t device
                 outbox.to_coordinator(Starting{ready.task.id});
                 board.await_proceed(ready.task.id, stop);
             }
-            outbox.to_coordinator(TaskDone{ready.task.id, run_ready_task(job, ready, handler, process)});
+            std::vector<Measurement> measurements = run_ready_task(job, ready, handler, process);
+            if (time_decides(job) && ready.task.kind == Task::Kind::trial &&
+                measurements[0].status == Status::ok) {
+                board.offer_best({ready.task.campaign, device, measurements[0].time_ms});
+            }
+            outbox.to_coordinator(TaskDone{ready.task.id, std::move(measurements)});
         }
     } catch (const SickDevice& sickness) {
         board.abandon(device);

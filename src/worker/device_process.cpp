@@ -2,17 +2,24 @@
 
 #include <fmt/core.h>
 
+#include "worker/huge_pages.h"
+
 namespace tutti {
 namespace {
 
 std::string_view doing(Step::Activity activity) {
     switch (activity) {
-        case Step::Activity::opening: return "opening the device";
-        case Step::Activity::loading: return "loading the program";
+        case Step::Activity::opening:
+            return "opening the device";
+        case Step::Activity::loading:
+            return "loading the program";
         case Step::Activity::running:
-        case Step::Activity::oracle: return "the launch";
-        case Step::Activity::verifier: return "the call";
-        default: return "preparing or checking the buffers";
+        case Step::Activity::oracle:
+            return "the launch";
+        case Step::Activity::verifier:
+            return "the call";
+        default:
+            return "preparing or checking the buffers";
     }
 }
 
@@ -27,10 +34,14 @@ void DeviceProcess::restart() {
     child_.reset();
     ChildSetup setup{.command = {own_executable(), "internal-device"}, .extra_descriptor = stash_.get()};
     if (device_.model.backend == Backend::cuda) {
-        // Host code then finds this card as device 0. A MIG slice has another kind of name, and is the only one seen.
+        // Host code then finds this card as device 0. A MIG slice has another kind of name, and is the only
+        // one seen.
         const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-        if (visible == nullptr || !std::string_view(visible).starts_with("MIG-")) setup.environment.emplace_back("CUDA_VISIBLE_DEVICES", device_.uuid);
+        if (visible == nullptr || !std::string_view(visible).starts_with("MIG-"))
+            setup.environment.emplace_back("CUDA_VISIBLE_DEVICES", device_.uuid);
     }
+    // Not on a CPU, where it would change the speed of the code under test.
+    if (device_.is_gpu) setup.environment.push_back(huge_page_heap());
     child_ = std::make_unique<Child>(setup);
     child_->channel().send(pack(DeviceStart{job_, device_}));
     programs_loaded_ = 0;
@@ -38,8 +49,9 @@ void DeviceProcess::restart() {
 
 DeviceAnswer DeviceProcess::evaluate(const Request& request) {
     // Host code is never unloaded, and each program holds a descriptor.
-    const bool keeps_programs = job_.verify.verifier || job_.verify.reference || is_host_code(source_of(job_, Role::kernel, device_.model.backend).language);
-    const std::size_t most_programs = !keeps_programs ? 20000 : device_.is_gpu && !job_.verify.verifier ? 500 : 200;
+    const bool loads_host_code =
+        job_.verify.verifier || is_host_code(source_of(job_, Role::kernel, device_.model.backend).language);
+    const std::size_t most_programs = loads_host_code || !device_.is_gpu ? 200 : 800;
     if (!child_ || programs_loaded_ >= most_programs) restart();
     programs_loaded_ += request.contenders.size();
 
@@ -59,7 +71,8 @@ DeviceAnswer DeviceProcess::await_answer() {
     Step step{Step::Activity::opening, 0, opening_seconds};
     while (true) {
         const double since = steady_seconds();
-        Channel::Reply message = child_->channel().receive(step.seconds < 0 ? -1 : step.seconds + step_repeat_seconds);
+        Channel::Reply message =
+            child_->channel().receive(step.seconds < 0 ? -1 : step.seconds + step_repeat_seconds);
         if (step.activity == Step::Activity::waiting) seconds_waited_ += steady_seconds() - since;
         if (stop_.stop_requested()) throw Interrupted();
         if (message.state != Channel::State::received) return explain_silence(message.state, step);
@@ -74,11 +87,13 @@ DeviceAnswer DeviceProcess::await_answer() {
 Fault DeviceProcess::explain_silence(Channel::State state, const Step& step) {
     if (state == Channel::State::timed_out) {
         child_->end();
-        return {step, Status::timeout, fmt::format("{} did not end within {} s", doing(step.activity), step.seconds)};
+        return {step, Status::timeout,
+                fmt::format("{} did not end within {} s", doing(step.activity), step.seconds)};
     }
     const std::string ending = child_->end(2).description;
     const std::string output = child_->take_output(500);
-    return {step, Status::crash, fmt::format("the process {}{}{}", ending, output.empty() ? "" : ": ", output)};
+    return {step, Status::crash,
+            fmt::format("the process {}{}{}", ending, output.empty() ? "" : ": ", output)};
 }
 
 }  // namespace tutti

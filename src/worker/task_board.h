@@ -17,7 +17,7 @@ struct ReadyTask {
     NamedValues constants;
     std::vector<TicketHandle> programs;
     Point baseline;
-    TicketHandle oracle;    ///< Null where the job has none; likewise the next two.
+    TicketHandle oracle;  ///< Null where the job has none; likewise the next two.
     TicketHandle verifier;
     TicketHandle support;
     TicketHandle proven;  ///< The confirmed baseline, if it is at hand.
@@ -37,6 +37,9 @@ public:
     void post(const Lease& lease);
     void post(const Revoke& revoke);
     void post(const Proceed& proceed);
+
+    /// A time just measured here, which counts before the coordinator has heard of it.
+    void offer_best(const SetBest& time);
 
     /// Both wait, and throw Interrupted on a stop.
     ReadyTask take(std::uint32_t device, const std::stop_token& stop);

@@ -58,6 +58,12 @@ TEST(Nvrtc, PrecompiledHeadersAndEqualKeysLeaveTheCubinAsItIs) {
     EXPECT_EQ(has_precompiled_header(scratch.path("")), !is_too_old);
 }
 
+TEST(Nvrtc, ToolkitHeadersFindTheirNeighbours) {
+    if (!identify_nvrtc()) GTEST_SKIP() << "needs NVRTC";
+    const Job job = source_job({{"main.c", "#include <cooperative_groups.h>\n__global__ void kernel() {}"}});
+    EXPECT_EQ(make_nvrtc_compiler()->compile(program_of(job, {})).message, "");
+}
+
 TEST(Nvrtc, OnlyTheSourcesOwnErrorsAreReusable) {
     if (!identify_nvrtc()) GTEST_SKIP() << "needs NVRTC";
     const auto compiler = make_nvrtc_compiler();

@@ -10,29 +10,30 @@
 namespace tutti {
 namespace {
 
-Verdict judged(const std::vector<float>& samples, double best, bool on_gpu = true, const MeasureSettings& settings = {}) {
+SamplingVerdict judged(const std::vector<float>& samples, double best, bool on_gpu = true,
+                       const MeasureSettings& settings = {}) {
     return judge_samples(samples, best, settings, on_gpu);
 }
 
 TEST(Stopping, AClearLoserStopsAtOnce) {
-    EXPECT_EQ(judged({2}, 1), Verdict::clear_loser);
-    EXPECT_EQ(judged({1.1F}, 1), Verdict::go_on);
-    EXPECT_EQ(judged({1.1F, 1.1F}, 1), Verdict::clear_loser);
-    EXPECT_EQ(judged({9}, 1, false), Verdict::go_on);
-    EXPECT_EQ(judged({9, 9}, 1, false), Verdict::clear_loser);
+    EXPECT_EQ(judged({2}, 1), SamplingVerdict::clear_loser);
+    EXPECT_EQ(judged({1.1F}, 1), SamplingVerdict::go_on);
+    EXPECT_EQ(judged({1.1F, 1.1F}, 1), SamplingVerdict::clear_loser);
+    EXPECT_EQ(judged({9}, 1, false), SamplingVerdict::go_on);
+    EXPECT_EQ(judged({9, 9}, 1, false), SamplingVerdict::clear_loser);
 }
 
-TEST(Stopping, OneGoodSampleKeepsItIn) { EXPECT_EQ(judged({1, 9, 9, 9}, 1), Verdict::go_on); }
+TEST(Stopping, OneGoodSampleKeepsItIn) { EXPECT_EQ(judged({1, 9, 9, 9}, 1), SamplingVerdict::go_on); }
 
 TEST(Stopping, AContenderGoesOnUntilItsIntervalIsTight) {
-    EXPECT_EQ(judged({1, 1, 1, 1, 1.001F}, 1), Verdict::enough);
-    EXPECT_EQ(judged({1, 1.1F, 1, 1.2F, 1}, 1), Verdict::go_on);
-    EXPECT_EQ(judged({1, 1.1F, 1, 1.2F, 1}, 1, true, {.max_samples = 5}), Verdict::enough);
+    EXPECT_EQ(judged({1, 1, 1, 1, 1.001F}, 1), SamplingVerdict::enough);
+    EXPECT_EQ(judged({1, 1.1F, 1, 1.2F, 1}, 1), SamplingVerdict::go_on);
+    EXPECT_EQ(judged({1, 1.1F, 1, 1.2F, 1}, 1, true, {.max_samples = 5}), SamplingVerdict::enough);
 }
 
 TEST(Stopping, AFixedCountIgnoresTheBest) {
-    EXPECT_EQ(judged({9, 9}, 1, true, {.samples = 3}), Verdict::go_on);
-    EXPECT_EQ(judged({9, 9, 9}, 1, true, {.samples = 3}), Verdict::enough);
+    EXPECT_EQ(judged({9, 9}, 1, true, {.samples = 3}), SamplingVerdict::go_on);
+    EXPECT_EQ(judged({9, 9, 9}, 1, true, {.samples = 3}), SamplingVerdict::enough);
 }
 
 TEST(Stopping, TheFinalEndsAndSpendsItsRoundsOnRivals) {

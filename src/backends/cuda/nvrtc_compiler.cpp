@@ -18,7 +18,9 @@ class NvrtcRun {
 public:
     NvrtcRun(const Nvrtc& nvrtc, const Program& program, const std::string& source)
         : nvrtc_(nvrtc), program_(program) {
-        nvrtc.check(nvrtc.CreateProgram(&handle, source.c_str(), program.name.c_str(), 0, nullptr, nullptr));
+        // In a folder that does not exist, so that no header is found beside it that the key does not cover.
+        const std::string name = "<job>/" + std::filesystem::path(program.name).filename().string();
+        nvrtc.check(nvrtc.CreateProgram(&handle, source.c_str(), name.c_str(), 0, nullptr, nullptr));
     }
     NvrtcRun(const NvrtcRun&) = delete;
     NvrtcRun& operator=(const NvrtcRun&) = delete;
@@ -102,7 +104,6 @@ private:
         };
         if (std::ranges::none_of(options, names_a_target)) options.push_back("-arch=" + program.architecture);
         for (const std::string& folder : nvrtc_.include_folders) options.push_back("-I" + folder);
-        options.emplace_back("--no-source-include");
         // Its own cache would start the driver in every compile process, and store every binary twice.
         if (std::pair(nvrtc_.major, nvrtc_.minor) >= std::pair(12, 9)) options.emplace_back("--no-cache");
         return options;
