@@ -55,8 +55,8 @@ def check(tutti: str, source: Path, folder: Path) -> bool:
         map(math.isclose, our_times, their_times)
     )
     print(
-        f"{source.name}: Kernel Tuner {version('kernel_tuner')} sees {len(theirs)} results, {len(their_times)} "
-        f"valid, best {their_times[0]:.4g} ms: {'the same as' if same else 'DIFFERENT from'} tutti"
+        f"{source.name}: Kernel Tuner {version('kernel_tuner')} sees {len(theirs)} results, "
+        f"{len(their_times)} valid, best {their_times[0]:.4g} ms: {'as in' if same else 'UNLIKE'} tutti"
     )
     return same
 

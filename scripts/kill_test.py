@@ -141,7 +141,8 @@ class Run:
             return "mpirun" if self.has_launcher else "rank 0"
         if self.has_launcher and parent == self.root.pid:
             return "rank 0" if b"OMPI_COMM_WORLD_RANK=0" in process.strings("environ") else "another rank"
-        return "device child" if b"internal-device" in process.strings("cmdline") else "compile child"
+        on_device = {b"internal-device", b"internal-probe"} & set(process.strings("cmdline"))
+        return "device child" if on_device else "compile child"
 
     def kill_one(self, chance: random.Random, spare_children: bool) -> str | None:
         """Returns the victim's role. Each role is as likely as the others, however many processes have it."""
@@ -161,8 +162,8 @@ class Run:
         return self.root.returncode is not None
 
     def await_end(self) -> None:
-        wait_until(lambda: self.members() is not None and self.root.poll() is not None, "the job hangs")
-        wait_until(lambda: not self.members(), "processes outlived the job")
+        wait_until(lambda: not self.members(), "the job hangs, or some of its processes outlive it")
+        self.root.wait()
 
 
 class Lane:
@@ -219,16 +220,18 @@ class Lane:
             [*launcher, self.given.tutti, "tune", "job.toml", "-o", "r.h5"], self.folder, self.environment
         )
 
+    def await_progress(self, run: Run) -> None:
+        stored = len(self.rows)
+        wait_until(
+            lambda: run.ends_within(0.1) or (self.check_rows() and len(self.rows) > stored), "no progress"
+        )
+
     def harass(self, run: Run) -> bool:
         """Returns whether the job itself was killed."""
         child_killed = False
         while self.kills_left > 0:
             if self.chance.random() < 0.75:  # The others may fall in the start-up.
-                stored = len(self.rows)
-                wait_until(
-                    lambda n=stored: run.ends_within(0.1) or self.check_rows() and len(self.rows) > n,
-                    "no progress",
-                )  # type: ignore[misc]
+                self.await_progress(run)
             if run.ends_within(self.chance.uniform(0, self.given.delay)):
                 break
             self.check_rows()
