@@ -194,7 +194,9 @@ class Lane:
         if not any((self.folder / name).exists() for name in ("r.h5.journal", "r.h5")):
             require(not self.rows, "the results are gone")
             return False
-        rows = list(csv.DictReader(io.StringIO(self.read("export", "r.h5", "--format", "csv"))))
+        table = csv.DictReader(io.StringIO(self.read("export", "r.h5", "--format", "csv")))
+        # The final adds its own columns to the rows of the leaders.
+        rows = [{name: row[name] for name in row if not name.startswith("final_")} for row in table]
         require(rows[: len(self.rows)] == self.rows, "a stored result was lost or changed")
         require(len({row["variant"] for row in rows}) == len(rows), "a configuration is stored twice")
         for row in rows:
