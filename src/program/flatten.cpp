@@ -118,9 +118,8 @@ private:
             } else if (branches.is_skipping()) {
                 continue;
             } else if (piece.directive == "define" || piece.directive == "undef") {
+                if (concerns_standard_headers(piece, file)) in_preamble_ = false;
                 define_or_undefine(piece);
-                if (piece.tokens.empty() || piece.tokens[0].is(file.guard)) continue;
-                if (configures_standard_headers(piece.tokens[0].text)) in_preamble_ = false;
             } else if (piece.directive == "include") {
                 include(piece, file, rewriter);
             } else if (piece.directive == "pragma" && spelling_of(piece.tokens) == "once") {
@@ -167,6 +166,14 @@ private:
             answered = true;
         }
         return answered;
+    }
+
+    /// Whether it matters that this #define or #undef comes before a standard header rather than after.
+    bool concerns_standard_headers(const Piece& piece, const ScannedFile& file) {
+        if (piece.tokens.empty() || piece.tokens[0].is(file.guard)) return false;
+        const std::string& name = piece.tokens[0].text;
+        return configures_standard_headers(name) ||
+               (!piece.definition && macros_.consult(name).kind == MacroKind::unseen);
     }
 
     void define_or_undefine(const Piece& piece) {

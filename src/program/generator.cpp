@@ -5,9 +5,45 @@
 #include <filesystem>
 
 #include "core/process.h"
+#include "program/header_search.h"
 #include "program/prepare.h"
 
 namespace tutti {
+namespace {
+
+/// Reads in slices, so that a command that prints for ever is stopped before it fills the memory.
+std::string collect_generated(Child& child, double timeout_seconds, std::string& text) {
+    const double deadline = steady_seconds() + timeout_seconds;
+    constexpr double slice_seconds = 0.05;
+    while (true) {
+        const Channel::Reply slice = child.channel().receive_all(slice_seconds);
+        text += slice.bytes;
+        if (text.size() > source_size_limit)
+            return fmt::format("printed over {} MB", source_size_limit >> 20);
+        if (slice.state != Channel::State::timed_out) break;
+        if (steady_seconds() > deadline)
+            return fmt::format("ran over compile_timeout, {} s", timeout_seconds);
+    }
+    const Child::Ending ending = child.end(deadline - steady_seconds());
+    if (!ending.succeeded) return ending.description;
+    return text.empty() ? "printed nothing" : "";
+}
+
+Generators::Output generate(const ChildSetup& setup, double timeout_seconds) {
+    try {
+        Child child(setup);
+        std::string text;
+        const std::string failure = collect_generated(child, timeout_seconds, text);
+        if (failure.empty()) return {std::move(text)};
+        const std::string errors = child.take_output();
+        return {"", fmt::format("the generator {} {}{}{}", setup.command[0], failure,
+                                errors.empty() ? "" : ":\n", errors)};
+    } catch (const std::system_error& error) {
+        return {"", fmt::format("the generator could not be started: {}", error.what())};
+    }
+}
+
+}  // namespace
 
 /// A node that cannot see the job's folder gets a copy of the files that travel with the job.
 std::string Generators::working_folder() {
@@ -39,16 +75,8 @@ Generators::Output Generators::run(const Source& source, const NamedValues& conf
         const std::lock_guard lock(mutex_);
         if (const auto found = outputs_.find(command); found != outputs_.end()) return found->second;
     }
-    CommandResult result =
-        run_command({.command = command, .folder = working_folder()}, job_.measure.compile_timeout);
-    Output output;
-    if (result.succeeded && !result.output.empty()) {
-        output.text = std::move(result.output);
-    } else {
-        output.fault = fmt::format("the generator {} {}{}{}", command[0],
-                                   result.succeeded ? "printed nothing" : result.ending,
-                                   result.errors.empty() ? "" : ":\n", result.errors);
-    }
+    Output output = generate({.command = command, .folder = working_folder(), .channel_on_stdio = true},
+                             job_.measure.compile_timeout);
     const std::lock_guard lock(mutex_);
     constexpr std::size_t memory_limit = std::size_t{256} << 20;
     remembered_bytes_ += output.text.size() + output.fault.size();

@@ -100,7 +100,7 @@ bool is_standard_header(std::string_view name) {
 }
 
 bool configures_standard_headers(std::string_view name) {
-    return name == "NDEBUG" || name == "QUALIFIERS" ||
+    return is_listed(name, " NDEBUG DEBUG CG_DEBUG QUALIFIERS ") ||
            starts_with_any(name, {"_", "CCCL_", "CUB_", "CUDA", "CURAND", "CU_", "LIBCUDACXX_", "NV", "PSTL_",
                                   "TBB_", "THRUST_"});
 }

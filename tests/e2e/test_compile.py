@@ -148,12 +148,16 @@ def test_the_cache_is_bounded_and_optional(tutti):
 
 
 def test_a_stuck_compiler_costs_one_program_and_is_not_remembered(tutti):
-    write_job(tutti, extra="compile_timeout = 6\n")
-    wrap_compiler(tutti, on_mode_1="[ -z $STUCK ] || exec sleep 600")
-    rows = tune(tutti, env={"STUCK": "1"})
-    assert statuses(rows) == {0: "ok", 1: "compile_timeout", 2: "compile_error"}
-    assert not any(map(is_running, (tutti.folder / "compiles").read_text().split()))
+    # The other programs come from the cache, so that a busy machine cannot time them out.
+    write_job(tutti, extra='[space]\nrestrictions = ["mode != 1"]\n')
+    wrap_compiler(tutti, on_mode_1='[ -z "$STUCK" ] || exec sleep 600')
+    tune(tutti)
+    write_job(tutti, extra="compile_timeout = 1\n")
+    assert statuses(tune(tutti, env={"STUCK": "1"})) == {0: "ok", 1: "compile_timeout", 2: "compile_error"}
+    pids = (tutti.folder / "compiles").read_text().split()
+    wait_until(lambda: not any(map(is_running, pids)))
     assert scratch_folders(tutti) == []
+    write_job(tutti)
     assert statuses(tune(tutti))[1] == "ok"
 
 

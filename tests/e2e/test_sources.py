@@ -121,6 +121,9 @@ template <int T, class Real> void k(Real* y, int n) {
 def test_fortran_runs_and_its_signature_is_checked(tutti, gfortran):
     write_job(tutti, {"k.f90": FORTRAN_KERNEL, "body.inc": "y = tile * n\n"})
     tutti.run("run", "job.toml")
+    tutti.write("body.inc", "\ny = 2 * * n\n")
+    assert "body.inc:2:" in tutti.run("check", "job.toml", code=1).stderr
+    tutti.write("body.inc", "")
     tutti.write("k.f90", FORTRAN_KERNEL.replace(", value", ""))
     assert "passed by `value`" in tutti.run("check", "job.toml", code=1).stderr
 

@@ -141,6 +141,7 @@ TEST(Preamble, HoldsTheStandardHeadersThatNothingBeforeThemCanAlter) {
         "#include <mma.h>\n");
     EXPECT_EQ(preamble("#define __CUDA_NO_HALF_OPERATORS__\n#include <cuda_fp16.h>"), "");
     EXPECT_EQ(preamble("#ifdef UNKNOWN\n#include <cuda_fp16.h>\n#endif"), "");
+    EXPECT_EQ(preamble("#undef assert\n#include <assert.h>"), "");
     EXPECT_EQ(preamble("namespace n {\n#include <cuda_fp16.h>\n}"), "");
 }
 

@@ -130,5 +130,16 @@ TEST_F(Prepare, AGeneratorRunsOnceForAConfigurationEvenAwayFromItsFolder) {
     EXPECT_EQ(changes(job, prepare(kernel, "[parameters]\ntile = [0, 1]")), "generator make.sh");
 }
 
+TEST_F(Prepare, AGeneratorThatNeverEndsIsAFault) {
+    const auto fault_of = [&](const std::string& command, double seconds) {
+        Job job = prepare("language = 'c'\ngenerator = " + command);
+        job.measure.compile_timeout = seconds;
+        return program_of(job, {}).fault;
+    };
+    EXPECT_EQ(fault_of("['yes']", 100), "the generator yes printed over 16 MB");
+    EXPECT_EQ(fault_of("['sleep', '100']", 0.1), "the generator sleep ran over compile_timeout, 0.1 s");
+    EXPECT_NE(fault_of("['no-such-command']", 100).find("could not be started"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace tutti::testing
