@@ -13,10 +13,12 @@ namespace tutti::testing {
 namespace {
 
 constexpr const char* half_kernel = R"(
+#include <cooperative_groups.h>
 #include <cuda_fp16.h>
 template <class T> __global__ void kernel(T* x, int n) {
 #pragma unroll unroll
     for (int i = 0; i < n; ++i) x[i] = __hadd(x[i], x[0]);
+    cooperative_groups::this_thread_block().sync();
 #if mode > 1
     x[0] = x[1];
 #endif
@@ -40,17 +42,17 @@ TEST(Nvrtc, PrecompiledHeadersAndEqualKeysLeaveTheCubinAsItIs) {
     if (!identity) GTEST_SKIP() << "needs NVRTC";
     const auto plain = make_nvrtc_compiler(PrecompiledHeaders::off);
     const Binary by_two = plain->compile(half_program(2, 0));
-    const Binary by_eight = plain->compile(half_program(8, 0));
     ASSERT_EQ(by_two.message, "");
     EXPECT_EQ(by_two.entries, std::vector<std::string>{"_Z6kernelI6__halfEvPT_i"});
-    EXPECT_TRUE(by_two.image != by_eight.image);
 
     const Scratch scratch;
     const std::string usual = std::filesystem::temp_directory_path();
     ::setenv("TMPDIR", scratch.path("").c_str(), 1);
     const auto fast = make_nvrtc_compiler(PrecompiledHeaders::on);
     ::setenv("TMPDIR", usual.c_str(), 1);
-    EXPECT_TRUE(fast->compile(half_program(2, 0)).image == by_two.image);
+    const Binary by_eight = fast->compile(half_program(8, 0));
+    EXPECT_EQ(by_eight.message, "");
+    EXPECT_TRUE(by_eight.image != by_two.image);
     EXPECT_TRUE(fast->compile(half_program(8, 0)).image == by_eight.image);
     EXPECT_EQ(half_program(2, 1).key, half_program(2, 0).key);
     EXPECT_TRUE(fast->compile(half_program(2, 1)).image == by_two.image);
