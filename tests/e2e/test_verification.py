@@ -21,7 +21,9 @@ def test_oracles(tutti, backend, against):
         write_job(tutti, language, "G float* y, G const float* x", "y[i] = x[i] + x[i];", "")
         name = (tutti.folder / source[language]).rename(tutti.folder / f"true_{source[language]}").name
         verify = f'[verify]\nreference = {{ file = "{name}", function = "kernel_" }}\n'
-    rows = by_mode(tutti, write_job(tutti, backend, "G float* y, G const float* x", DOUBLE, MODES + Y + X + verify))
+    rows = by_mode(
+        tutti, write_job(tutti, backend, "G float* y, G const float* x", DOUBLE, MODES + Y + X + verify)
+    )
     assert statuses(rows) == ["ok", "wrong_result"]
     assert rows[1]["message"].startswith("y[7] is ")
 
@@ -35,7 +37,8 @@ def test_a_baseline_that_writes_nothing_is_passed_over(tutti):
 def test_a_kernel_that_is_right_only_once_fails(tutti):
     body = "static int calls; if (mode == 0 || calls++ < 256) y[i] = i;"
     rest = MODES + argument("y", size=256, access="write", expect="i")
-    assert statuses(by_mode(tutti, write_job(tutti, "host", "float* y", body, rest))) == ["ok", "wrong_result"]
+    job = write_job(tutti, "host", "float* y", body, rest)
+    assert statuses(by_mode(tutti, job, "--samples", 3)) == ["ok", "wrong_result"]
 
 
 @pytest.mark.parametrize(("backend", "verify"), ON_DEVICE)
@@ -51,7 +54,9 @@ def test_comparing_on_the_device(tutti, backend, verify):
         if (mode == 7 && i == 0) f[-1] = 1;"""
     outputs = {"f": "float32", "d": "float64", "h": "float16", "b": "bfloat16", "c": "uint8"}
     rest = '[parameters]\nmode = "range(8)"\n'
-    rest += "".join(argument(name, type, size=251, access="write", expect="1") for name, type in outputs.items())
+    rest += "".join(
+        argument(name, type, size=251, access="write", expect="1") for name, type in outputs.items()
+    )
     signature = "G float* f, G double* d, G unsigned short* h, G unsigned short* b, G unsigned char* c"
     rows = by_mode(tutti, write_job(tutti, backend, signature, body, rest + verify, count=251))
     assert statuses(rows) == ["ok"] + ["wrong_result"] * 5 + ["out_of_bounds"] * 2
@@ -68,7 +73,9 @@ def test_guard_zones_show_copies_and_arithmetic(tutti, body):
 
 def test_sizes_and_scalars_follow_parameters(tutti):
     tutti.write("reference.c", "void fill(int* y, int n, int gain) { while (n--) y[n] = gain * n; }")
-    rest = "[parameters]\nmode = [1, 2, 3]\n" + argument("y", "int32", size="128 * (1 + mode // 3)", access="write")
+    rest = "[parameters]\nmode = [1, 2, 3]\n" + argument(
+        "y", "int32", size="128 * (1 + mode // 3)", access="write"
+    )
     rest += argument("n", "int32", value="128 * (1 + mode // 3)") + argument("gain", "int32", value="mode")
     rest += '[verify]\nreference = { file = "reference.c", function = "fill" }\n'
     job = write_job(tutti, "host", "int* y, int n, int gain", "if (i < n) y[i] = gain * i;", rest)
@@ -77,7 +84,9 @@ def test_sizes_and_scalars_follow_parameters(tutti):
 
 
 def test_a_verifier_accepts_any_order(tutti):
-    tutti.write("sum.c", "int sum(int* y) { int s = 0; for (int i = 0; i < 256; ++i) s += y[i]; return s != 32640; }")
+    tutti.write(
+        "sum.c", "int sum(int* y) { int s = 0; for (int i = 0; i < 256; ++i) s += y[i]; return s != 32640; }"
+    )
     rest = '[parameters]\nmode = "range(3)"\n' + argument("y", "int32", size=256, access="write")
     rest += '[verify]\nverifier = { file = "sum.c", function = "sum" }\n'
     job = write_job(tutti, "host", "int* y", "y[i] = mode == 0 ? i : mode == 1 ? 255 - i : 0;", rest)
@@ -89,7 +98,9 @@ def test_run_reads_and_saves_npy_files_and_sets_its_exit_code(tutti):
     np.save(tutti.folder / "x.npy", x)
     np.save(tutti.folder / "y.npy", 2 * x)
     rest = MODES + argument("y", size=[16, 16], access="write", expect_file="y.npy")
-    job = write_job(tutti, "host", "float* y, const float* x", DOUBLE, rest + argument("x", size=[16, 16], file="x.npy"))
+    job = write_job(
+        tutti, "host", "float* y, const float* x", DOUBLE, rest + argument("x", size=[16, 16], file="x.npy")
+    )
     assert tutti.run("run", job, "--save", "right").stdout.startswith("ok")
     assert np.array_equal(np.load(tutti.folder / "right/y.npy"), 2 * x)
     assert "y[7]" in tutti.run("run", job, "--set", "mode=1", "--save", "wrong", code=1).stdout
