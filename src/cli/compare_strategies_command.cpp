@@ -10,12 +10,13 @@
 
 #include "cli/assignments.h"
 #include "cli/command.h"
+#include "cli/contest.h"
 #include "core/error.h"
 #include "exchange/import.h"
 #include "report/csv.h"
 #include "report/output.h"
 #include "report/text.h"
-#include "strategies/contest.h"
+#include "strategies/strategy.h"
 
 namespace tutti {
 namespace {
@@ -28,61 +29,39 @@ struct ContestOptions {
     bool csv = false;
 };
 
-KnownSpace contest_space(const std::string& name, const std::string& kernel, const Campaign& campaign) {
-    std::vector<Point> points;
-    points.reserve(campaign.trials.size());
-    for (const Trial& trial : campaign.trials) points.push_back(trial.point);
-    KnownSpace known{name, kernel, Space(campaign.info.parameters, points)};
-    known.times.resize(known.space.size());
-    known.seconds.resize(known.space.size());
-    for (const Trial& trial : campaign.trials) {
-        const std::optional<Index> index = known.space.find(trial.point);
-        if (!index) continue;
-        const Measurement& measured = trial.measurement;
-        const bool timed =
-            measured.status == Status::ok && measured.time_ms > 0 && std::isfinite(measured.time_ms);
-        if (timed) known.times[*index] = measured.time_ms;
-        const Phases& phases = measured.phases;
-        const double spent_ms = phases.compile_ms + phases.setup_ms + phases.verify_ms + phases.benchmark_ms;
-        known.seconds[*index] = std::max({1.0, spent_ms, timed ? measured.time_ms : 0}) / 1e3;
-    }
-    return known;
-}
-
-std::vector<KnownSpace> contest_spaces(const std::vector<std::string>& paths) {
-    std::vector<KnownSpace> spaces;
+std::vector<ContestTable> contest_tables(const std::vector<std::string>& paths) {
+    std::vector<ContestTable> tables;
     for (const std::string& path : paths) {
-        const Results results = read_any_results(path);
-        if (results.campaigns.empty()) fail_at({path}, "it holds no results");
+        Results results = read_any_results(path);
+        std::vector<Campaign> campaigns = std::exchange(results.campaigns, {});
+        std::erase_if(campaigns, [](const Campaign& campaign) { return campaign.trials.empty(); });
+        if (campaigns.empty()) fail_at({path}, "there are no results to replay");
         std::filesystem::path file(path);
         if (file.extension() == ".gz") file.replace_extension();
-        for (const Campaign& campaign : results.campaigns) {
-            const std::string number =
-                results.campaigns.size() > 1 ? fmt::format("#{}", campaign.info.id) : "";
-            spaces.push_back(contest_space(file.stem().string() + number, results.job.kernel_name, campaign));
-            if (std::ranges::none_of(spaces.back().times, &Cost::has_value)) {
-                fail_at({path},
-                        fmt::format("campaign {} has no valid time to score against", campaign.info.id));
-            }
+        for (Campaign& campaign : campaigns) {
+            const std::string number = campaigns.size() > 1 ? fmt::format("#{}", campaign.info.id) : "";
+            results.campaigns.clear();
+            results.campaigns.push_back(std::move(campaign));
+            tables.emplace_back(file.stem().string() + number, path, results);
         }
     }
-    return spaces;
+    return tables;
 }
 
 /// NAME or NAME:OPTION=VALUE,...
-StrategySetup contest_entrant(const std::string& text, const ContestOptions& given, const Space& space) {
+SearchSettings contest_entrant(const std::string& text, const ContestOptions& given) {
     std::istringstream stream(text);
-    StrategySetup setup{"", space};
-    std::getline(stream, setup.name, ':');
+    SearchSettings search{""};
+    std::getline(stream, search.strategy, ':');
     std::vector<std::string> assignments;
     for (std::string word; std::getline(stream, word, ',');) {
         if (word.find('=') == std::string::npos)
             throw InputError("--strategy takes NAME:OPTION=VALUE,..., not '" + text + "'");
         assignments.push_back(word);
     }
-    setup.options = parse_assignments(assignments);
-    if (setup.name == "external") setup.command = given.command;
-    return setup;
+    search.options = parse_assignments(assignments);
+    if (search.strategy == "external") search.command = given.command;
+    return search;
 }
 
 template <class Number>
@@ -102,58 +81,56 @@ std::vector<Number> contest_checkpoints(const std::string& option, const std::ve
 }
 
 /// A round time within which typical trials of the quickest table stay inside the largest count.
-double contest_default_seconds(const Contest& contest, const std::vector<KnownSpace>& spaces) {
+double contest_default_seconds(const Contest& contest, const std::vector<ContestTable>& tables) {
     double seconds = HUGE_VAL;
-    for (const KnownSpace& known : spaces) {
-        std::vector<double> sorted = known.seconds;
-        std::ranges::sort(sorted);
-        const auto count = static_cast<double>(std::min(contest.at_evaluations.back(), known.space.size()));
-        seconds = std::min(
-            seconds, sorted[sorted.size() / 2] * std::ceil(count / static_cast<double>(contest.in_flight)));
+    for (const ContestTable& table : tables) {
+        const auto count =
+            static_cast<double>(std::min<std::uint64_t>(contest.at_evaluations.back(), table.size));
+        seconds = std::min(seconds,
+                           table.typical_seconds * std::ceil(count / static_cast<double>(contest.in_flight)));
     }
     const double unit = std::pow(10, std::floor(std::log10(seconds)));
     return unit * std::floor(seconds / unit);
 }
 
 std::uint64_t contest_count(const char* option, std::uint64_t count) {
-    constexpr std::uint64_t most = 1000000;
+    constexpr std::uint64_t most = 100000;
     if (count < 1 || count > most)
         throw InputError(fmt::format("{} takes a count from 1 to {}", option, most));
     return count;
 }
 
-Contest::Prior contest_prior(const ContestOptions& given, const std::vector<KnownSpace>& spaces) {
+Contest::Prior contest_prior(const ContestOptions& given, const std::vector<ContestTable>& tables) {
     if (given.priors == "none" && given.prior_size) throw InputError("--prior-size needs --priors");
     if (given.priors == "none") return Contest::Prior::none;
     if (given.priors != "tuned" && given.priors != "shuffled") {
         throw InputError("--priors takes none, tuned or shuffled, not '" + given.priors + "'");
     }
-    for (const KnownSpace& known : spaces) {
-        if (std::ranges::count(spaces, known.kernel, &KnownSpace::kernel) > 1) continue;
+    for (const ContestTable& table : tables) {
+        if (std::ranges::count(tables, table.kernel, &ContestTable::kernel) > 1) continue;
         throw InputError(
-            fmt::format("--priors needs another table of kernel '{}' beside {}", known.kernel, known.name));
+            fmt::format("--priors needs another table of kernel '{}' beside {}", table.kernel, table.name));
     }
     return given.priors == "tuned" ? Contest::Prior::tuned : Contest::Prior::shuffled;
 }
 
-Contest contest_of(const ContestOptions& given, const std::vector<KnownSpace>& spaces) {
+Contest contest_of(const ContestOptions& given, const std::vector<ContestTable>& tables) {
     Contest contest;
-    for (const std::string& text : given.strategies)
-        contest.entrants.push_back(contest_entrant(text, given, spaces.front().space));
+    for (const std::string& text : given.strategies) contest.entrants.push_back(contest_entrant(text, given));
     if (!given.command.empty() &&
-        std::ranges::count(contest.entrants, "external", &StrategySetup::name) == 0) {
-        throw InputError("--command needs --strategy external");
+        std::ranges::count(contest.entrants, "external", &SearchSettings::strategy) == 0) {
+        throw InputError("--strategy-command needs --strategy external");
     }
     contest.first_seed = given.seed.value_or(contest.first_seed);
     contest.seeds = contest_count("--seeds", given.seeds.value_or(contest.seeds));
     contest.in_flight = contest_count("--in-flight", given.in_flight.value_or(contest.in_flight));
-    contest.prior = contest_prior(given, spaces);
+    contest.prior = contest_prior(given, tables);
     contest.prior_size = contest_count("--prior-size", given.prior_size.value_or(contest.prior_size));
     contest.threads =
         contest_count("--threads", given.threads.value_or(std::max(1U, std::thread::hardware_concurrency())));
     contest.at_evaluations = contest_checkpoints<std::uint64_t>("--at", given.at);
     contest.at_seconds = contest_checkpoints<double>("--at-seconds", given.at_seconds);
-    if (given.at_seconds.empty()) contest.at_seconds = {contest_default_seconds(contest, spaces)};
+    if (given.at_seconds.empty()) contest.at_seconds = {contest_default_seconds(contest, tables)};
     return contest;
 }
 
@@ -181,17 +158,17 @@ int run_compare_strategies(ContestOptions given) {
         given.strategies = strategy_names();
         if (given.command.empty()) std::erase(given.strategies, "external");
     }
-    const std::vector<KnownSpace> spaces = contest_spaces(given.tables);
-    const Contest contest = contest_of(given, spaces);
-    const std::vector<std::vector<Showing>> showings = run_contest(contest, spaces);
+    const std::vector<ContestTable> tables = contest_tables(given.tables);
+    const Contest contest = contest_of(given, tables);
+    const Showings showings = run_contest(contest, tables);
 
     std::vector<Row> rows{contest_heading(contest, given.csv)};
     for (std::size_t e = 0; e < showings.size(); ++e) {
         Showing mean;
-        for (std::size_t s = 0; s < spaces.size(); ++s) {
-            mean.add(showings[e][s], 1 / static_cast<double>(spaces.size()));
+        for (std::size_t s = 0; s < tables.size(); ++s) {
+            mean.add(showings[e][s], 1 / static_cast<double>(tables.size()));
             if (given.each)
-                rows.push_back(contest_row(given.strategies[e], spaces[s].name, showings[e][s], given.csv));
+                rows.push_back(contest_row(given.strategies[e], tables[s].name, showings[e][s], given.csv));
         }
         rows.push_back(contest_row(given.strategies[e], "mean", mean, given.csv));
     }
@@ -205,7 +182,8 @@ Command::Action declare_compare_strategies(Options& options) {
     const auto given = std::make_shared<ContestOptions>();
     options.require("tables", &given->tables, "Recorded spaces: results of tutti, Kernel Tuner, T4 or KTT");
     options.add("--strategy", &given->strategies, "NAME or NAME:OPTION=VALUE,...; repeatable (default: all)");
-    options.add("--command", &given->command, "A word of the command of strategy 'external'; repeatable");
+    options.add("--strategy-command", &given->command,
+                "A word of the command of strategy 'external'; repeatable");
     options.add("--at", &given->at, "Score after this many evaluations; repeatable (default: 50, 100, 220)");
     options.add("--at-seconds", &given->at_seconds, "Score after this much simulated time; repeatable");
     options.add("--seeds", &given->seeds, "Runs of each strategy on each table (default: 20)");
@@ -225,7 +203,7 @@ const Command compare_strategies_command{
     "  tutti compare-strategies blur.h5\n"
     "  tutti compare-strategies *.json.gz --strategy auto --strategy pso:popsize=30 --at 100 --in-flight 32\n"
     "  tutti compare-strategies a100.h5 h100.h5 --strategy auto --priors tuned --each --csv\n"
-    "  tutti compare-strategies blur.h5 --strategy external --command ./my_strategy.py",
+    "  tutti compare-strategies blur.h5 --strategy external --strategy-command ./my_strategy.py",
     declare_compare_strategies};
 
 }  // namespace

@@ -39,6 +39,8 @@ void TuneOptions::declare(Options& options) {
     options.add("--quiet", &quiet, "Show no progress");
     options.add("--strategy", &strategy, "auto, brute_force, random_sample, genetic_algorithm, ...");
     options.add("--strategy-option", &strategy_options, "NAME=VALUE for the strategy; may be repeated");
+    options.add("--strategy-command", &strategy_command,
+                "A word of an external strategy's command; may be repeated");
     options.add("--seed", &seed, "Seed of the strategy");
     options.add("--max-evaluations", &max_evaluations, "Configurations to try in each campaign");
     options.add("--fraction", &fraction, "The part of each campaign's space to try");
@@ -95,6 +97,11 @@ void TuneOptions::apply_to(Job& target) const {
         // The job's options are those of its own strategy.
         search.strategy = strategy;
         search.options.clear();
+        search.origin = {};
+    }
+    if (!strategy_command.empty()) {
+        refuse_tune_if(search.strategy != "external", "--strategy-command needs --strategy external");
+        search.command = strategy_command;
         search.origin = {};
     }
     for (const std::string& word : strategy_options) {

@@ -15,6 +15,7 @@ struct TuneOptions {
 
     std::string strategy;
     std::vector<std::string> strategy_options;
+    std::vector<std::string> strategy_command;
     std::optional<std::uint64_t> seed;
     std::optional<std::uint64_t> max_evaluations;
     std::optional<double> fraction;

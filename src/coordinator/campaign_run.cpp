@@ -34,7 +34,7 @@ CampaignRun::CampaignRun(const Plan& run_plan, const Fleet& fleet, std::size_t m
       problem(std::move(own_problem)),
       points(plan.job.parameters, stored.info.parameters),
       scorer(plan, problem, fleet.models()[model].model, warned_metrics),
-      search(plan.job, problem.space),
+      search(plan.job, problem.space, /*is_simulated=*/plan.trials_per_device > 0),
       drift(plan.job.measure.drift_interval, drift_noise(fleet, fleet.models()[model])),
       record(stored.info) {
     describe(fleet.models()[model]);

@@ -16,21 +16,22 @@ std::uint64_t allowed_evaluations(const SearchSettings& settings, Index size) {
     return allowed;
 }
 
-std::unique_ptr<Strategy> strategy_for(const Job& job, const Space& space, std::uint64_t planned) {
+std::unique_ptr<Strategy> strategy_for(const Job& job, const Space& space, std::uint64_t planned,
+                                       bool is_simulated) {
     const SearchSettings& settings = job.search;
     const bool is_counted = settings.max_evaluations || settings.fraction;
     return make_strategy({settings.strategy, space, settings.seed,
                           is_counted ? std::optional(planned) : std::nullopt,
                           is_counted || settings.time_limit || settings.stagnation, settings.options,
-                          settings.command, job.folder, settings.origin});
+                          settings.command, job.folder, settings.origin, is_simulated});
 }
 
 }  // namespace
 
-Search::Search(const Job& job, const Space& space)
+Search::Search(const Job& job, const Space& space, bool is_simulated)
     : planned_(allowed_evaluations(job.search, space.size())),
       stagnation_(job.search.stagnation),
-      strategy_(strategy_for(job, space, planned_)),
+      strategy_(strategy_for(job, space, planned_, is_simulated)),
       learns_(strategy_->learns()) {}
 
 bool Search::add(Index index) {

@@ -15,7 +15,7 @@ class Search {
 public:
     enum class State : std::uint8_t { untried, queued, out, succeeded, failed };
 
-    Search(const Job& job, const Space& space);
+    Search(const Job& job, const Space& space, bool is_simulated = false);
 
     /// Queues a configuration that the strategy did not propose. False if it is untried and over the budget.
     bool add(Index index);

@@ -223,7 +223,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Strategy> make_external(const StrategySetup& setup, StrategyOptions& options) {
-    if (setup.command.empty()) fail_at(setup.origin, "strategy 'external' needs a command to run");
+    if (setup.command.empty())
+        fail_at(setup.origin, "strategy 'external' needs `command` in [search], or --strategy-command");
     options.allow_any();
     return std::make_unique<External>(setup, options.number("timeout", 60, 0.01, 1e6));
 }
