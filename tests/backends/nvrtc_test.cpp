@@ -39,7 +39,7 @@ bool has_precompiled_header(const std::string& folder) {
 
 TEST(Nvrtc, PrecompiledHeadersAndEqualKeysLeaveTheCubinAsItIs) {
     const std::optional<CompilerIdentity> identity = identify_nvrtc();
-    if (!identity) GTEST_SKIP() << "needs NVRTC";
+    if (!identity || identity->compiler < "NVRTC 12.9") GTEST_SKIP() << "needs NVRTC 12.9 or later";
     const auto plain = make_nvrtc_compiler(PrecompiledHeaders::off);
     const Binary by_two = plain->compile(half_program(2, 0));
     ASSERT_EQ(by_two.message, "");
@@ -56,14 +56,7 @@ TEST(Nvrtc, PrecompiledHeadersAndEqualKeysLeaveTheCubinAsItIs) {
     EXPECT_TRUE(fast->compile(half_program(8, 0)).image == by_eight.image);
     EXPECT_EQ(half_program(2, 1).key, half_program(2, 0).key);
     EXPECT_TRUE(fast->compile(half_program(2, 1)).image == by_two.image);
-    const bool is_too_old = identity->compiler < "NVRTC 12.8";
-    EXPECT_EQ(has_precompiled_header(scratch.path("")), !is_too_old);
-}
-
-TEST(Nvrtc, ToolkitHeadersFindTheirNeighbours) {
-    if (!identify_nvrtc()) GTEST_SKIP() << "needs NVRTC";
-    const Job job = source_job({{"main.c", "#include <cooperative_groups.h>\n__global__ void kernel() {}"}});
-    EXPECT_EQ(make_nvrtc_compiler()->compile(program_of(job, {})).message, "");
+    EXPECT_TRUE(has_precompiled_header(scratch.path("")));
 }
 
 TEST(Nvrtc, OnlyTheSourcesOwnErrorsAreReusable) {

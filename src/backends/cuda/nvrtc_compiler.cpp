@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 
+#include "backends/compiler_options.h"
 #include "backends/cuda/nvrtc_library.h"
 #include "core/files.h"
 #include "core/hash.h"
@@ -99,13 +100,15 @@ private:
 
     std::vector<std::string> options_for(const Program& program) const {
         std::vector<std::string> options = program.options;
-        const auto names_a_target = [](const std::string& option) {
-            return option.starts_with("-arch") || option.starts_with("--gpu-architecture");
-        };
-        if (std::ranges::none_of(options, names_a_target)) options.push_back("-arch=" + program.architecture);
+        if (!has_option(program, {"-arch", "--gpu-architecture"}))
+            options.push_back("-arch=" + program.architecture);
         for (const std::string& folder : nvrtc_.include_folders) options.push_back("-I" + folder);
+        if (std::pair(nvrtc_.major, nvrtc_.minor) < std::pair(12, 9)) return options;
         // Its own cache would start the driver in every compile process, and store every binary twice.
-        if (std::pair(nvrtc_.major, nvrtc_.minor) >= std::pair(12, 9)) options.emplace_back("--no-cache");
+        if (!has_option(program, {"--no-cache", "-no-cache"})) options.emplace_back("--no-cache");
+        // Otherwise the names of internal symbols differ from one compile to the next.
+        if (!has_option(program, {"--frandom-seed", "-frandom-seed"}))
+            options.emplace_back("--frandom-seed=1");
         return options;
     }
 

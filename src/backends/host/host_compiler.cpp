@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <iterator>
 #include <sstream>
 
+#include "backends/compiler_options.h"
 #include "core/files.h"
 #include "core/hash.h"
 #include "core/process.h"
@@ -126,20 +126,14 @@ private:
 
     /// The job's options come last, so that they override these, and so that libraries follow what uses them.
     CommandWords with_options(CommandWords words, const Program& program) const {
-        const auto has_option = [&](std::initializer_list<std::string_view> starts) {
-            return std::ranges::any_of(program.options, [&](const std::string& option) {
-                return std::ranges::any_of(starts,
-                                           [&](std::string_view start) { return option.starts_with(start); });
-            });
-        };
-        if (!has_option({"-O", "--optimize"})) words.emplace_back("-O2");
+        if (!has_option(program, {"-O", "--optimize"})) words.emplace_back("-O2");
         if (language_ != Language::cuda_host) {
             words.emplace_back("-fPIC");
             // With it, gfortran would send its prototypes to the assembler.
             if (language_ != Language::fortran) words.emplace_back("-pipe");
         } else {
             words.insert(words.end(), {"-Xcompiler", "-fPIC"});
-            if (!has_option({"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
+            if (!has_option(program, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
                 // Without the PTX that -arch would add.
                 words.push_back(fmt::format("-gencode=arch=compute{},code={}", program.architecture.substr(2),
                                             program.architecture));
