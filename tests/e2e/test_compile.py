@@ -161,12 +161,14 @@ def test_a_stuck_compiler_costs_one_program_and_is_not_remembered(tutti):
     assert statuses(tune(tutti))[1] == "ok"
 
 
-@pytest.mark.parametrize(("deaths", "status"), [(1, "ok"), (2, "compile_error")])
-def test_a_compile_process_that_dies_gets_a_second_try(tutti, deaths, status):
+@pytest.mark.parametrize(
+    ("victim", "deaths", "status"), [("$PPID", 1, "ok"), ("$PPID", 2, "compile_error"), ("$$", 1, "ok")]
+)
+def test_a_compile_process_that_dies_gets_a_second_try(tutti, victim, deaths, status):
     write_job(tutti)
     log = tutti.write("deaths", "")
     wrap_compiler(
-        tutti, on_mode_1=f'[ $(wc -l < "{log}") = {deaths} ] || {{ echo >> "{log}"; kill -9 $PPID; }}'
+        tutti, on_mode_1=f'[ $(wc -l < "{log}") = {deaths} ] || {{ echo >> "{log}"; kill -9 {victim}; }}'
     )
     assert statuses(tune(tutti))[1] == status
     assert log.read_text() == "\n" * deaths

@@ -46,11 +46,16 @@ CommandWords host_command(Language language) {
 CommandResult run_host_tool(CommandWords command, const CommandWords& arguments, const std::string& folder,
                             double seconds) {
     command.insert(command.end(), arguments.begin(), arguments.end());
-    return run_command({.command = std::move(command),
-                        .environment = {{"LC_ALL", "C"}},
-                        .folder = folder,
-                        .share_group = true},
-                       seconds);
+    const ChildSetup setup{.command = std::move(command),
+                           .environment = {{"LC_ALL", "C"}},
+                           .folder = folder,
+                           .share_group = true};
+    CommandResult result = run_command(setup, seconds);
+    // The tool or one of its own children may have been killed from outside, as when memory runs short.
+    const bool was_killed = !result.succeeded && !result.timed_out &&
+                            (result.ending + result.errors).find("signal") != std::string::npos;
+    if (was_killed) result = run_command(setup, seconds);
+    return result;
 }
 
 std::string line_starting(const std::string& text, std::string_view start) {
