@@ -177,6 +177,7 @@ class Lane:
         self.environment["XDG_CACHE_HOME"] = str(self.folder / "cache")
         self.rows: list[dict[str, str]] = []
         self.counts: collections.Counter[str] = collections.Counter()
+        self.longest_end_s = 0.0
         self.kills_left = len(range(number, given.kills, given.parallel))
         (self.folder / "scale.c").write_text(KERNEL)
         (self.folder / "job.toml").write_text(JOB.format(configurations=given.configurations))
@@ -243,9 +244,13 @@ class Lane:
                 continue
             self.kills_left -= 1
             self.counts[role] += 1
-            self.check_readers()
             if role not in CHILD_ROLES:
+                killed_at = time.monotonic()
+                run.await_end()
+                self.longest_end_s = max(self.longest_end_s, time.monotonic() - killed_at)
+                self.check_readers()
                 return True
+            self.check_readers()
             child_killed = True
         return False
 
@@ -306,6 +311,7 @@ def main() -> int:
     victims = ", ".join(f"{role} {count}" for role, count in sorted(counts.items()))
     verdict = "nothing lost, changed, doubled or left running" if passed else "FAILED"
     print(f"{counts.total()} kills ({victims}), {jobs} finished jobs: {verdict}")
+    print(f"A killed job's last process was gone within {max(lane.longest_end_s for lane in lanes):.1f} s")
     return 0 if passed else 1
 
 
