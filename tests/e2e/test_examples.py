@@ -33,6 +33,11 @@ SMALL = {
 }
 
 
+@pytest.fixture(autouse=True)
+def share_compiled_programs(tutti, tmp_path_factory):
+    tutti.env["XDG_CACHE_HOME"] = str(tmp_path_factory.getbasetemp() / "examples-cache")
+
+
 def backends_of(name):
     kernel = tomllib.loads(JOBS[name].read_text())["kernel"]
     if "generator" in kernel:
