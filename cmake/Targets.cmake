@@ -6,6 +6,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # GCC 12 and 13 report these inside std::string, std::vector and std::variant when they optimise.
     target_compile_options(tutti_options INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
 endif()
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+    # From 12.2 on, <fmt/core.h> declares fmt::format only on request.
+    target_compile_definitions(tutti_options INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
 target_link_libraries(tutti_options INTERFACE fmt::fmt Threads::Threads)
 
 # tutti_library(NAME [USES folder...] [PRIVATE library...]): the folder's sources as tutti_NAME.
