@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "backends/shared_library.h"
+#include "core/process.h"
 
 namespace tutti {
 
@@ -59,15 +60,17 @@ Nvml::Nvml(const std::string& uuid) {
 
 Nvml::~Nvml() = default;
 
-Nvml::Reading Nvml::read() const {
-    if (!session_) return {};
+Nvml::Reading Nvml::read() {
+    if (!session_ || steady_seconds() < stale_at_) return latest_;
     unsigned long long reasons = 0;
     if (!session_->call("nvmlDeviceGetCurrentClocksThrottleReasons", session_->card, &reasons)) reasons = 0;
-    return {{session_->sensor("nvmlDeviceGetClockInfo", Session::sm_clock),
-             session_->sensor("nvmlDeviceGetClockInfo", Session::memory_clock),
-             session_->sensor("nvmlDeviceGetTemperature", Session::die_sensor),
-             (reasons & (Session::power_cap | Session::slowdowns)) != 0},
-            (reasons & Session::slowdowns) != 0};
+    latest_ = {{session_->sensor("nvmlDeviceGetClockInfo", Session::sm_clock),
+                session_->sensor("nvmlDeviceGetClockInfo", Session::memory_clock),
+                session_->sensor("nvmlDeviceGetTemperature", Session::die_sensor),
+                (reasons & (Session::power_cap | Session::slowdowns)) != 0},
+               (reasons & Session::slowdowns) != 0};
+    stale_at_ = steady_seconds() + 0.1;
+    return latest_;
 }
 
 std::optional<double> Nvml::energy_joules() const {

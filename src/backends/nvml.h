@@ -23,13 +23,16 @@ public:
         /// Slowed by heat or by the board. The power cap does not count: a heavy kernel always meets it.
         bool worth_retrying = false;
     };
-    Reading read() const;
+    /// May repeat a reading up to 0.1 s old: asking takes longer than timing a short kernel.
+    Reading read();
     std::optional<double> energy_joules() const;
     std::optional<std::string> driver_version() const;
 
 private:
     struct Session;
     std::unique_ptr<Session> session_;
+    Reading latest_;
+    double stale_at_ = 0;
 };
 
 }  // namespace tutti

@@ -43,8 +43,7 @@ void Evaluator::sample_alone(Entrant& entrant, Measurement& measurement, double 
         SamplingVerdict verdict = SamplingVerdict::go_on;
         while (verdict == SamplingVerdict::go_on) {
             entrant.sample();
-            verdict =
-                judge_samples(measurement.samples_ms, best_ms, bench_.job().measure, bench_.info().is_gpu);
+            verdict = judge_samples(measurement, best_ms, bench_.job().measure, bench_.info().is_gpu);
         }
         measurement.cut_short = verdict == SamplingVerdict::clear_loser;
         const Nvml::Reading reading = sensors_.read();
@@ -69,10 +68,7 @@ void Evaluator::sample_interleaved(const std::vector<std::unique_ptr<Entrant>>& 
         for (const std::size_t k : order) {
             if (needed[k]) attempt(k, measurements[k], [&] { entrants[k]->sample(); });
         }
-        std::vector<std::span<const float>> samples(measurements.size());
-        std::ranges::transform(measurements, samples.begin(),
-                               [](const Measurement& m) { return std::span(m.samples_ms); });
-        needed = finalists_to_sample(samples, bench_.job().measure);
+        needed = finalists_to_sample(measurements, bench_.job().measure);
     }
     const Telemetry telemetry = sensors_.read().telemetry;
     for (Measurement& measurement : measurements) measurement.telemetry = telemetry;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/statistics.h"
 
@@ -18,18 +17,15 @@ double losing_ratio(std::size_t samples, bool on_gpu) {
     return samples == 1 ? HUGE_VAL : samples < 5 ? 2 : 1.3;
 }
 
-double total_of(std::span<const float> samples) {
-    return std::accumulate(samples.begin(), samples.end(), 0.0);
-}
-
 bool is_tight(const Estimate& time, double precision) {
     return (time.high - time.low) / 2 <= precision * time.median;
 }
 
 }  // namespace
 
-SamplingVerdict judge_samples(std::span<const float> samples_ms, double best_ms,
-                              const MeasureSettings& settings, bool on_gpu) {
+SamplingVerdict judge_samples(const Measurement& so_far, double best_ms, const MeasureSettings& settings,
+                              bool on_gpu) {
+    const std::vector<float>& samples_ms = so_far.samples_ms;
     const std::size_t count = samples_ms.size();
     if (settings.samples != 0)
         return count < settings.samples ? SamplingVerdict::go_on : SamplingVerdict::enough;
@@ -40,14 +36,15 @@ SamplingVerdict judge_samples(std::span<const float> samples_ms, double best_ms,
     const Estimate time = estimate(samples_ms);
     if (count < (time.median >= long_launch_ms ? 3U : 5U)) return SamplingVerdict::go_on;
     constexpr double most_ms = 1000;
-    return is_tight(time, settings.precision) || total_of(samples_ms) > most_ms ? SamplingVerdict::enough
-                                                                                : SamplingVerdict::go_on;
+    return is_tight(time, settings.precision) || so_far.phases.benchmark_ms > most_ms
+               ? SamplingVerdict::enough
+               : SamplingVerdict::go_on;
 }
 
-std::vector<bool> finalists_to_sample(const std::vector<std::span<const float>>& samples_ms,
+std::vector<bool> finalists_to_sample(const std::vector<Measurement>& so_far,
                                       const MeasureSettings& settings) {
-    std::vector<Estimate> times(samples_ms.size());
-    std::ranges::transform(samples_ms, times.begin(), estimate);
+    std::vector<Estimate> times(so_far.size());
+    std::ranges::transform(so_far, times.begin(), estimate, &Measurement::samples_ms);
     Estimate leader{HUGE_VAL};
     for (const Estimate& time : times) {
         if (time.median < leader.median) leader = time;
@@ -62,9 +59,9 @@ std::vector<bool> finalists_to_sample(const std::vector<std::span<const float>>&
     std::vector<bool> needed(times.size());
     bool undecided = false;
     for (std::size_t k = 0; k < times.size(); ++k) {
-        const std::size_t count = samples_ms[k].size();
+        const std::size_t count = so_far[k].samples_ms.size();
         if (count == 0) continue;
-        const bool affordable = count < most && total_of(samples_ms[k]) < most_ms;
+        const bool affordable = count < most && so_far[k].phases.benchmark_ms < most_ms;
         needed[k] = count < std::max<std::size_t>(settings.samples, 6) || (count < fewest && affordable);
         close[k] = affordable && times[k].overlaps(leader);
         undecided |= close[k] && !is_tight(times[k], settings.precision / 4);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "job/job.h"
@@ -12,12 +11,12 @@ enum class SamplingVerdict : std::uint8_t { go_on, enough, clear_loser };
 
 /// Whether a configuration in the search needs another sample. A CPU shares its cores with the compilers, so
 /// it takes more to call a loser there.
-SamplingVerdict judge_samples(std::span<const float> samples_ms, double best_ms,
-                              const MeasureSettings& settings, bool on_gpu);
+SamplingVerdict judge_samples(const Measurement& so_far, double best_ms, const MeasureSettings& settings,
+                              bool on_gpu);
 
 /// Which finalists need another round; none once the final is decided. Those without samples have dropped
 /// out.
-std::vector<bool> finalists_to_sample(const std::vector<std::span<const float>>& samples_ms,
+std::vector<bool> finalists_to_sample(const std::vector<Measurement>& so_far,
                                       const MeasureSettings& settings);
 
 /// How many launches in a row make one sample, so that the timer's grain does not matter.

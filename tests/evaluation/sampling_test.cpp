@@ -12,7 +12,7 @@ namespace {
 
 SamplingVerdict judged(const std::vector<float>& samples, double best, bool on_gpu = true,
                        const MeasureSettings& settings = {}) {
-    return judge_samples(samples, best, settings, on_gpu);
+    return judge_samples({.samples_ms = samples}, best, settings, on_gpu);
 }
 
 TEST(Stopping, AClearLoserStopsAtOnce) {
@@ -31,6 +31,12 @@ TEST(Stopping, AContenderGoesOnUntilItsIntervalIsTight) {
     EXPECT_EQ(judged({1, 1.1F, 1, 1.2F, 1}, 1, true, {.max_samples = 5}), SamplingVerdict::enough);
 }
 
+TEST(Stopping, TimeSpentAroundTheLaunchesCountsToo) {
+    const Measurement costly{.samples_ms = {1, 2, 1, 2, 1, 2}, .phases = {.benchmark_ms = 5000}};
+    EXPECT_EQ(judge_samples(costly, 1, {}, true), SamplingVerdict::enough);
+    EXPECT_EQ(finalists_to_sample({costly, costly}, {}), std::vector<bool>(2, false));
+}
+
 TEST(Stopping, AFixedCountIgnoresTheBest) {
     EXPECT_EQ(judged({9, 9}, 1, true, {.samples = 3}), SamplingVerdict::go_on);
     EXPECT_EQ(judged({9, 9, 9}, 1, true, {.samples = 3}), SamplingVerdict::enough);
@@ -42,15 +48,15 @@ TEST(Stopping, TheFinalEndsAndSpendsItsRoundsOnRivals) {
     const std::vector<float> truth{1.02F, 1, 3};
     int right = 0;
     for (int final = 0; final < 20; ++final) {
-        std::vector<std::vector<float>> samples(truth.size());
+        std::vector<Measurement> finalists(truth.size());
         for (std::vector<bool> needed(truth.size(), true); needed != std::vector<bool>(truth.size());) {
             for (std::size_t k = 0; k < truth.size(); ++k) {
-                if (needed[k]) samples[k].push_back(truth[k] * noise(random));
+                if (needed[k]) finalists[k].samples_ms.push_back(truth[k] * noise(random));
             }
-            needed = finalists_to_sample({samples.begin(), samples.end()}, {});
+            needed = finalists_to_sample(finalists, {});
         }
-        EXPECT_EQ(samples[2].size(), 20);
-        right += estimate(samples[1]).median < estimate(samples[0]).median ? 1 : 0;
+        EXPECT_EQ(finalists[2].samples_ms.size(), 20);
+        right += estimate(finalists[1].samples_ms).median < estimate(finalists[0].samples_ms).median ? 1 : 0;
     }
     EXPECT_GE(right, 19);
 }
