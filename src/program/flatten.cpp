@@ -15,19 +15,6 @@ namespace {
 
 using MacroKind = MacroState::Kind;
 
-void predefine(Language language, MacroTable& macros) {
-    const auto tell = [&](const char* name, bool defined) {
-        macros.set(name, {defined ? MacroKind::defined : MacroKind::undefined});
-    };
-    for (const char* name : {"_WIN32", "_WIN64", "_MSC_VER", "__APPLE__"}) tell(name, false);
-    for (const char* name : {"__OPENCL_VERSION__", "__OPENCL_C_VERSION__"})
-        tell(name, language == Language::opencl);
-    if (language != Language::cuda && language != Language::opencl) return;
-    for (const char* name : {"__CUDACC__", "__CUDACC_RTC__", "__CUDA_ARCH__"})
-        tell(name, language == Language::cuda);
-    tell("__HIPCC__", false);
-}
-
 class Flattener {
 public:
     Flattener(const Library& library, const FlattenRequest& request)

@@ -18,6 +18,9 @@ struct Library {
     WordSet words;
 };
 
+/// Tells the table which of the macros that name a platform this language has.
+void predefine(Language language, MacroTable& macros);
+
 /// A parameter on its way into the source.
 struct Setting {
     std::string name;

@@ -15,4 +15,17 @@ pp::Library::Library(const Job& job, bool is_fortran)
     }
 }
 
+void pp::predefine(Language language, MacroTable& macros) {
+    const auto tell = [&](const char* name, bool defined) {
+        macros.set(name, {defined ? MacroState::Kind::defined : MacroState::Kind::undefined});
+    };
+    for (const char* name : {"_WIN32", "_WIN64", "_MSC_VER", "__APPLE__"}) tell(name, false);
+    for (const char* name : {"__OPENCL_VERSION__", "__OPENCL_C_VERSION__"})
+        tell(name, language == Language::opencl);
+    if (language != Language::cuda && language != Language::opencl) return;
+    for (const char* name : {"__CUDACC__", "__CUDACC_RTC__", "__CUDA_ARCH__"})
+        tell(name, language == Language::cuda);
+    tell("__HIPCC__", false);
+}
+
 }  // namespace tutti

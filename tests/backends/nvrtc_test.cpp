@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "backends/cuda/nvrtc_compiler.h"
+#include "backends/cuda/nvrtc_headers.h"
 #include "program/source_job.h"
 #include "support/scratch.h"
 
@@ -57,6 +58,17 @@ TEST(Nvrtc, PrecompiledHeadersAndEqualKeysLeaveTheCubinAsItIs) {
     EXPECT_EQ(half_program(2, 1).key, half_program(2, 0).key);
     EXPECT_TRUE(fast->compile(half_program(2, 1)).image == by_two.image);
     EXPECT_TRUE(has_precompiled_header(scratch.path("")));
+}
+
+TEST(Nvrtc, KernelsMayIncludeTheHeadersOfC) {
+    if (!identify_nvrtc()) GTEST_SKIP() << "needs NVRTC";
+    std::string text = "#include <cuda.h>\n#include <cuda_runtime.h>\n";
+    for (const StandInHeader& header : nvrtc_stand_in_headers)
+        text += std::string("#include <") + header.name + ">\n";
+    text +=
+        "__global__ void kernel(float* y, std::uint32_t n, int64_t m) {"
+        "assert(n < INT_MAX); *y = n > UINT16_MAX ? std::sqrt(FLT_MAX) * M_PI : -INFINITY; }";
+    EXPECT_EQ(make_nvrtc_compiler()->compile(program_of(source_job({{"main.c", text}}), {})).message, "");
 }
 
 TEST(Nvrtc, OnlyTheSourcesOwnErrorsAreReusable) {

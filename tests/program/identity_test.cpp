@@ -12,8 +12,8 @@ std::size_t programs_of(const std::string& text, const std::string& name = "tile
 TEST(Identity, AParameterThatReachesNoLiveTextCostsNoCompile) {
     for (const char* text : {
              "int x;",
-             "int tiles; // tile\n/* tile */ char* s = \"tile\"; auto r = R\"x(\" tile)x\"; int n = 1'0; // "
-             "' tile",
+             "int tiles; // tile\n/* tile */ char* s = \"tile\";",
+             "auto r = R\"x(\" tile)x\"; int n = 1'0; // ' tile",
              "#if 0\nint x = tile;\n#endif",
              "#define TWICE (2 * tile)\nint x;",
              "#define F(tile) tile\nint x = F(1);",

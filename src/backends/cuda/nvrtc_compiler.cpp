@@ -7,6 +7,7 @@
 #include <map>
 
 #include "backends/compiler_options.h"
+#include "backends/cuda/nvrtc_headers.h"
 #include "backends/cuda/nvrtc_library.h"
 #include "core/files.h"
 #include "core/hash.h"
@@ -21,7 +22,12 @@ public:
         : nvrtc_(nvrtc), program_(program) {
         // In a folder that does not exist, so that no header is found beside it that the key does not cover.
         const std::string name = "<job>/" + std::filesystem::path(program.name).filename().string();
-        nvrtc.check(nvrtc.CreateProgram(&handle, source.c_str(), name.c_str(), 0, nullptr, nullptr));
+        std::array<const char*, nvrtc_stand_in_headers.size()> names{};
+        std::array<const char*, nvrtc_stand_in_headers.size()> texts{};
+        std::ranges::transform(nvrtc_stand_in_headers, names.begin(), &StandInHeader::name);
+        std::ranges::transform(nvrtc_stand_in_headers, texts.begin(), &StandInHeader::text);
+        nvrtc.check(nvrtc.CreateProgram(&handle, source.c_str(), program.name.c_str(),
+                                        static_cast<int>(names.size()), texts.data(), names.data()));
     }
     NvrtcRun(const NvrtcRun&) = delete;
     NvrtcRun& operator=(const NvrtcRun&) = delete;
@@ -103,6 +109,11 @@ private:
         if (!has_option(program, {"-arch", "--gpu-architecture"}))
             options.push_back("-arch=" + program.architecture);
         for (const std::string& folder : nvrtc_.include_folders) options.push_back("-I" + folder);
+        // Without this, the host functions that <cuda.h> declares are errors.
+        if (program.source.find("#include <cuda.h>") != std::string::npos &&
+            !has_option(program, {"-default-device", "--device-as-default"})) {
+            options.emplace_back("-default-device");
+        }
         if (std::pair(nvrtc_.major, nvrtc_.minor) < std::pair(12, 9)) return options;
         // Its own cache would start the driver in every compile process, and store every binary twice.
         if (!has_option(program, {"--no-cache", "-no-cache"})) options.emplace_back("--no-cache");
