@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <ctime>
 #include <deque>
 
@@ -79,6 +80,7 @@ void measure(const std::string& name, const Space& space, const Load& load) {
     }
     fmt::print("{:20} {:34} {:15.3f} {:15.1f} {:9.3f}\n", name, load.name,
                (cpu_ms() - started_ms) / static_cast<double>(load.proposals), longest_ms, best);
+    std::fflush(stdout);
 }
 
 }  // namespace

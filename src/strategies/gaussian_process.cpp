@@ -314,6 +314,19 @@ void Posterior::add_candidates(std::span<const Features> candidates) {
         s.variances.push_back(own_variance(s.covariance, candidates[i]) - explained[i]);
 }
 
+void Posterior::keep_candidates(std::span<const std::size_t> places) {
+    State& s = *state_;
+    const auto gather = [&](float* column) {
+        for (std::size_t i = 0; i < places.size(); ++i) column[i] = column[places[i]];
+    };
+    for (Eigen::Index f = 0; f < s.candidate_rows.cols(); ++f) gather(&s.candidate_rows(0, f));
+    for (Eigen::Index trial = 0; trial < length(s.trials); ++trial) gather(&s.whitened(0, trial));
+    for (std::vector<float>* list : {&s.means, &s.variances}) {
+        gather(list->data());
+        list->resize(places.size());
+    }
+}
+
 std::span<const float> Posterior::means() const { return state_->means; }
 std::span<const float> Posterior::variances() const { return state_->variances; }
 std::span<const float> Posterior::beliefs() const { return state_->beliefs; }

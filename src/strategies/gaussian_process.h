@@ -54,6 +54,8 @@ public:
     /// One for each trial, in their order; NaN for those in flight. Targets may change between calls.
     void set_targets(std::span<const float> targets);
     void add_candidates(std::span<const Features> candidates);
+    /// Drops all others. `places` ascend.
+    void keep_candidates(std::span<const std::size_t> places);
 
     std::span<const float> means() const;
     std::span<const float> variances() const;

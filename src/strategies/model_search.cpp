@@ -59,7 +59,7 @@ public:
     Proposal ask(std::size_t wanted) override {
         if (history_.exhausted()) return {{}, true};
         if (wanted == 0) return {};
-        const bool learned = learn_from_priors();
+        const std::optional<std::size_t> learned = transfer_.learn_one(priors_);
         const bool modelled = has_enough_to_model();
         if (modelled) {
             wanted = std::min(wanted, most_choices_per_call);
@@ -71,7 +71,7 @@ public:
         while (proposal.candidates.size() < wanted && !history_.exhausted()) {
             proposal.candidates.push_back(choose(modelled));
             claim(proposal.candidates.back());
-            if (modelled && !surrogate_.has_room()) break;
+            if (modelled && (!surrogate_.has_room() || surrogate_.affordable_candidates() == 0)) break;
         }
         return proposal;
     }
@@ -96,33 +96,29 @@ public:
     }
 
 private:
-    bool learn_from_priors() {
-        const std::optional<std::size_t> guess = transfer_.learn_one(priors_);
-        if (guess) surrogate_.update_guess(*guess);
-        return guess.has_value();
-    }
-
     bool has_enough_to_model() const {
         if (surrogate_.is_ready()) return true;
         if (history_.results().size() >= settings_.first_sample && !leaders_.empty()) return true;
         return transfer_.guesses() > 0 && !transfer_.has_more_to_learn(priors_);
     }
 
-    void refresh_model(bool priors_changed) {
+    void refresh_model(std::optional<std::size_t> changed_guess) {
+        surrogate_.renew_allowance();
         const std::size_t results = history_.results().size();
         const std::size_t interval = std::clamp<std::size_t>(results_at_rebuild_ / 8, 2, 48);
-        if (priors_changed || !surrogate_.is_ready() || !surrogate_.has_room() ||
+        if (changed_guess || !surrogate_.is_ready() || !surrogate_.has_room() ||
             results >= results_at_rebuild_ + interval) {
-            rebuild_model();
+            rebuild_model(changed_guess);
         } else if (has_news_) {
             surrogate_.update_targets();
             if (!leaders_.empty()) surrogate_.add_neighbours(leaders_.begin()->index, random_);
         }
         has_news_ = false;
+        stock_pool();
     }
 
-    void rebuild_model() {
-        surrogate_.reset(trials_to_model());
+    void rebuild_model(std::optional<std::size_t> changed_guess) {
+        surrogate_.reset(trials_to_model(), changed_guess);
         const Covariance expected = transfer_.expected_covariance();
         if (settings_.length_scale || covariance_.guesses != expected.guesses) covariance_ = expected;
         if (!settings_.length_scale && history_.results().size() > results_at_rebuild_)
@@ -130,12 +126,22 @@ private:
         results_at_rebuild_ = history_.results().size();
         surrogate_.predict(covariance_);
 
-        std::vector<Index> candidates = transfer_.favourites();
-        for (std::size_t i = 0; i < random_candidates; ++i) candidates.push_back(history_.draw(random_));
-        surrogate_.add_candidates(candidates);
+        unstocked_ = transfer_.favourites();
+        for (std::size_t i = 0; i < random_candidates; ++i) unstocked_.push_back(history_.draw(random_));
+        std::ranges::shuffle(unstocked_, random_);
         auto leader = leaders_.begin();
-        for (int i = 0; i < 4 && leader != leaders_.end(); ++i)
-            surrogate_.add_neighbours((leader++)->index, random_);
+        for (int i = 0; i < 4 && leader != leaders_.end(); ++i) {
+            if (i == 0 || surrogate_.affordable_candidates() > 0)
+                surrogate_.add_neighbours((leader++)->index, random_);
+        }
+    }
+
+    /// A large model takes its new candidates over several calls.
+    void stock_pool() {
+        const std::size_t count =
+            std::min(unstocked_.size(), 32 + surrogate_.affordable_candidates() * 3 / 4);
+        surrogate_.add_candidates({unstocked_.end() - static_cast<std::ptrdiff_t>(count), unstocked_.end()});
+        unstocked_.resize(unstocked_.size() - count);
     }
 
     std::vector<Index> trials_to_model() {
@@ -179,6 +185,7 @@ private:
     Transfer transfer_;
     Surrogate surrogate_;
     std::vector<Index> first_sample_;
+    std::vector<Index> unstocked_;  ///< Candidates that are not in the pool yet.
     std::vector<Index> in_flight_;  ///< The oldest first.
     std::set<Scored> leaders_;
     std::size_t results_at_rebuild_ = 0;

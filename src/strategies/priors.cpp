@@ -8,7 +8,7 @@ namespace tutti {
 namespace {
 
 constexpr std::size_t best_kept = 96;
-constexpr std::size_t others_kept = 128;
+constexpr std::size_t others_kept = Priors::results_kept - best_kept;
 
 std::optional<std::uint32_t> closest_place(const std::vector<Value>& listed, const Value& wanted) {
     std::optional<std::uint32_t> closest;

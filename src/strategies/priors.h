@@ -11,6 +11,8 @@ namespace tutti {
 /// Results from elsewhere. Of each source it keeps the best and a uniform sample of the others.
 class Priors {
 public:
+    static constexpr std::size_t results_kept = 224;
+
     struct Result {
         double cost;
         NamedValues configuration;

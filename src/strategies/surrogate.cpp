@@ -1,6 +1,7 @@
 #include "strategies/surrogate.h"
 
 #include <algorithm>
+#include <map>
 #include <numbers>
 #include <numeric>
 
@@ -13,7 +14,7 @@ namespace {
 constexpr std::size_t most_candidates = 2560;
 constexpr std::size_t surviving_candidates = 384;
 constexpr std::size_t most_neighbours = 96;
-constexpr int climbing_steps = 3;
+constexpr std::size_t work_allowance = 120000000;
 
 }  // namespace
 
@@ -34,27 +35,52 @@ std::vector<Features> Surrogate::encode(const std::vector<Index>& indices) const
     return list;
 }
 
-void Surrogate::reset(const std::vector<Index>& trials) {
-    if (posterior_) score_new_candidates();
-    trials_ = trials;
-    trial_features_ = encode(trials);
-
-    std::vector<std::size_t> order(scores_.size());
-    std::iota(order.begin(), order.end(), std::size_t{0});
-    std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return scores_[i]; });
-    order.resize(std::min(order.size(), surviving_candidates));
-    const std::vector<Index> old_pool = std::exchange(pool_, {});
-    std::vector<Features> old_features = std::exchange(pool_features_, {});
-    for (const std::size_t i : order) {
-        pool_.push_back(old_pool[i]);
-        pool_features_.push_back(std::move(old_features[i]));
+void Surrogate::prune_pool() {
+    score_new_candidates();
+    std::vector<std::size_t> kept(pool_.size());
+    std::iota(kept.begin(), kept.end(), std::size_t{0});
+    std::erase_if(kept, [&](std::size_t i) { return !history_.untried(pool_[i]) || std::isnan(scores_[i]); });
+    std::ranges::stable_sort(kept, std::greater(), [&](std::size_t i) { return scores_[i]; });
+    kept.resize(std::min(kept.size(), surviving_candidates));
+    std::ranges::sort(kept);
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+        pool_[i] = pool_[kept[i]];
+        pool_features_[i].swap(pool_features_[kept[i]]);
     }
+    pool_.resize(kept.size());
+    pool_features_.resize(kept.size());
+    posterior_->keep_candidates(kept);
     in_pool_ = {pool_.begin(), pool_.end()};
     climbed_.clear();
     scores_.clear();
 }
 
-void Surrogate::update_guess(std::size_t guess) { transfer_.set_guess(pool_features_, guess); }
+void Surrogate::reset(const std::vector<Index>& trials, std::optional<std::size_t> changed_guess) {
+    if (posterior_) prune_pool();
+    if (changed_guess) {
+        transfer_.set_guess(pool_features_, *changed_guess);
+        transfer_.set_guess(trial_features_, *changed_guess);
+    }
+    std::map<Index, Features> encoded;
+    for (std::size_t i = 0; i < trials_.size(); ++i) encoded[trials_[i]] = std::move(trial_features_[i]);
+    trials_ = trials;
+    const auto fresh =
+        std::ranges::stable_partition(trials_, [&](Index trial) { return encoded.contains(trial); });
+    trial_features_.clear();
+    for (auto trial = trials_.begin(); trial != fresh.begin(); ++trial)
+        trial_features_.push_back(std::move(encoded[*trial]));
+    std::ranges::move(encode({fresh.begin(), fresh.end()}), std::back_inserter(trial_features_));
+}
+
+std::size_t Surrogate::work_per_candidate() const {
+    const std::size_t features = trial_features_.empty() ? 0 : trial_features_.front().size();
+    const std::size_t compared_with = trials_.size() + transfer_.guesses() * Priors::results_kept;
+    return 1000 + trials_.size() * trials_.size() + 3 * features * compared_with;
+}
+
+std::size_t Surrogate::affordable_candidates() const {
+    return (work_allowance - std::min(work_, work_allowance)) / work_per_candidate();
+}
 
 std::vector<float> Surrogate::targets() const {
     std::vector<double> costs;
@@ -74,7 +100,7 @@ Covariance Surrogate::fit(const Covariance& start, const Covariance& expected) c
         samples.push_back(trial_features_[i]);
         known.push_back(all[i]);
     }
-    return fit_covariance(start, expected, samples, known, samples.size() < 100 ? 8 : 4);
+    return fit_covariance(start, expected, samples, known, samples.size() < 100 ? 8 : 3);
 }
 
 void Surrogate::predict(const Covariance& covariance) {
@@ -82,9 +108,8 @@ void Surrogate::predict(const Covariance& covariance) {
     for (const Features& features : trial_features_) posterior_->add_trial(features);
     update_targets();
     posterior_->add_candidates(pool_features_);
+    work_ += (trials_.size() + pool_.size()) * work_per_candidate();
 }
-
-bool Surrogate::has_room() const { return trials_.size() < most_trials && pool_.size() < most_candidates; }
 
 void Surrogate::add_trial(Index index) {
     if (trials_.size() == most_trials) return;
@@ -101,6 +126,7 @@ void Surrogate::update_targets() {
 }
 
 void Surrogate::add_candidates(const std::vector<Index>& candidates) {
+    if (pool_.size() + candidates.size() > most_candidates) prune_pool();
     std::vector<Index> fresh;
     for (const Index index : candidates) {
         if (pool_.size() + fresh.size() == most_candidates) break;
@@ -109,6 +135,7 @@ void Surrogate::add_candidates(const std::vector<Index>& candidates) {
     if (fresh.empty()) return;
     std::vector<Features> features = encode(fresh);
     posterior_->add_candidates(features);
+    work_ += fresh.size() * work_per_candidate();
     pool_.insert(pool_.end(), fresh.begin(), fresh.end());
     std::ranges::move(features, std::back_inserter(pool_features_));
 }
@@ -142,7 +169,9 @@ void Surrogate::score_new_candidates() {
 }
 
 std::optional<Index> Surrogate::choose(Random& random) {
-    for (int step = 0;; ++step) {
+    const std::size_t climbing_steps =
+        std::clamp<std::size_t>(affordable_candidates() / most_neighbours / 4, 1, 3);
+    for (std::size_t step = 0;; ++step) {
         score_new_candidates();
         std::optional<Index> chosen;
         float top = -HUGE_VALF;

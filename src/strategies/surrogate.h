@@ -30,15 +30,18 @@ public:
           transfer_(transfer),
           acquisition_(acquisition) {}
 
-    /// Forgets the trials and the less promising candidates. `fit` and `predict` must follow.
-    void reset(const std::vector<Index>& trials);
-    /// Follows a guess that is new or has changed. `reset` must follow.
-    void update_guess(std::size_t guess);
+    /// Forgets the trials and the less promising candidates, and follows a guess that is new or has changed.
+    /// `predict` must follow.
+    void reset(const std::vector<Index>& trials, std::optional<std::size_t> changed_guess);
     Covariance fit(const Covariance& start, const Covariance& expected) const;
     void predict(const Covariance& covariance);
 
+    /// Work is counted, not timed, so that a seed decides everything. This starts a new allowance of it.
+    void renew_allowance() { work_ = 0; }
+    std::size_t affordable_candidates() const;
+
     bool is_ready() const { return posterior_ != nullptr; }
-    bool has_room() const;
+    bool has_room() const { return trials_.size() < most_trials; }
     void add_trial(Index index);
     void add_candidates(const std::vector<Index>& candidates);
     void add_neighbours(Index index, Random& random);
@@ -50,7 +53,9 @@ public:
 private:
     std::vector<Features> encode(const std::vector<Index>& indices) const;
     std::vector<float> targets() const;
+    std::size_t work_per_candidate() const;
     void score_new_candidates();
+    void prune_pool();
 
     const Space& space_;
     const History& history_;
@@ -58,6 +63,7 @@ private:
     const Transfer& transfer_;
     Acquisition acquisition_;
     std::unique_ptr<Posterior> posterior_;
+    std::size_t work_ = 0;  ///< Roughly, in floating-point operations.
 
     std::vector<Index> trials_;
     std::vector<Features> trial_features_;

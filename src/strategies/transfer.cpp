@@ -10,12 +10,25 @@ namespace {
 constexpr std::size_t most_sources = 6;
 constexpr std::size_t fewest_results = 8;
 constexpr std::size_t favourites_per_source = 24;
-constexpr int fitting_steps = 10;
+constexpr std::size_t fitted_results = 128;
+constexpr int fitting_steps = 8;
 
 constexpr float guess_range = 4;  ///< Of rank scores. Features span about 1.
 // Results are expected to follow the guesses, but not following them at all is little over a deviation away.
 constexpr float expected_slope = 0.7F;
 constexpr float slope_variance = 0.3F;
+
+Covariance fit_to_subset(const Covariance& start, const Covariance& expected,
+                         const std::vector<Features>& samples, const std::vector<float>& targets) {
+    const std::size_t count = std::min(samples.size(), fitted_results);
+    std::vector<Features> subset;
+    std::vector<float> subset_targets;
+    for (std::size_t i = 0; i < count; ++i) {
+        subset.push_back(samples[i * samples.size() / count]);
+        subset_targets.push_back(targets[i * samples.size() / count]);
+    }
+    return fit_covariance(start, expected, subset, subset_targets, fitting_steps);
+}
 
 }  // namespace
 
@@ -56,7 +69,7 @@ std::optional<std::size_t> Transfer::learn_one(Priors& priors) {
         }
     }
     const std::vector<float> targets = rank_scores(costs);
-    model.covariance = fit_covariance(model.covariance, expected_, samples, targets, fitting_steps);
+    model.covariance = fit_to_subset(model.covariance, expected_, samples, targets);
     model.regression = Regression(model.covariance, std::move(samples), targets);
 
     model.favourites.clear();
