@@ -12,6 +12,7 @@ namespace tutti::exchange {
 namespace {
 
 constexpr std::size_t most_depth = 64;
+constexpr std::size_t most_members = 10'000;  ///< Members are looked up one by one.
 constexpr std::size_t most_row_values = 1'000'000;
 
 /// Builds the document from the parser's events, and hands over each row as it closes.
@@ -31,6 +32,8 @@ public:
     bool string(std::string& text) { return add_scalar(text); }
     bool binary(nlohmann::json::binary_t&) { return false; }
     bool key(std::string& name) {
+        if (open_.back()->items.size() == most_members)
+            throw InputError("an object has more members than the limit of 10,000");
         key_ = name;
         return true;
     }

@@ -110,6 +110,7 @@ BAD_FILES = {
     ).encode(),
     "unknown unit": json.dumps({"results": [t4_row(1, "correct", 1, unit="weeks")]}).encode(),
     "gzip data is truncated": gzip.compress(json.dumps(cache()).encode())[:-30],
+    "limit of 10,000": json.dumps(dict.fromkeys(range(10_001))).encode(),
     "limit of 64": b"[" * 100_000,
     "limit of 16 MiB": gzip.compress(b" " * 2**20) * 5000,
 }
