@@ -88,7 +88,7 @@ int run_submit(SubmitRequest request) {
     if (request.gpus.empty()) request.gpus = is_for_host ? "0" : "1";
     Batch& batch = request.batch;
     batch.groups = submit_groups(request);
-    batch.program = own_executable();
+    batch.program = std::filesystem::canonical(own_executable());
     batch.folder = std::filesystem::current_path();
     batch.tune_words = request.tune.words();
     batch.tune_words.insert(batch.tune_words.begin(), request.job);

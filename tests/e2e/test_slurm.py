@@ -93,7 +93,8 @@ class Cluster:
         deadline = time.monotonic() + 240
         while not condition():
             assert time.monotonic() < deadline, self.command("squeue") + "\n" + self.log()
-            time.sleep(0.3)
+            assert self.command("squeue", "--noheader") or condition(), self.log()
+            time.sleep(0.5)
 
     def field(self, job, name):
         return re.search(rf"\b{name}=(.*?)(?: \w+=|$)", self.command("scontrol", "show", "job", job), re.M)[1]
@@ -108,7 +109,7 @@ class Cluster:
 
     def ranks_of_each_start(self):
         with h5py.File(self.tutti.folder / "r.h5") as results:
-            return list(results["runs/ranks"])
+            return [run.attrs["ranks"] for run in results["runs"].values()]
 
 
 @pytest.fixture

@@ -1,9 +1,10 @@
 """The batch script of `tutti submit`, run by bash with stand-ins for Slurm's commands."""
 
+import os
 import subprocess
 
 import pytest
-from harness import ROOT
+from harness import BINARY, ROOT
 
 JOB = ROOT / "jobs" / "vector_add" / "job.toml"
 STAND_INS = {
@@ -59,6 +60,7 @@ def test_users_text_stays_text(tutti):
     script = script_of(tutti, "-o", text, "--module", text, "--", "--prior", text)
     words, _ = run_script(tutti, script)
     assert f"--output={text}" in words and text in words
+    assert words[words.index("tune") - 1] == os.path.realpath(BINARY)
     assert (tutti.folder / "module.words").read_text() == text
     assert not (tutti.folder / "hacked").exists()
 
