@@ -29,12 +29,14 @@ std::string collect_generated(Child& child, double timeout_seconds, std::string&
     return text.empty() ? "printed nothing" : "";
 }
 
-Generators::Output generate(const ChildSetup& setup, double timeout_seconds) {
+Generators::Output generate(const ChildSetup& setup, double timeout_seconds, bool may_retry = true) {
     try {
         Child child(setup);
         std::string text;
         const std::string failure = collect_generated(child, timeout_seconds, text);
         if (failure.empty()) return {std::move(text)};
+        // It may have been killed from outside, as when memory runs short.
+        if (may_retry && failure.starts_with("was killed")) return generate(setup, timeout_seconds, false);
         const std::string errors = child.take_output();
         return {"", fmt::format("the generator {} {}{}{}", setup.command[0], failure,
                                 errors.empty() ? "" : ":\n", errors)};

@@ -1,6 +1,7 @@
 #include <malloc.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <map>
 
 #include "backends/compiler.h"
@@ -32,8 +33,10 @@ Binary compile_with(std::unique_ptr<Compiler>& compiler, const Program& program)
 
 int serve_compiles() {
     Channel parent = adopt_parent_channel();
-    constexpr int lowest_priority = 19;
-    if (::setpriority(PRIO_PROCESS, 0, lowest_priority) != 0) fail_with_errno("cannot lower the priority");
+    // Below the device process, yet not so low that another busy program starves a compile into its timeout.
+    constexpr int niceness = 5;
+    errno = 0;
+    if (::nice(niceness) == -1 && errno != 0) fail_with_errno("cannot lower the priority");
     keep_freed_memory();
     std::map<Language, std::unique_ptr<Compiler>> compilers;
     while (true) {

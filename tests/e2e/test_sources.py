@@ -177,6 +177,13 @@ def test_a_generator_prints_the_source(tutti):
     assert {row["tile"]: row["status"] for row in tutti.rows("r.h5")} == {"2": "ok", "4": "compile_error"}
 
 
+def test_a_generator_that_is_killed_gets_another_try(tutti):
+    script = "mkdir killed && kill -KILL $$; echo '#include \"body.h\"'"
+    write_job(tutti, {"make.sh": script, "body.h": C_KERNEL}, 'generator = ["sh", "make.sh"]\nlanguage = "c"')
+    tutti.run("tune", "job.toml", "-o", "r.h5")
+    assert [row["status"] for row in tutti.rows("r.h5")] == ["ok", "ok"]
+
+
 @pytest.mark.parametrize(
     ("rest", "flags", "cause"),
     [
