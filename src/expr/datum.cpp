@@ -24,7 +24,7 @@ std::partial_ordering order_of_mixed(Wide integer, double real) {
 std::partial_ordering order_of_numbers(const Datum& a, const Datum& b) {
     if (a.is_integer() && b.is_integer()) return a.integer <=> b.integer;
     if (a.is_integer()) return order_of_mixed(a.integer, b.real);
-    if (b.is_integer()) return 0 <=> order_of_mixed(b.integer, a.real);
+    if (b.is_integer()) return order_of_mixed(-b.integer, -a.real);
     return a.real <=> b.real;
 }
 

@@ -159,7 +159,7 @@ std::vector<Group> build_groups(const std::vector<Parameter>& parameters,
                                 const std::vector<Expression>& restrictions, const Scope& scope) {
     const std::vector<Condition> conditions = conditions_of(restrictions, parameters, scope);
     const std::vector<std::size_t> leaders = group_leaders(parameters.size(), conditions);
-    const std::vector<Group> nothing{Group(parameters, {})};
+    std::vector<Group> nothing{Group(parameters, {})};
     if (std::ranges::any_of(parameters, [](const Parameter& p) { return p.values.empty(); })) return nothing;
 
     bool raised = false;

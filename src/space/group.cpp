@@ -32,7 +32,7 @@ private:
         return low == high ? 0 : unit + unit * (high - low) / field.values;
     }
 
-    void consider(Row row, std::uint64_t cost) {
+    void consider(const Row& row, std::uint64_t cost) {
         ties_ = cost < best_cost_ ? 1 : ties_ + 1;
         best_cost_ = cost;
         if (random_() % ties_ == 0) best_ = static_cast<Index>(row - group_.keys.begin());
