@@ -13,6 +13,7 @@ namespace {
 
 void translate_parameter(T1Reader& reader, const Node& table, Node& parameters) {
     const Node& name = reader.at(table, {"Name"});
+    check_new_name({.key = name.text(), .origin = name.origin}, Job{});
     const Node& given = reader.at(table, {"Values"});
     if (const Node* type = reader.find(table, {"Type"})) {
         T1Reader::choice(*type, {"int", "uint", "float", "double", "bool", "string"});

@@ -40,7 +40,7 @@ FAULTS = [
     ('"k.cl"', '"k.cl"\nreturns_time = true', "is for host code"),
     ('"k.cl"', '"k.cl"\nshared_memory = 4', "is for CUDA"),
     ('"k.cl"', '"k.cl"\ngrid_div = [1, 2]', "more axes than 'problem_size'"),
-    ('"k.cl"', '"k.cl"\nblock = "device.warp"', "device.warp_size"),
+    ('"k.cl"', '"k.cl"\nblock = "device.warpsize"', "device.warp_size"),
     ('"k.cl"', '"k.cl"\nparameters_as = { tiles = "none" }', "did you mean 'tile'?"),
     ('file = "k.cl"', 'generator = ["make"]', "needs a 'language'"),
     ("tile = [1, 2]", "tile = [1, 2, 1.0]", "lists the value 1.0 twice"),

@@ -135,10 +135,11 @@ def test_space_ignores_a_broken_kernel_part(tutti, ktt):
         ('{\n"a": 1,\n"a": 2}', "t1.json:3: 'a' is given twice"),
         ("[" * 100_000, "nested deeper"),
         ("", "not valid JSON"),
+        ('{"ConfigurationSpace": {"TuningParameters": {"Name": "a b"}}}', "'a b' is not a name"),
         ("{}", "'ConfigurationSpace' is missing"),
         ('{"ConfigurationSpace": {"TuningParameters": {"Name": "a", "Values": "open(1)"}}}', "open"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_files(tutti, text, message):
     tutti.write("t1.json", text)
