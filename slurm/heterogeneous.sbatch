@@ -21,7 +21,17 @@ done
 # One MPI job, with a part for each group above.
 srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_0" "${tune[@]}" \
     : --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_1" "${tune[@]}" \
-    : --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_2" "${tune[@]}" --compile-only
+    : --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_2" "${tune[@]}" --compile-only &
+launcher=$!
+
+# Slurm 22.05's srun can hang once a heterogeneous PMIx step is over. Killing it then leads to a requeue.
+step_is_over() {
+    steps=$(squeue --noheader --steps --jobs="$SLURM_JOB_ID" --format=%j) && ! grep -qvxE 'batch|extern' <<<"$steps"
+}
+(until sleep 30 && step_is_over && sleep 10 && step_is_over; do :; done; kill -KILL "$launcher") &>/dev/null &
+watchdog=$!
+trap 'kill "$watchdog" 2>/dev/null' EXIT
+wait "$launcher"
 status=$?
 
 # 75 means saved and resumable; above 128, a rank was killed. A job that was cancelled stays so.

@@ -20,6 +20,19 @@ if ((restarts > max_restarts)); then
 fi
 )";
 
+constexpr std::string_view watch_launcher = R"sh( &
+launcher=$!
+
+# Slurm 22.05's srun can hang once a heterogeneous PMIx step is over. Killing it then leads to a requeue.
+step_is_over() {
+    steps=$(squeue --noheader --steps --jobs="$SLURM_JOB_ID" --format=%j) && ! grep -qvxE 'batch|extern' <<<"$steps"
+}
+(until sleep 30 && step_is_over && sleep 10 && step_is_over; do :; done; kill -KILL "$launcher") &>/dev/null &
+watchdog=$!
+trap 'kill "$watchdog" 2>/dev/null' EXIT
+wait "$launcher"
+)sh";
+
 constexpr std::string_view requeue_if_stopped = R"(status=$?
 
 # 75 means saved and resumable; above 128, a rank was killed. A job that was cancelled stays so.
@@ -138,7 +151,7 @@ std::string launch_lines(const Batch& batch) {
         if (&group != batch.groups.data()) text += " \\\n    : ";
         text += group_launch(batch, group);
     }
-    return text + "\n";
+    return text + std::string(batch.groups.size() > 1 ? watch_launcher : "\n");
 }
 
 }  // namespace

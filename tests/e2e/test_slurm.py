@@ -132,7 +132,7 @@ def test_submit_a_heterogeneous_job(slurm):
     slurm.expect_completion(
         slurm.submit("--group=partition=a100,gpus=2,cpus=1", "--group=partition=cpu,cpus=2")
     )
-    assert slurm.ranks_of_each_start() == [3]
+    assert set(slurm.ranks_of_each_start()) == {3}
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_submit_a_heterogeneous_job(slurm):
 )
 def test_shipped_scripts(slurm, name, counts, ranks):
     slurm.expect_completion(slurm.sbatch(name, **counts))
-    assert slurm.ranks_of_each_start() == [ranks]
+    assert set(slurm.ranks_of_each_start()) == {ranks}
 
 
 @pytest.mark.parametrize("cause", ["warning", "pre-emption"])

@@ -7,6 +7,7 @@ import pytest
 from harness import BINARY, ROOT
 
 JOB = ROOT / "jobs" / "vector_add" / "job.toml"
+HETEROGENEOUS = ROOT / "slurm" / "heterogeneous.sbatch"
 STAND_INS = {
     "srun": 'printf "%s\\0" "$@" > srun.words; exit "$STATUS"',
     "squeue": 'echo "$STATE"',
@@ -19,9 +20,9 @@ def script_of(tutti, *options):
     return tutti.run("submit", JOB, "--dry-run", *options).stdout
 
 
-def run_script(tutti, script, *arguments, status=0, restarts=0, state="RUNNING"):
+def run_script(tutti, script, *arguments, status=0, restarts=0, state="RUNNING", stand_ins=None):
     """Returns srun's words, and whether the job requeued itself."""
-    for name, body in STAND_INS.items():
+    for name, body in (STAND_INS | (stand_ins or {})).items():
         tutti.write(f"bin/{name}", f"#!/bin/bash\n{body}\n").chmod(0o755)
     env = {
         "PATH": f"{tutti.folder}/bin:/usr/bin:/bin",
@@ -53,6 +54,17 @@ def test_restarts_are_bounded_and_only_the_first_start_overwrites(tutti, name):
     assert run(status=75, restarts=10) == (False, False)
     assert run(status=75, state="COMPLETING") == (True, False)
     assert [run(status=status)[1] for status in (0, 1, 2)] == [False] * 3
+
+
+def test_a_hung_launcher_is_killed_and_the_job_requeued(tutti):
+    stand_ins = {
+        "srun": "exec /bin/sleep 600",
+        "sleep": "true",
+        "squeue": "[[ $* == *--steps* ]] && echo batch || echo RUNNING",
+    }
+    tutti.write("srun.words", "")
+    for script in (script_of(tutti, "--group=gpus=1", "--group=gpus=0"), HETEROGENEOUS.read_text()):
+        assert run_script(tutti, script, status=137, stand_ins=stand_ins)[1]
 
 
 def test_users_text_stays_text(tutti):
