@@ -64,12 +64,12 @@ void Surrogate::reset(const std::vector<Index>& trials, std::optional<std::size_
     std::map<Index, Features> encoded;
     for (std::size_t i = 0; i < trials_.size(); ++i) encoded[trials_[i]] = std::move(trial_features_[i]);
     trials_ = trials;
-    const auto fresh =
-        std::ranges::stable_partition(trials_, [&](Index trial) { return encoded.contains(trial); });
+    const auto fresh = std::stable_partition(trials_.begin(), trials_.end(),
+                                             [&](Index trial) { return encoded.contains(trial); });
     trial_features_.clear();
-    for (auto trial = trials_.begin(); trial != fresh.begin(); ++trial)
+    for (auto trial = trials_.begin(); trial != fresh; ++trial)
         trial_features_.push_back(std::move(encoded[*trial]));
-    std::ranges::move(encode({fresh.begin(), fresh.end()}), std::back_inserter(trial_features_));
+    std::ranges::move(encode({fresh, trials_.end()}), std::back_inserter(trial_features_));
 }
 
 std::size_t Surrogate::work_per_candidate() const {
