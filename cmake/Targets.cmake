@@ -5,6 +5,8 @@ target_compile_options(tutti_options INTERFACE -Wall -Wextra -Wpedantic -Wshadow
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # GCC 12 and 13 report these inside std::string, std::vector and std::variant when they optimise.
     target_compile_options(tutti_options INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
+    # In a unity unit it takes every source file for a header.
+    target_compile_options(tutti_options INTERFACE $<$<BOOL:${TUTTI_UNITY}>:-Wno-subobject-linkage>)
 endif()
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)
     # From 12.2 on, <fmt/core.h> declares fmt::format only on request.

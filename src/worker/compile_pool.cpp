@@ -14,6 +14,7 @@
 #include "worker/huge_pages.h"
 
 namespace tutti {
+namespace {
 
 /// The channels of running compile processes, so that another thread can end every wait on them.
 class OpenChannels {
@@ -42,8 +43,6 @@ private:
     std::set<const Channel*> channels_;
     bool is_closed_ = false;
 };
-
-namespace {
 
 class CompileProcess {
 public:
