@@ -9,6 +9,7 @@
 
 #include "cli/command.h"
 #include "core/error.h"
+#include "protocol/node.h"
 
 namespace tutti {
 namespace {
@@ -99,8 +100,15 @@ int dispatch(int argc, char** argv) {
         actions[parser] = command->declare(options);
     }
 
+    const auto refuse = [&](const InputError& error) {
+        const std::string_view name = argc > 1 ? argv[1] : "";
+        if (name == "tune" || name == "devices") return refuse_on_all_ranks(error);
+        throw error;
+    };
     try {
         app.parse(argc, argv);
+    } catch (const InputError& error) {
+        return refuse(error);
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {
@@ -108,7 +116,7 @@ int dispatch(int argc, char** argv) {
             throw InputError(std::string("unknown command '") + argv[1] + "'" +
                              suggest(argv[1], public_names));
         }
-        throw InputError(std::string(error.what()) + "; see --help");
+        return refuse(InputError(std::string(error.what()) + "; see --help"));
     }
     if (app.get_subcommands().empty()) {
         std::cerr << app.help();

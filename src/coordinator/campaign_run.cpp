@@ -108,6 +108,8 @@ void CampaignRun::begin_baseline(bool is_alone) {
     }
     const auto stored = find_stored(record.baseline);
     if (stored && search.state(*stored) == Search::State::succeeded) return baseline.offer(*stored);
+    // Stored results were verified against the old baseline, so only one of them can take its place.
+    if (is_needed && reference) return baseline.offer(*reference);
     search.add(0);
     baseline.offer(0);
     if (reference) baseline.offer(*reference);

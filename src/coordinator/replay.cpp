@@ -16,8 +16,33 @@ namespace {
 const char* const packed_table = "replay table";
 const char* const packed_ranks = "replay ranks";
 
+/// The trial as a device of typical speed would give it.
+Trial replayed_row(const Trial& trial, const CampaignRecord& campaign, const StoredPoints& points,
+                   const std::vector<std::string>& metrics) {
+    Trial row{.point = points.to_stored(trial.point), .measurement = trial.measurement};
+    Measurement& measurement = row.measurement;
+    measurement.time_ms /= trial.drift;
+    for (float& sample : measurement.samples_ms) sample /= trial.drift;
+    for (float* phase : {&measurement.phases.compile_ms, &measurement.phases.setup_ms,
+                         &measurement.phases.verify_ms, &measurement.phases.benchmark_ms}) {
+        if (!std::isfinite(*phase) || *phase < 0) *phase = 0;
+    }
+    if (device_seconds(measurement) == 0 && measurement.time_ms > 0 && std::isfinite(measurement.time_ms)) {
+        measurement.phases.benchmark_ms =
+            static_cast<float>(measurement.time_ms * std::max<double>(measurement.samples_ms.size(), 1));
+    }
+    for (const std::string& name : metrics) row.metrics.push_back(quantity(campaign, trial, name));
+    return row;
+}
+
+bool has_same_names(const std::vector<Parameter>& a, const std::vector<Parameter>& b) {
+    return std::ranges::is_permutation(a, b, {}, &Parameter::name, &Parameter::name);
+}
+
+}  // namespace
+
 /// One campaign of the table.
-struct Sheet {
+struct ReplaySheet {
     CampaignRecord info;
     std::vector<Trial> rows;
     std::optional<Space> space;
@@ -44,41 +69,16 @@ struct Sheet {
     }
 };
 
-/// The trial as a device of typical speed would give it.
-Trial replayed_row(const Trial& trial, const CampaignRecord& campaign, const StoredPoints& points,
-                   const std::vector<std::string>& metrics) {
-    Trial row{.point = points.to_stored(trial.point), .measurement = trial.measurement};
-    Measurement& measurement = row.measurement;
-    measurement.time_ms /= trial.drift;
-    for (float& sample : measurement.samples_ms) sample /= trial.drift;
-    for (float* phase : {&measurement.phases.compile_ms, &measurement.phases.setup_ms,
-                         &measurement.phases.verify_ms, &measurement.phases.benchmark_ms}) {
-        if (!std::isfinite(*phase) || *phase < 0) *phase = 0;
-    }
-    if (device_seconds(measurement) == 0 && measurement.time_ms > 0 && std::isfinite(measurement.time_ms)) {
-        measurement.phases.benchmark_ms =
-            static_cast<float>(measurement.time_ms * std::max<double>(measurement.samples_ms.size(), 1));
-    }
-    for (const std::string& name : metrics) row.metrics.push_back(quantity(campaign, trial, name));
-    return row;
-}
-
-bool has_same_names(const std::vector<Parameter>& a, const std::vector<Parameter>& b) {
-    return std::ranges::is_permutation(a, b, {}, &Parameter::name, &Parameter::name);
-}
-
-}  // namespace
-
 struct Replay::Table {
     std::string name;
     std::string kernel_name;
     std::string hash;
     std::vector<Parameter> parameters;
     std::vector<DeviceModel> models;
-    std::vector<Sheet> sheets;
+    std::vector<ReplaySheet> sheets;
 
-    const Sheet& sheet(const OpenCampaign& campaign) const {
-        return *std::ranges::find_if(sheets, [&](const Sheet& known) {
+    const ReplaySheet& sheet(const OpenCampaign& campaign) const {
+        return *std::ranges::find_if(sheets, [&](const ReplaySheet& known) {
             return same_model(known.info.model, campaign.model) &&
                    same_values(known.info.constants, campaign.constants);
         });
@@ -90,7 +90,7 @@ struct Replay::Table {
         }
         const StoredPoints points(campaign.info.parameters, parameters);
         parameters = points.stored_parameters();
-        Sheet& added = sheets.emplace_back(Sheet{campaign.info});
+        ReplaySheet& added = sheets.emplace_back(ReplaySheet{campaign.info});
         DeviceModel& model = added.info.model;
         const auto is_namesake = [&](const Campaign& other) {
             return other.info.model.name == model.name && other.info.model.backend != model.backend;
@@ -119,7 +119,7 @@ Replay::Replay(const Results& table, const std::string& name) {
     if (built->sheets.empty()) fail_at({name}, "there are no results to replay");
     Hasher hasher;
     hasher.add(to_bytes(built->parameters));
-    for (Sheet& sheet : built->sheets) {
+    for (ReplaySheet& sheet : built->sheets) {
         sheet.build_index(built->parameters);
         hasher.add(sheet.info.model.name).add(to_bytes(sheet.rows));
     }
@@ -146,7 +146,7 @@ Plan Replay::plan() const {
     for (const std::string& metric : first.metrics) job.metrics.emplace_back(metric, Expression{});
     plan.problems = [table = table_](const Job&, const DeviceModel& model) {
         std::vector<Problem> problems;
-        for (const Sheet& sheet : table->sheets) {
+        for (const ReplaySheet& sheet : table->sheets) {
             if (!same_model(sheet.info.model, model)) continue;
             problems.push_back(
                 {sheet.info.constants, sheet.configurations(), sheet.info.problem_size,
@@ -170,7 +170,7 @@ MachineFor Replay::machines(Rank ranks) const {
                                              .toolchain = "replay"});
         }
         machine.key = [table](const OpenCampaign& campaign, const Point& point) {
-            const Sheet& sheet = table->sheet(campaign);
+            const ReplaySheet& sheet = table->sheet(campaign);
             return fmt::format("{}:{}", campaign.campaign, &sheet.row(point) - sheet.rows.data());
         };
         machine.compile_seconds = [table](const OpenCampaign& campaign, const Point& point) {
@@ -214,7 +214,7 @@ MachineFor Replay::packed_machines(double speed) {
         if (!job.files.contains(packed_table))
             throw InputError("--replay must be given to every rank or to none");
         auto table = std::make_shared<Table>(from_bytes<Table>(job.files.at(packed_table)));
-        for (Sheet& sheet : table->sheets) sheet.build_index(table->parameters);
+        for (ReplaySheet& sheet : table->sheets) sheet.build_index(table->parameters);
         Machine machine = Replay(std::move(table)).machines(std::stoi(job.files.at(packed_ranks)))(rank, job);
         machine.speed = speed;
         return machine;

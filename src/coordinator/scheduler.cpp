@@ -49,6 +49,14 @@ void Scheduler::serve(const std::vector<SeatId>& seats) {
     }
 }
 
+std::vector<CampaignRun*> Scheduler::open_campaigns(std::size_t model) {
+    std::vector<CampaignRun*> open;
+    for (auto& [id, campaign] : run_.campaigns) {
+        if (campaign.model == model && is_open(campaign)) open.push_back(&campaign);
+    }
+    return open;
+}
+
 void Scheduler::choose_campaign(SeatId seat) {
     Post& post = posts_[seat];
     if (!run_.fleet.seat(seat).is_usable()) {
@@ -62,17 +70,16 @@ void Scheduler::choose_campaign(SeatId seat) {
             post.campaign->search.is_waiting() && run_.now - post.busy_at > patience_with_strategy;
         if (is_open(*post.campaign) ? !is_stalled : load > stragglers) return;
     }
-    CampaignRun* best = nullptr;
-    const auto crowding = [&](const CampaignRun& campaign) {
-        const Share& share = shares_[campaign.id()];
-        const bool is_own = &campaign == post.campaign;
-        return std::tuple(is_own && run_.now < post.leave_at, share.devices - (is_own ? 1 : 0),
-                          share.seconds);
+    const std::vector<CampaignRun*> open = open_campaigns(run_.fleet.seat(seat).model);
+    const bool shares_time = run_.plan.job.search.time_limit &&
+                             open.size() > run_.fleet.models()[run_.fleet.seat(seat).model].usable;
+    const auto crowding = [&](const CampaignRun* campaign) {
+        const Share& share = shares_[campaign->id()];
+        const bool is_own = campaign == post.campaign;
+        return std::tuple(is_own && run_.now < post.leave_at, shares_time ? share.seconds : 0,
+                          share.devices - (is_own ? 1 : 0));
     };
-    for (auto& [id, campaign] : run_.campaigns) {
-        if (campaign.model != run_.fleet.seat(seat).model || !is_open(campaign)) continue;
-        if (best == nullptr || crowding(campaign) < crowding(*best)) best = &campaign;
-    }
+    CampaignRun* best = open.empty() ? nullptr : std::ranges::min(open, {}, crowding);
     if (best != nullptr && (best != post.campaign || run_.now >= post.leave_at)) join(seat, *best);
 }
 
@@ -94,14 +101,11 @@ double Scheduler::fair_stay(const CampaignRun& campaign) {
     const auto& limit = run_.plan.job.search.time_limit;
     if (!limit) return never;
     const ModelGroup& group = run_.fleet.models()[campaign.model];
-    double rivals = 0;
+    const std::vector<CampaignRun*> open = open_campaigns(campaign.model);
+    if (open.size() <= group.usable) return never;
+    const auto rivals = static_cast<double>(open.size());
     double seconds = 0;
-    for (const auto& [id, other] : run_.campaigns) {
-        if (other.model != campaign.model || !is_open(other)) continue;
-        rivals += 1;
-        seconds += shares_[id].seconds;
-    }
-    if (rivals <= static_cast<double>(group.usable)) return never;
+    for (const CampaignRun* rival : open) seconds += shares_[rival->id()].seconds;
     for (const SeatId seat : group.seats) {
         const Post& post = posts_[seat];
         const bool is_promised =

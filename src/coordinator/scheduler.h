@@ -35,6 +35,7 @@ private:
     };
 
     void serve(const std::vector<SeatId>& seats);
+    std::vector<CampaignRun*> open_campaigns(std::size_t model);
     void choose_campaign(SeatId seat);
     void join(SeatId seat, CampaignRun& campaign);
     double fair_stay(const CampaignRun& campaign);

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "coordinator/resume.h"
+#include "protocol/node.h"
 
 namespace tutti {
 namespace {
@@ -108,8 +109,7 @@ RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, Progr
             step();
         } catch (const std::exception& error) {
             if (outcome.exit_code == exit_failed || outcome.exit_code == exit_bad_input) return;
-            outcome = {dynamic_cast<const InputError*>(&error) != nullptr ? exit_bad_input : exit_failed,
-                       error.what()};
+            outcome = {fatal_for(error).exit_code, error.what()};
         }
     };
     attempt([&] {

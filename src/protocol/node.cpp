@@ -52,10 +52,6 @@ private:
     std::deque<Letter> letters_;
 };
 
-Fatal fatal_for(const std::exception& error) {
-    return {error.what(), dynamic_cast<const InputError*>(&error) != nullptr ? exit_bad_input : exit_failed};
-}
-
 class Node final : public Transport {
 public:
     Node()
@@ -170,6 +166,17 @@ private:
 };
 
 }  // namespace
+
+Fatal fatal_for(const std::exception& error) {
+    if (const auto* interruption = dynamic_cast<const Interruption*>(&error))
+        return {error.what(), interruption->exit_code};
+    return {error.what(), dynamic_cast<const InputError*>(&error) != nullptr ? exit_bad_input : exit_failed};
+}
+
+int refuse_on_all_ranks(const InputError& error) {
+    return run_rank({[&](Rank, Outbox&) -> std::unique_ptr<Worker> { throw error; },
+                     [&](Transport&) -> int { throw error; }});
+}
 
 int run_rank(const RankRoles& roles) { return Node().run(roles); }
 

@@ -3,9 +3,19 @@
 #include <functional>
 #include <memory>
 
+#include "core/error.h"
 #include "protocol/transport.h"
 
 namespace tutti {
+
+/// Carries a Fatal out of RankRoles::coordinate, with its exit code.
+struct Interruption : std::runtime_error {
+    explicit Interruption(const Fatal& fatal)
+        : std::runtime_error(fatal.message), exit_code(fatal.exit_code) {}
+    int exit_code;
+};
+
+Fatal fatal_for(const std::exception& error);
 
 /// What one rank does in a job.
 struct RankRoles {
@@ -19,5 +29,8 @@ struct RankRoles {
 /// A signal, or an exception on another rank, reaches the coordinator as a Fatal.
 /// Rank 0 prints what `coordinate` throws; no other rank prints anything.
 int run_rank(const RankRoles& roles);
+
+/// Takes part in the job only to end it with this error, so that it is printed once and no rank waits.
+int refuse_on_all_ranks(const InputError& error);
 
 }  // namespace tutti
