@@ -29,10 +29,11 @@ std::string time_text(const Entry& entry);
 /// Where the winner's figures come from, in words.
 std::string basis_text(const Standing& standing);
 /// The loss, or why there is none.
-std::string transfer_text(const Carryover& transfer);
+std::string transfer_text(const ModelLoss& transfer);
 /// The objectives and metrics other than time, with their values for an entry.
 NamedValues extra_quantities(const Standing& standing, const Entry& entry);
-/// A header, and a row for each entry: place, time, interval, other quantities, parameters and a note.
+/// A header, and a row for each entry: place, time, interval, other quantities, the parameters that vary, a
+/// note.
 std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>& entries);
 
 }  // namespace tutti

@@ -169,7 +169,7 @@ std::string basis_text(const Standing& standing) {
                                                   : "provisional: the final is out of date";
 }
 
-std::string transfer_text(const Carryover& transfer) {
+std::string transfer_text(const ModelLoss& transfer) {
     if (transfer.trial == nullptr) return "not measured";
     if (transfer.trial->measurement.status != Status::ok)
         return std::string(name_of(transfer.trial->measurement.status));
@@ -193,14 +193,19 @@ std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>&
     std::vector<Row> rows{{"#", "time_ms", "95% interval"}};
     if (entries.empty()) return rows;
     for (const auto& named : extra_quantities(standing, entries.front())) rows[0].push_back(named.first);
-    for (const Parameter& parameter : info.parameters) rows[0].push_back(parameter.name);
+    std::vector<std::size_t> tunable;
+    for (std::size_t k = 0; k < info.parameters.size(); ++k) {
+        if (info.parameters[k].values.size() < 2) continue;
+        tunable.push_back(k);
+        rows[0].push_back(info.parameters[k].name);
+    }
     rows[0].emplace_back("note");
     for (const Entry& entry : entries) {
         Row row{std::to_string(rows.size()), number_text(entry.time_ms), interval_text(entry)};
         for (const auto& named : extra_quantities(standing, entry))
             row.push_back(number_text(std::get<double>(named.second)));
-        for (const auto& named : values_at(info.parameters, entry.trial->point))
-            row.push_back(to_text(named.second));
+        for (const std::size_t k : tunable)
+            row.push_back(to_text(info.parameters[k].values[entry.trial->point[k]]));
         row.push_back(entry_note(standing, entry));
         rows.push_back(std::move(row));
     }

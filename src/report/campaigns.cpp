@@ -106,7 +106,7 @@ const Trial* TrialIndex::find(const Point& point) const {
     return found == trials_.end() ? nullptr : *found;
 }
 
-PointMap::PointMap(const std::vector<Parameter>& from, const std::vector<Parameter>& to)
+PointTranslator::PointTranslator(const std::vector<Parameter>& from, const std::vector<Parameter>& to)
     : same_names_(from.size() == to.size()) {
     for (const Parameter& target : to) {
         const auto origin = std::ranges::find(from, target.name, &Parameter::name);
@@ -123,7 +123,7 @@ PointMap::PointMap(const std::vector<Parameter>& from, const std::vector<Paramet
     }
 }
 
-std::optional<Point> PointMap::operator()(const Point& point) const {
+std::optional<Point> PointTranslator::operator()(const Point& point) const {
     if (!same_names_) return std::nullopt;
     Point mapped;
     mapped.reserve(sources_.size());

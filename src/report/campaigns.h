@@ -54,9 +54,9 @@ private:
 };
 
 /// Carries configurations between campaigns, which may list parameters and values in different orders.
-class PointMap {
+class PointTranslator {
 public:
-    PointMap(const std::vector<Parameter>& from, const std::vector<Parameter>& to);
+    PointTranslator(const std::vector<Parameter>& from, const std::vector<Parameter>& to);
     /// Nothing if the other campaign has other parameters or lacks one of the values.
     std::optional<Point> operator()(const Point& point) const;
 

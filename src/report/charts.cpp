@@ -78,9 +78,9 @@ Html best_so_far_card(const Campaign& campaign, const Series& series) {
     const auto moment = [&](const Trial& trial) {
         return by_clock ? trial.finished_s : static_cast<double>(number(trial));
     };
-    Plot plot(
-        Axis(by_clock ? "seconds of tuning" : "configurations tried", 0, moment(campaign.trials.back())),
-        Axis(series.objective.name, series.low, series.high, true).padded());
+    Plot plot(Axis(by_clock ? "seconds of tuning" : "configurations tried", moment(campaign.trials.front()),
+                   moment(campaign.trials.back())),
+              Axis(series.objective.name, series.low, series.high, true).padded());
 
     const std::size_t stride = 1 + series.samples.size() / 1500;
     Scatter scatter;

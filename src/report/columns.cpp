@@ -19,22 +19,23 @@ Cell setting_cell(const Value& value) {
     return std::visit([](const auto& held) { return Cell(held); }, value);
 }
 
-Column trial_column(const char* name, const CellReader& read) {
+ExportColumn trial_column(const char* name, const CellReader& read) {
     return {name, [read](const Campaign&) { return read; }};
 }
 
-Column measurement_column(const char* name, Cell (*read)(const Measurement&)) {
+ExportColumn measurement_column(const char* name, Cell (*read)(const Measurement&)) {
     return trial_column(name, [read](const Trial& trial) { return read(trial.measurement); });
 }
 
-Column campaign_column(const std::string& name, const std::function<Cell(const CampaignRecord&)>& read) {
+ExportColumn campaign_column(const std::string& name,
+                             const std::function<Cell(const CampaignRecord&)>& read) {
     return {name, [read](const Campaign& campaign) -> CellReader {
                 return [cell = read(campaign.info)](const Trial&) { return cell; };
             }};
 }
 
 /// What a final found for the same configuration: any failure, or else its place in the leaders' final.
-Column final_column(const char* name, Cell (*read)(const Measurement&)) {
+ExportColumn final_column(const char* name, Cell (*read)(const Measurement&)) {
     return {name, [read](const Campaign& campaign) -> CellReader {
                 std::vector<const Trial*> entries = disqualified(campaign);
                 for (const Trial& entry : campaign.leaders.entries) entries.push_back(&entry);
@@ -45,7 +46,7 @@ Column final_column(const char* name, Cell (*read)(const Measurement&)) {
             }};
 }
 
-Column parameter_column(const std::string& name) {
+ExportColumn parameter_column(const std::string& name) {
     const auto reader = [name](const Campaign& campaign) -> CellReader {
         const std::vector<Parameter>& parameters = campaign.info.parameters;
         const auto found = std::ranges::find(parameters, name, &Parameter::name);
@@ -57,8 +58,8 @@ Column parameter_column(const std::string& name) {
     return {name, reader, true};
 }
 
-Column constant_column(const std::string& name) {
-    Column column = campaign_column(name, [name](const CampaignRecord& campaign) {
+ExportColumn constant_column(const std::string& name) {
+    ExportColumn column = campaign_column(name, [name](const CampaignRecord& campaign) {
         const Value* value = find_value(campaign.constants, name);
         return value == nullptr ? Cell() : setting_cell(*value);
     });
@@ -66,7 +67,7 @@ Column constant_column(const std::string& name) {
     return column;
 }
 
-Column metric_column(const std::string& name) {
+ExportColumn metric_column(const std::string& name) {
     return {name, [name](const Campaign& campaign) -> CellReader {
                 const std::vector<std::string>& metrics = campaign.info.metrics;
                 const auto found = std::ranges::find(metrics, name);
@@ -77,10 +78,10 @@ Column metric_column(const std::string& name) {
             }};
 }
 
-std::vector<Column> detail_columns(const Results& results, const Campaigns& campaigns) {
+std::vector<ExportColumn> detail_columns(const Results& results, const Campaigns& campaigns) {
     using M = const Measurement&;
     static constexpr std::array<std::string_view, 3> origins{"compiled", "shared", "cached"};
-    std::vector<Column> columns{
+    std::vector<ExportColumn> columns{
         measurement_column("spread_ms", [](M m) { return Cell(m.spread_ms); }),
         measurement_column("samples", [](M m) { return Cell(std::ssize(m.samples_ms)); }),
         measurement_column("cut_short", [](M m) { return Cell(m.cut_short); }),
@@ -127,7 +128,7 @@ std::vector<Column> detail_columns(const Results& results, const Campaigns& camp
 
 }  // namespace
 
-std::vector<Column> export_columns(const Results& results, const Campaigns& campaigns) {
+std::vector<ExportColumn> export_columns(const Results& results, const Campaigns& campaigns) {
     std::vector<std::string> parameters;
     std::vector<std::string> constants;
     std::vector<std::string> metrics;
@@ -137,9 +138,9 @@ std::vector<Column> export_columns(const Results& results, const Campaigns& camp
         for (const std::string& name : campaign->info.metrics) add_once(metrics, name);
     }
     // Users' names win over all but three, so that a column added later can never displace one of theirs.
-    std::vector<Column> columns;
+    std::vector<ExportColumn> columns;
     std::set<std::string> taken{"device", "status", "time_ms"};
-    const auto add = [&](Column column, const char* prefix) {
+    const auto add = [&](ExportColumn column, const char* prefix) {
         while (!taken.insert(column.name).second) column.name.insert(0, prefix);
         columns.push_back(std::move(column));
     };
@@ -151,7 +152,7 @@ std::vector<Column> export_columns(const Results& results, const Campaigns& camp
         measurement_column("status", [](const Measurement& m) { return Cell(name_of(m.status)); }));
     columns.push_back(measurement_column("time_ms", [](const Measurement& m) { return Cell(m.time_ms); }));
     for (const std::string& name : metrics) add(metric_column(name), "metric.");
-    for (Column& column : detail_columns(results, campaigns)) add(std::move(column), "tutti.");
+    for (ExportColumn& column : detail_columns(results, campaigns)) add(std::move(column), "tutti.");
     return columns;
 }
 

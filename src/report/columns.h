@@ -15,7 +15,7 @@ using Cell = std::variant<std::monostate, std::int64_t, float, double, bool, std
 using CellReader = std::function<Cell(const Trial&)>;
 
 /// One column of the exported table.
-struct Column {
+struct ExportColumn {
     std::string name;
     /// How to read it in the trials of a campaign.
     std::function<CellReader(const Campaign&)> reader;
@@ -23,6 +23,6 @@ struct Column {
 };
 
 /// The users' parameters, listed constants and metrics, and what was measured. No two have the same name.
-std::vector<Column> export_columns(const Results& results, const Campaigns& campaigns);
+std::vector<ExportColumn> export_columns(const Results& results, const Campaigns& campaigns);
 
 }  // namespace tutti

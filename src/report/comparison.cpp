@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/statistics.h"
 #include "report/selection.h"
 
 namespace tutti {
@@ -12,26 +13,57 @@ namespace {
 /// With 3 samples a side, equal kernels give disjoint ranges one time in 10; with 4, one time in 35.
 constexpr std::size_t samples_to_judge = 4;
 
-Difference difference_of(const Entry& a, const Entry& b, double threshold) {
-    Difference difference{a, b};
-    const double factor = std::max(difference.ratio(), 1 / difference.ratio());
-    const std::size_t samples =
-        std::min(a.trial->measurement.samples_ms.size(), b.trial->measurement.samples_ms.size());
-    if (a.time_ms == b.time_ms || factor <= 1 + threshold) {
-        difference.verdict = Verdict::within_noise;
-    } else if (samples >= samples_to_judge) {
-        difference.verdict = a.high_ms < b.low_ms   ? Verdict::a_faster
-                             : b.high_ms < a.low_ms ? Verdict::b_faster
-                                                    : Verdict::within_noise;
+/// How far one sample of the campaign may be off, as a fraction: three times the spread of its noisier
+/// configurations. NaN if none has enough samples.
+double sample_noise(const Campaign& campaign) {
+    constexpr std::size_t enough = 1000;
+    std::vector<double> spreads;
+    for (const std::vector<Trial>* trials : {&campaign.leaders.entries, &campaign.trials}) {
+        for (std::size_t k = 0; k < trials->size() && spreads.size() < enough; ++k) {
+            const std::vector<float>& samples = (*trials)[k].measurement.samples_ms;
+            if (samples.size() < samples_to_judge) continue;
+            const Estimate time = estimate(samples);
+            if (time.median > 0) spreads.push_back(time.spread / time.median);
+        }
     }
-    return difference;
+    std::ranges::sort(spreads);
+    return spreads.empty() ? not_measured : 3 * spreads[spreads.size() * 9 / 10];
 }
+
+class NoiseTest {
+public:
+    NoiseTest(const Campaign& a, const Campaign& b, double threshold)
+        : a_noise_(sample_noise(a)), b_noise_(sample_noise(b)), threshold_(threshold) {}
+
+    Difference operator()(const Entry& a, const Entry& b) const {
+        if (std::max(a.time_ms, b.time_ms) <= (1 + threshold_) * std::min(a.time_ms, b.time_ms)) {
+            return {a, b, NoiseVerdict::within_noise};
+        }
+        const Estimate in_a = range_of(a, a_noise_);
+        const Estimate in_b = range_of(b, b_noise_);
+        if (std::isnan(in_a.low) || std::isnan(in_b.low)) return {a, b, NoiseVerdict::unknown};
+        if (in_a.overlaps(in_b)) return {a, b, NoiseVerdict::within_noise};
+        return {a, b, a.time_ms < b.time_ms ? NoiseVerdict::a_faster : NoiseVerdict::b_faster};
+    }
+
+private:
+    /// A configuration that was cut short borrows the noise of its campaign.
+    static Estimate range_of(const Entry& entry, double noise) {
+        if (entry.trial->measurement.samples_ms.size() >= samples_to_judge)
+            return {.low = entry.low_ms, .high = entry.high_ms};
+        return {.low = entry.time_ms * (1 - noise), .high = entry.time_ms * (1 + noise)};
+    }
+
+    double a_noise_;
+    double b_noise_;
+    double threshold_;
+};
 
 /// Its most careful measurement in the other campaign, if that has a valid one.
 std::optional<Entry> winner_elsewhere(const Standing& home, const Campaign& other) {
     if (home.ranking.leaders.empty()) return std::nullopt;
-    const auto point = PointMap(home.campaign->info.parameters,
-                                other.info.parameters)(home.ranking.leaders.front().trial->point);
+    const auto point = PointTranslator(home.campaign->info.parameters,
+                                       other.info.parameters)(home.ranking.leaders.front().trial->point);
     if (!point) return std::nullopt;
     const Judge judge(other, Objective{});
     for (const std::vector<Trial>* trials :
@@ -45,16 +77,16 @@ std::optional<Entry> winner_elsewhere(const Standing& home, const Campaign& othe
 
 void keep_largest(std::vector<Difference>& differences, std::size_t count) {
     std::ranges::stable_sort(differences, std::greater<>(), [](const Difference& one) {
-        return std::pair(one.verdict != Verdict::unknown, std::abs(std::log(one.ratio())));
+        return std::pair(one.verdict != NoiseVerdict::unknown, std::abs(std::log(one.ratio())));
     });
     differences.resize(std::min(differences.size(), count));
 }
 
-void compare_searches(const Campaign& a, const Campaign& b, const ComparisonSettings& settings,
+void compare_searches(const Campaign& a, const Campaign& b, const NoiseTest& test, std::size_t top,
                       Comparison& result) {
     const Judge a_judge(a, Objective{});
     const Judge b_judge(b, Objective{});
-    const PointMap to_b(a.info.parameters, b.info.parameters);
+    const PointTranslator to_b(a.info.parameters, b.info.parameters);
     const TrialIndex b_trials(b.trials);
     std::vector<double> ratios;
     for (const Trial& in_a : a.trials) {
@@ -65,14 +97,13 @@ void compare_searches(const Campaign& a, const Campaign& b, const ComparisonSett
         const bool b_valid = b_judge.value(*in_b) > 0;
         if (a_valid != b_valid) ++(a_valid ? result.fail_only_in_b : result.fail_only_in_a);
         if (!a_valid || !b_valid) continue;
-        const Difference difference =
-            difference_of(a_judge.entry(in_a), b_judge.entry(*in_b), settings.threshold);
+        const Difference difference = test(a_judge.entry(in_a), b_judge.entry(*in_b));
         ++result.verdicts.at(static_cast<std::size_t>(difference.verdict));
         ratios.push_back(difference.ratio());
-        if (difference.verdict != Verdict::within_noise) result.largest.push_back(difference);
-        if (result.largest.size() / 2 > settings.top) keep_largest(result.largest, settings.top);
+        if (difference.verdict != NoiseVerdict::within_noise) result.largest.push_back(difference);
+        if (result.largest.size() / 2 > top) keep_largest(result.largest, top);
     }
-    keep_largest(result.largest, settings.top);
+    keep_largest(result.largest, top);
     if (ratios.empty()) return;
     std::ranges::sort(ratios);
     result.median_ratio = (ratios[(ratios.size() - 1) / 2] + ratios[ratios.size() / 2]) / 2;
@@ -108,13 +139,13 @@ std::vector<CampaignPair> pair_campaigns(const Campaigns& a, const Campaigns& b)
 
 Comparison compare(const Campaign& a, const Campaign& b, const ComparisonSettings& settings) {
     Comparison result{{&a, rank(a)}, {&b, rank(b)}};
+    const NoiseTest test(a, b, settings.threshold);
     const Entry* a_winner = result.a.ranking.winner();
     const Entry* b_winner = result.b.ranking.winner();
-    if (a_winner != nullptr && b_winner != nullptr)
-        result.winners = difference_of(*a_winner, *b_winner, settings.threshold);
+    if (a_winner != nullptr && b_winner != nullptr) result.winners = test(*a_winner, *b_winner);
     result.a_winner_in_b = winner_elsewhere(result.a, b);
     result.b_winner_in_a = winner_elsewhere(result.b, a);
-    compare_searches(a, b, settings, result);
+    compare_searches(a, b, test, settings.top, result);
     return result;
 }
 

@@ -10,12 +10,12 @@
 
 namespace tutti {
 
-enum class Verdict : std::uint8_t { a_faster, b_faster, within_noise, unknown };
+enum class NoiseVerdict : std::uint8_t { a_faster, b_faster, within_noise, unknown };
 
 struct Difference {
     Entry a;
     Entry b;
-    Verdict verdict = Verdict::unknown;
+    NoiseVerdict verdict = NoiseVerdict::unknown;
 
     double ratio() const { return b.time_ms / a.time_ms; }
 };
@@ -32,7 +32,7 @@ struct Comparison {
     std::optional<Entry> a_winner_in_b;
     std::optional<Entry> b_winner_in_a;
     // The rest is about the configurations that both searches tried.
-    std::array<std::uint64_t, 4> verdicts{};  ///< By Verdict.
+    std::array<std::uint64_t, 4> verdicts{};  ///< By NoiseVerdict.
     std::uint64_t fail_only_in_a = 0;
     std::uint64_t fail_only_in_b = 0;
     double median_ratio = not_measured;

@@ -18,7 +18,7 @@ std::string ratio_text(double b_over_a) {
 
 std::string verdict_text(const Difference& difference) {
     constexpr std::array<const char*, 4> words{"beyond the noise", "beyond the noise", "within the noise",
-                                               "too few samples to judge the noise"};
+                                               "noise unknown"};
     return ratio_text(difference.ratio()) + ", " + words.at(static_cast<std::size_t>(difference.verdict));
 }
 
@@ -69,9 +69,10 @@ std::vector<Row> findings(const Comparison& comparison) {
                               (common > 0 ? "; in the median, " + ratio_text(comparison.median_ratio) : "")});
     if (common > 0) {
         rows.push_back(
-            {"", fmt::format("{} faster in A, {} faster in B, {} within the noise, {} with too few samples",
-                             count_text(counts[0]), count_text(counts[1]), count_text(counts[2]),
-                             count_text(counts[3]))});
+            {"", fmt::format(
+                     "{} faster in A, {} faster in B, {} within the noise, {} with no samples to judge by",
+                     count_text(counts[0]), count_text(counts[1]), count_text(counts[2]),
+                     count_text(counts[3]))});
     }
     if (comparison.fail_only_in_a + comparison.fail_only_in_b > 0) {
         rows.push_back(

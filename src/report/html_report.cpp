@@ -79,7 +79,7 @@ Html loss_cell(double loss, const std::string& text) {
 
 Html portability_row(const std::string& label, const PortableRow& row) {
     Html cells;
-    for (const Carryover& transfer : row.transfers)
+    for (const ModelLoss& transfer : row.transfers)
         cells += loss_cell(transfer.loss, transfer_text(transfer));
     cells += loss_cell(row.worst_loss, std::isnan(row.worst_loss) ? "-" : "+" + percent_text(row.worst_loss));
     return markup("<tr><td title='{}'>{}</td>{}</tr>\n",

@@ -22,7 +22,7 @@ public:
 
     const std::vector<Trial>& trials() const { return trials_; }
 
-    Carryover transfer(const std::optional<Point>& point) const {
+    ModelLoss transfer(const std::optional<Point>& point) const {
         const Trial* trial = point ? index_.find(*point) : nullptr;
         if (trial == nullptr) return {};
         return {trial, judge_.ratio(best_, judge_.value(*trial, retimed_)) - 1};
@@ -36,8 +36,8 @@ private:
     double best_ = not_measured;
 };
 
-std::vector<PointMap> maps_from(const Campaign& origin, const Campaigns& models) {
-    std::vector<PointMap> maps;
+std::vector<PointTranslator> maps_from(const Campaign& origin, const Campaigns& models) {
+    std::vector<PointTranslator> maps;
     for (const Campaign* model : models) maps.emplace_back(origin.info.parameters, model->info.parameters);
     return maps;
 }
@@ -45,7 +45,7 @@ std::vector<PointMap> maps_from(const Campaign& origin, const Campaigns& models)
 PortableRow portable_row(const Campaign& origin, const Point& point, const Campaigns& models,
                          const std::vector<ModelResults>& measured) {
     PortableRow row{values_at(origin.info.parameters, point), {}, 0};
-    const std::vector<PointMap> maps = maps_from(origin, models);
+    const std::vector<PointTranslator> maps = maps_from(origin, models);
     for (std::size_t k = 0; k < models.size(); ++k) {
         const double loss = row.transfers.emplace_back(measured[k].transfer(maps[k](point))).loss;
         if (std::isnan(loss) || loss > row.worst_loss) row.worst_loss = loss;
@@ -55,7 +55,7 @@ PortableRow portable_row(const Campaign& origin, const Point& point, const Campa
 
 /// A configuration that is valid everywhere is among the first model's, so only those are tried.
 const Trial* least_worst(const Campaigns& models, const std::vector<ModelResults>& measured) {
-    const std::vector<PointMap> maps = maps_from(*models.front(), models);
+    const std::vector<PointTranslator> maps = maps_from(*models.front(), models);
     const Trial* choice = nullptr;
     double smallest = HUGE_VAL;
     for (const Trial& trial : measured.front().trials()) {

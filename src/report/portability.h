@@ -9,14 +9,14 @@
 namespace tutti {
 
 /// How one configuration does on one model.
-struct Carryover {
+struct ModelLoss {
     const Trial* trial = nullptr;  ///< Null if the model did not measure it.
     double loss = not_measured;    ///< Against the model's best: 0.25 is 25% worse. NaN if it failed.
 };
 
 struct PortableRow {
     NamedValues parameters;
-    std::vector<Carryover> transfers;  ///< One for each model.
+    std::vector<ModelLoss> transfers;  ///< One for each model.
     double worst_loss = not_measured;  ///< NaN unless it is valid on all of them.
 };
 

@@ -19,7 +19,7 @@ constexpr std::size_t export_block_bytes = 1 << 18;
 /// kept.
 class CellWriter {
 public:
-    CellWriter(const Column& column, TableFormat format, bool first)
+    CellWriter(const ExportColumn& column, TableFormat format, bool first)
         : is_json_(format == TableFormat::json), is_setting_(column.is_setting), escaped_(escape("")) {
         if (is_json_) lead_ = (first ? "{" : ",") + json_text(column.name) + ":";
         if (!is_json_ && !first) lead_ = ",";
@@ -68,13 +68,14 @@ struct RowSource {
 };
 
 /// Filters at once, so that a faulty expression stops the export before anything is written.
-RowSource row_source(const Campaign& campaign, const std::vector<Column>& columns, const std::string& where) {
+RowSource row_source(const Campaign& campaign, const std::vector<ExportColumn>& columns,
+                     const std::string& where) {
     RowSource source;
     const TrialFilter filter = where_filter(campaign.info, where);
     for (const Trial& trial : campaign.trials) {
         if (!filter || filter(trial)) source.trials.push_back(&trial);
     }
-    for (const Column& column : columns) source.readers.push_back(column.reader(campaign));
+    for (const ExportColumn& column : columns) source.readers.push_back(column.reader(campaign));
     return source;
 }
 
@@ -100,10 +101,10 @@ void in_order_of_evaluation(std::vector<RowSource>& sources,
 
 void export_table(const Results& results, const Campaigns& campaigns, const std::string& where,
                   TableFormat format, const std::function<void(std::string_view)>& write) {
-    const std::vector<Column> columns = export_columns(results, campaigns);
+    const std::vector<ExportColumn> columns = export_columns(results, campaigns);
     std::vector<CellWriter> writers;
     std::vector<Value> names;
-    for (const Column& column : columns) {
+    for (const ExportColumn& column : columns) {
         writers.emplace_back(column, format, writers.empty());
         names.emplace_back(column.name);
     }

@@ -96,15 +96,21 @@ TEST(Comparison, SeparatesRealDifferencesFromNoise) {
     const Campaign a = campaign_of(
         {timed(0, 1), timed(1, 2, 0.2), timed(2, 3), timed(3, 4), timed(4, 5), timed(5, 6, 0), timed(6, 9)});
     Campaign b = campaign_of(
-        {timed(0, 1.5), timed(1, 2.1, 0.2), timed(2, 1.2), failed(3), timed(4, 9), timed(5, 6.03, 0)});
-    b.trials[4].measurement.samples_ms.resize(2);
+        {timed(0, 1.5), timed(1, 2.1, 0.2), timed(2, 1.2), failed(3), timed(4, 7), timed(5, 6.03, 0)});
+    // One sample borrows the campaign's noise, which its second configuration makes large.
+    b.trials[4].measurement.samples_ms.resize(1);
     const Comparison result = compare(a, b, {.top = 2});
-    EXPECT_EQ(result.verdicts, (std::array<std::uint64_t, 4>{1, 1, 2, 1}));
+    EXPECT_EQ(result.verdicts, (std::array<std::uint64_t, 4>{1, 1, 3, 0}));
     EXPECT_EQ(result.fail_only_in_b, 1U);
-    EXPECT_EQ(result.winners.value_or(Difference{}).verdict, Verdict::a_faster);
+    EXPECT_EQ(result.winners.value_or(Difference{}).verdict, NoiseVerdict::a_faster);
     EXPECT_EQ(result.a_winner_in_b.value_or(Entry{}).time_ms, 1.5);
     ASSERT_EQ(result.largest.size(), 2U);
     EXPECT_EQ(xs_of({result.largest[0].a, result.largest[1].a}), (Xs{2, 0}));
+
+    b.trials[4].measurement.time_ms = 50;
+    EXPECT_EQ(compare(a, b, {}).verdicts, (std::array<std::uint64_t, 4>{2, 1, 2, 0}));
+    for (Trial& trial : b.trials) trial.measurement.samples_ms.clear();
+    EXPECT_EQ(compare(a, b, {}).verdicts, (std::array<std::uint64_t, 4>{0, 0, 1, 4}));
 }
 
 TEST(Comparison, PairsByModelAndProblem) {
