@@ -32,8 +32,7 @@ std::string basis_text(const Standing& standing);
 std::string transfer_text(const ModelLoss& transfer);
 /// The objectives and metrics other than time, with their values for an entry.
 NamedValues extra_quantities(const Standing& standing, const Entry& entry);
-/// A header, and a row for each entry: place, time, interval, other quantities, the parameters that vary, a
-/// note.
+/// A header, and a row for each entry: place, note, time, interval, other quantities and parameters.
 std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>& entries);
 
 }  // namespace tutti

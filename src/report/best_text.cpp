@@ -190,7 +190,7 @@ NamedValues extra_quantities(const Standing& standing, const Entry& entry) {
 
 std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>& entries) {
     const CampaignRecord& info = standing.campaign->info;
-    std::vector<Row> rows{{"#", "time_ms", "95% interval"}};
+    std::vector<Row> rows{{"#", "note", "time_ms", "95% interval"}};
     if (entries.empty()) return rows;
     for (const auto& named : extra_quantities(standing, entries.front())) rows[0].push_back(named.first);
     std::vector<std::size_t> tunable;
@@ -199,14 +199,12 @@ std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>&
         tunable.push_back(k);
         rows[0].push_back(info.parameters[k].name);
     }
-    rows[0].emplace_back("note");
     for (const Entry& entry : entries) {
-        Row row{std::to_string(rows.size()), number_text(entry.time_ms), interval_text(entry)};
+        Row row{std::to_string(rows.size()), entry_note(standing, entry), number_text(entry.time_ms), interval_text(entry)};
         for (const auto& named : extra_quantities(standing, entry))
             row.push_back(number_text(std::get<double>(named.second)));
         for (const std::size_t k : tunable)
             row.push_back(to_text(info.parameters[k].values[entry.trial->point[k]]));
-        row.push_back(entry_note(standing, entry));
         rows.push_back(std::move(row));
     }
     return rows;

@@ -20,7 +20,7 @@ Html campaign_tiles(const Standing& standing) {
     if (const Entry* winner = ranking.winner()) {
         tiles += tile(
             "Winner", number_text(winner->time_ms) + " ms",
-            std::isnan(winner->low_ms) ? basis_text(standing) : "95% interval " + interval_text(*winner));
+            std::isnan(winner->low_ms) ? basis_text(standing) : "95%: " + interval_text(*winner));
         const NamedValues extra = extra_quantities(standing, *winner);
         for (std::size_t k = 0; k < std::min<std::size_t>(extra.size(), 2); ++k) {
             tiles += tile(label_text(extra[k].first), number_text(std::get<double>(extra[k].second)),
@@ -29,7 +29,7 @@ Html campaign_tiles(const Standing& standing) {
         if (ranking.baseline) {
             tiles += tile(
                 "Gain", gain_figure(ranking),
-                fmt::format("over the baseline's {} {}", number_text(ranking.baseline->value),
+                fmt::format("baseline: {} {}", number_text(ranking.baseline->value),
                             ranking.objective.name == "time_ms" ? "ms" : label_text(ranking.objective.name)));
         }
         if (!std::isnan(winner->low_ms))
