@@ -200,7 +200,8 @@ std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>&
         rows[0].push_back(info.parameters[k].name);
     }
     for (const Entry& entry : entries) {
-        Row row{std::to_string(rows.size()), entry_note(standing, entry), number_text(entry.time_ms), interval_text(entry)};
+        Row row{std::to_string(rows.size()), entry_note(standing, entry), number_text(entry.time_ms),
+                interval_text(entry)};
         for (const auto& named : extra_quantities(standing, entry))
             row.push_back(number_text(std::get<double>(named.second)));
         for (const std::size_t k : tunable)
