@@ -18,20 +18,19 @@ for word; do # a restart must resume, not overwrite
     if [[ $word != --overwrite ]] || ((restarts == 0)); then tune+=("$word"); fi
 done
 
+# Slurm 22.05's srun can hang once a heterogeneous PMIx step is over, so rank 0 also notes its exit code.
+ending=$(mktemp) || exit
+noting=(bash -c 'trap true USR1 TERM; "$@"; code=$?; ((SLURM_PROCID)) || echo $code >"$0"; exit $code' "$ending")
+
 # One MPI job, with a part for each group above.
-srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_0" "${tune[@]}" \
+srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_0" "${noting[@]}" "${tune[@]}" \
     : --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_1" "${tune[@]}" \
     : --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_2" "${tune[@]}" --compile-only &
 launcher=$!
-
-# Slurm 22.05's srun can hang once a heterogeneous PMIx step is over. Killing it then leads to a requeue.
-step_is_over() {
-    steps=$(squeue --noheader --steps --jobs="$SLURM_JOB_ID" --format=%j) && ! grep -qvxE 'batch|extern' <<<"$steps"
-}
-(until sleep 30 && step_is_over && sleep 10 && step_is_over; do :; done; kill -KILL "$launcher") &>/dev/null &
+(until [[ -s $ending ]]; do sleep 1; done; sleep 10; kill -KILL "$launcher") &>/dev/null &
 watchdog=$!
-trap 'kill "$watchdog" 2>/dev/null' EXIT
-wait "$launcher"
+trap 'kill "$watchdog" 2>/dev/null; rm -f "$ending"' EXIT
+wait "$launcher" || (code=$?; exit "$(grep . "$ending" || echo $code)")
 status=$?
 
 # 75 means saved and resumable; above 128, a rank was killed. A job that was cancelled stays so.

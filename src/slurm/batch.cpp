@@ -20,17 +20,18 @@ if ((restarts > max_restarts)); then
 fi
 )";
 
+constexpr std::string_view note_ending = R"sh(
+# Slurm 22.05's srun can hang once a heterogeneous PMIx step is over, so rank 0 also notes its exit code.
+ending=$(mktemp) || exit
+noting=(bash -c 'trap true USR1 TERM; "$@"; code=$?; ((SLURM_PROCID)) || echo $code >"$0"; exit $code' "$ending")
+)sh";
+
 constexpr std::string_view watch_launcher = R"sh( &
 launcher=$!
-
-# Slurm 22.05's srun can hang once a heterogeneous PMIx step is over. Killing it then leads to a requeue.
-step_is_over() {
-    steps=$(squeue --noheader --steps --jobs="$SLURM_JOB_ID" --format=%j) && ! grep -qvxE 'batch|extern' <<<"$steps"
-}
-(until sleep 30 && step_is_over && sleep 10 && step_is_over; do :; done; kill -KILL "$launcher") &>/dev/null &
+(until [[ -s $ending ]]; do sleep 1; done; sleep 10; kill -KILL "$launcher") &>/dev/null &
 watchdog=$!
-trap 'kill "$watchdog" 2>/dev/null' EXIT
-wait "$launcher"
+trap 'kill "$watchdog" 2>/dev/null; rm -f "$ending"' EXIT
+wait "$launcher" || (code=$?; exit "$(grep . "$ending" || echo $code)")
 )sh";
 
 constexpr std::string_view requeue_if_stopped = R"(status=$?
@@ -134,6 +135,7 @@ std::string group_launch(const Batch& batch, const NodeGroup& group) {
     // Some versions of srun do not inherit this from the job.
     if (group.cpus > 0) text += fmt::format(" --cpus-per-task={}", group.cpus);
     for (const std::string& option : batch.srun_options) text += " " + shell_word(option);
+    if (batch.groups.size() > 1 && &group == batch.groups.data()) text += " \"${noting[@]}\"";
     text += " \"${tune[@]}\"";
     if (!group.backend.empty()) text += " " + shell_word("--backend=" + group.backend);
     if (!group.platform.empty()) text += " " + shell_word("--platform=" + group.platform);
@@ -146,6 +148,7 @@ std::string launch_lines(const Batch& batch) {
     for (const std::string& word : batch.tune_words) text += " " + shell_word(word);
     text += ")\n";
     if (batch.overwrite) text += "if ((restarts == 0)); then tune+=(--overwrite); fi\n";
+    if (batch.groups.size() > 1) text += note_ending;
     text += "srun " + shell_word("--mpi=" + batch.mpi) + " ";
     for (const NodeGroup& group : batch.groups) {
         if (&group != batch.groups.data()) text += " \\\n    : ";

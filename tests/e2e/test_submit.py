@@ -56,15 +56,15 @@ def test_restarts_are_bounded_and_only_the_first_start_overwrites(tutti, name):
     assert [run(status=status)[1] for status in (0, 1, 2)] == [False] * 3
 
 
-def test_a_hung_launcher_is_killed_and_the_job_requeued(tutti):
+@pytest.mark.parametrize("status", [0, 75])
+def test_rank_0_decides_when_the_launcher_hangs(tutti, status):
     stand_ins = {
-        "srun": "exec /bin/sleep 600",
-        "sleep": "true",
-        "squeue": "[[ $* == *--steps* ]] && echo batch || echo RUNNING",
+        "srun": 'until [[ $1 == bash ]]; do shift; done; "${@:1:4}" sh -c "exit $STATUS"; exec /bin/sleep 60',
+        "sleep": "/bin/sleep 0.05",
     }
     tutti.write("srun.words", "")
     for script in (script_of(tutti, "--group=gpus=1", "--group=gpus=0"), HETEROGENEOUS.read_text()):
-        assert run_script(tutti, script, status=137, stand_ins=stand_ins)[1]
+        assert run_script(tutti, script, status=status, stand_ins=stand_ins)[1] == (status == 75)
 
 
 def test_users_text_stays_text(tutti):
