@@ -65,9 +65,8 @@ def main() -> int:
         large = costs[LARGE][name]
         growth = large.cpu_s / costs[SMALL][name].cpu_s
         for rows, note in ((SMALL, ""), (LARGE, f"{growth:.1f}x")):
-            print(
-                "{:12}{:10,}{:8.2f}{:8.2f}{:9.0f}{:11.2f}{:>8}".format(name, rows, *costs[rows][name], note)
-            )
+            wall, cpu, peak, output = costs[rows][name]
+            print(f"{name:12}{rows:10,}{wall:8.2f}{cpu:8.2f}{peak:9.0f}{output:11.2f}{note:>8}")
         too_large = large.peak_mb >= 1000 or (name == "report" and large.output_mb >= 5)
         if large.wall_s >= 5 or growth > 15 or too_large:
             missed.append(name)

@@ -23,17 +23,15 @@ void mark_time(Plot& plot, double time_ms, const std::string& name, const char* 
 /// Dots as one path, with at most one in each square of four pixels.
 class Scatter {
 public:
-    bool add(double x, double y) {
-        return cells_.emplace(static_cast<int>(x / 4 + 0.5), static_cast<int>(y / 4 + 0.5)).second;
-    }
+    bool add(double x, double y) { return cells_.emplace(std::lround(x / 4), std::lround(y / 4)).second; }
     Html path() const {
         std::string steps;
         for (const auto& [x, y] : cells_) steps += fmt::format("M{} {}h0", 4 * x, 4 * y);
-        return markup("<path class=dots d='{}'/>", {steps});
+        return markup("<path class='dots{}' d='{}'/>", {cells_.size() < 200 ? " few" : "", steps});
     }
 
 private:
-    std::set<std::pair<int, int>> cells_;
+    std::set<std::pair<long, long>> cells_;
 };
 
 }  // namespace

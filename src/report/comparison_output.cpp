@@ -104,7 +104,7 @@ std::string comparison_text(const Comparison& comparison, const std::string& a_p
                             const std::string& b_path) {
     std::vector<Row> sides = side_by_side(comparison);
     sides.insert(sides.begin(), {"", "A: " + a_path, "B: " + b_path});
-    const std::string text = aligned(sides, "") + "\n" + aligned(findings(comparison), "");
+    std::string text = aligned(sides, "") + "\n" + aligned(findings(comparison), "");
     if (comparison.largest.empty()) return text;
     std::vector<Row> rows{{"A ms", "B ms", "difference", "configuration"}};
     for (const Difference& one : comparison.largest) {

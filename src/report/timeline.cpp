@@ -19,11 +19,11 @@ constexpr int busy_levels = 4;
 struct Lane {
     explicit Lane(std::size_t slices) : busy(slices), failed(slices), final(slices) {}
 
-    /// Spreads the trial's device time over the slices before its result.
-    void add(const Trial& trial, double slice_s, bool in_final) {
+    /// Spreads `work_s` over the slices before the trial's result.
+    void add(const Trial& trial, double work_s, double slice_s, bool in_final) {
         const double end =
             std::fmin(std::fmax(trial.finished_s / slice_s, 0), static_cast<double>(busy.size()));
-        const double start = std::clamp(end - device_seconds(trial) / slice_s, 0.0, end);
+        const double start = std::clamp(end - work_s / slice_s, 0.0, end);
         const std::size_t last = std::min(busy.size() - 1, static_cast<std::size_t>(end));
         for (std::size_t k = std::min(last, static_cast<std::size_t>(start)); k <= last; ++k) {
             busy[k] += std::max(1e-9, std::min(end, k + 1.0) - std::max(start, k + 0.0));
@@ -39,11 +39,16 @@ struct Lane {
 
 std::vector<Lane> lanes_of(const Results& results, std::size_t slices, double end_s) {
     std::vector<Lane> lanes(results.devices.size(), Lane(slices));
+    const double slice_s = end_s / slices;
     for (const Campaign& campaign : results.campaigns) {
-        for (const auto* trials :
-             {&campaign.trials, &campaign.leaders.entries, &campaign.portability.entries}) {
-            for (const Trial& trial : *trials)
-                lanes.at(trial.device).add(trial, end_s / slices, trials != &campaign.trials);
+        for (const Trial& trial : campaign.trials)
+            lanes.at(trial.device).add(trial, device_seconds(trial), slice_s, false);
+        for (const Final* final : {&campaign.leaders, &campaign.portability}) {
+            // Its entries are interleaved and all end together.
+            double work_s = 0;
+            for (const Trial& entry : final->entries) work_s += device_seconds(entry);
+            for (const Trial& entry : final->entries)
+                lanes.at(entry.device).add(entry, work_s, slice_s, true);
         }
     }
     return lanes;

@@ -22,7 +22,8 @@ window.addEventListener("load", () => {
   const title = [...document.querySelectorAll("h3")].find((one) => one.textContent === "Leaders");
   const table = title.closest("figure").querySelector("table");
   const heading = [...table.rows[0].cells].find((one) => one.textContent === "block");
-  const column = () => [...table.tBodies[0].rows].map((row) => Number(row.cells[heading.cellIndex].textContent));
+  const blockOf = (row) => Number(row.cells[heading.cellIndex].textContent);
+  const column = () => [...table.tBodies[0].rows].map(blockOf);
   const orders = [column()];
   for (const _ of [1, 2]) { heading.firstChild.click(); orders.push(column()); }
   const closed = !document.getElementById("c1").open;
