@@ -1,6 +1,6 @@
 """Parallel efficiency on real MPI ranks that sleep instead of running kernels, and an idle rank's CPU use.
 
-Usage: mpi_ranks.py [--ranks 16] [--seconds 30]
+Usage: mpi_ranks.py [--ranks 16] [--seconds 60]
 """
 
 import argparse
@@ -69,7 +69,7 @@ def measure_idle_ranks(table: Path, seconds: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ranks", type=int, default=16)
-    parser.add_argument("--seconds", type=float, default=30, help="how long a perfect run would take")
+    parser.add_argument("--seconds", type=float, default=60, help="how long a perfect run would take")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder) / "table.json"

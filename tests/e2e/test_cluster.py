@@ -5,6 +5,7 @@ import signal
 from collections import Counter
 
 import h5py
+import numpy
 from harness import BINARY
 from kernels import argument, write_job
 from test_tune import OUTPUT, ranks_of, wait_for_rows
@@ -38,6 +39,18 @@ def test_compile_only_ranks_need_no_files_and_no_program_compiles_twice(tutti):
     }
     assert any(path.is_file() for path in (tutti.folder / "other").rglob("*"))
     assert not any((tutti.folder / "empty").iterdir())
+
+
+def test_data_larger_than_one_mpi_message_reaches_another_rank(tutti):
+    size = 5_000_000
+    numpy.save(tutti.folder / "x.npy", numpy.arange(size, dtype="int32"))
+    rest = argument("y", "int32", size=256, access="write", expect=f"{size - 1} - i")
+    rest += argument("x", "int32", size=size, file="x.npy") + "[measure]\nsamples = 1\nfinalists = 0\n"
+    job = write_job(
+        tutti, "host", "int *y, int *x", f"y[i] = x[{size - 1} - i];", "[parameters]\np = [1]\n" + rest
+    )
+    tutti.run("tune", job, "--compile-only", ":", "-n", 1, BINARY, "tune", job, ranks=1)
+    assert [row["status"] for row in tutti.rows("results.h5")] == ["ok"]
 
 
 def test_the_job_ends_although_a_rank_hangs(tutti):
