@@ -46,7 +46,9 @@ int run_compare(const CompareOptions& given) {
     const Campaigns b_side = compare_side(given, given.b.empty() ? first : second, 1);
     std::vector<std::string> blocks;
     for (const auto& [a, b] : pair_campaigns(a_side, b_side)) {
-        if (!same_problem(a->info, b->info)) warn("A and B solve different problems");
+        if (const std::string difference = problem_difference(a->info, b->info); !difference.empty()) {
+            warn("A and B solve different problems: " + difference);
+        }
         const Comparison comparison = compare(*a, *b, settings);
         blocks.push_back(given.json
                              ? comparison_json(comparison)

@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <array>
-#include <fstream>
-
 #include "core/error.h"
 #include "exchange/formats.h"
+#include "store/file_kind.h"
 #include "store/result_paths.h"
 #include "store/store.h"
 
@@ -14,9 +12,7 @@ namespace tutti::exchange {
 namespace {
 
 bool is_ours(const std::string& path) {
-    std::array<char, 4> start{};
-    std::ifstream(path, std::ios::binary).read(start.data(), start.size());
-    return is_present(ResultPaths(path).journal) || std::string_view(start.data(), start.size()) == "\x89HDF";
+    return is_present(ResultPaths(path).journal) || kind_of_file(path) == FileKind::hdf5;
 }
 
 const Format& format_of(const Json& header) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <istream>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "core/error.h"
 #include "core/measurement.h"
@@ -111,6 +112,11 @@ const Json& Json::operator[](std::string_view name) const {
 }
 
 double Json::number() const {
+    if (is_text()) {
+        std::istringstream words(text());
+        double spelled = 0;
+        return words >> spelled && (words >> std::ws).eof() ? spelled : not_measured;
+    }
     return kind == Kind::scalar ? to_number(scalar).value_or(not_measured) : not_measured;
 }
 

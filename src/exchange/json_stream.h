@@ -22,7 +22,7 @@ struct Json {
     bool is_text() const { return kind == Kind::scalar && std::holds_alternative<std::string>(scalar); }
     /// Empty unless it is a string.
     std::string text() const { return is_text() ? std::get<std::string>(scalar) : ""; }
-    /// NaN unless it is a number.
+    /// NaN unless it is a number, or a string that spells a finite one.
     double number() const;
     /// As a parameter's value. A list or null becomes its text in Python.
     Value value() const;

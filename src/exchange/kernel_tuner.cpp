@@ -44,8 +44,9 @@ RecordedRow read_cache_row(const Json& /*header*/, const Json& row, const Record
     for (const Json& field : row.items) {
         if (is_parameter(table.info(), field.key)) {
             result.parameters.emplace_back(field.key, field.value());
-        } else if (field.is_text() && (field.key == "time" || field.key == "__error__" ||
-                                       field.key == table.info().objectives.front().name)) {
+        } else if ((field.key == "time" || field.key == "__error__" ||
+                    field.key == table.info().objectives.front().name) &&
+                   is_error_text(field)) {
             measurement.status = status_of_error(field.text());
             measurement.message = field.text();
         } else if (!is_cache_field(field.key)) {

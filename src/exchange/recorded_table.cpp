@@ -198,6 +198,8 @@ std::vector<float> samples_of(const Json& list, double unit_ms) {
     return samples;
 }
 
+bool is_error_text(const Json& value) { return value.is_text() && std::isnan(value.number()); }
+
 Status status_of_error(const std::string& error) {
     return error == "CompilationFailedConfig" ? Status::compile_error : Status::launch_error;
 }

@@ -51,6 +51,8 @@ double milliseconds_in(std::string unit, double otherwise);
 /// 0 where the file has no duration.
 float duration_of(const Json& number, double unit_ms = 1);
 std::vector<float> samples_of(const Json& list, double unit_ms = 1);
+/// Whether a time or an objective's value is one of Kernel Tuner's error strings.
+bool is_error_text(const Json& value);
 /// What one of Kernel Tuner's error strings means.
 Status status_of_error(const std::string& error);
 /// Takes the exact status and message that tutti's own export adds to a failed row.

@@ -49,7 +49,7 @@ void read_t4_measurement(const Json& entry, double unit_ms, RecordedRow& result)
     const std::string name = entry["name"].text();
     const Json& value = entry["value"];
     Measurement& measurement = result.measurement;
-    if (value.is_text() && (name == "time" || name == "__error__")) {
+    if (is_error_text(value) && (name == "time" || name == "__error__")) {
         if (measurement.status == Status::ok) measurement.status = status_of_error(value.text());
         measurement.message = value.text();
     } else if (name == "time") {

@@ -92,6 +92,7 @@ void add_failure_rows(const Campaign& campaign, std::vector<Row>& rows) {
 }
 
 std::string no_winner_text(const Standing& standing) {
+    if (standing.campaign->trials.empty()) return "none: no results yet";
     if (count_statuses(*standing.campaign)[0] == 0) return "none: no configuration is valid";
     if (standing.filtered) return "none: no valid configuration passes the filter";
     return "none: no valid configuration is left with a value for " + standing.ranking.objective.name;

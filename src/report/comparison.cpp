@@ -1,5 +1,7 @@
 #include "report/comparison.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -135,6 +137,26 @@ std::vector<CampaignPair> pair_campaigns(const Campaigns& a, const Campaigns& b)
     if (!only_in_a.empty()) warn("only in A:" + campaign_list(only_in_a));
     if (!only_in_b.empty()) warn("only in B:" + campaign_list(only_in_b));
     return pairs;
+}
+
+std::string problem_difference(const CampaignRecord& a, const CampaignRecord& b) {
+    std::vector<std::string> parts;
+    const auto differs = [&](const std::string& name, const std::string& in_a, const std::string& in_b) {
+        parts.push_back(fmt::format("{} is {} in A and {} in B", name, in_a, in_b));
+    };
+    for (const auto& [name, value] : a.constants) {
+        const Value* other = find_value(b.constants, name);
+        if (other != nullptr && !same_value(value, *other)) differs(name, to_text(value), to_text(*other));
+    }
+    if (parts.empty() && !same_problem(a, b)) {
+        const auto text = [](const CampaignRecord& one) {
+            const std::string size =
+                one.problem_size.empty() ? "of unknown size" : "of size " + size_text(one);
+            return one.listed_constants.empty() ? size : size + " with " + to_text(problem_of(one));
+        };
+        differs("the problem", text(a), text(b));
+    }
+    return printable(joined(parts));
 }
 
 Comparison compare(const Campaign& a, const Campaign& b, const ComparisonSettings& settings) {

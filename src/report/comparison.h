@@ -44,6 +44,8 @@ using CampaignPair = std::pair<const Campaign*, const Campaign*>;
 /// Pairs by model and problem; by problem alone where each side has one model; or else the only two.
 /// Warns of campaigns left over, and throws InputError if nothing pairs.
 std::vector<CampaignPair> pair_campaigns(const Campaigns& a, const Campaigns& b);
+/// "n is 10 in A and 20 in B", for the size and all constants, listed or not. Empty for the same problem.
+std::string problem_difference(const CampaignRecord& a, const CampaignRecord& b);
 Comparison compare(const Campaign& a, const Campaign& b, const ComparisonSettings& settings);
 
 std::string comparison_text(const Comparison& comparison, const std::string& a_path,

@@ -61,6 +61,9 @@ std::vector<Row> side_by_side(const Comparison& comparison) {
 
 std::vector<Row> findings(const Comparison& comparison) {
     std::vector<Row> rows;
+    const std::string difference =
+        problem_difference(comparison.a.campaign->info, comparison.b.campaign->info);
+    if (!difference.empty()) rows.push_back({"Problems", "differ: " + difference});
     if (comparison.winners) rows.push_back({"Winners", verdict_text(*comparison.winners)});
     const auto& counts = comparison.verdicts;
     const std::uint64_t common = std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});

@@ -60,7 +60,7 @@ std::vector<LookupRow> lookup_rows(const Campaigns& campaigns) {
         }
         rows.push_back(std::move(fallback));
     }
-    if (rows.empty()) throw std::runtime_error("no configuration is valid, so there is no header to write");
+    if (rows.empty()) throw std::runtime_error("there is no valid result, so there is no header to write");
     return rows;
 }
 

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/error.h"
+#include "store/file_kind.h"
 #include "store/result_paths.h"
 
 namespace tutti {
@@ -19,6 +20,8 @@ Output::Output(std::string path, const std::string& results_path)
             fail_at({path_}, "this would overwrite the results; give -o another name");
         }
     }
+    if (belongs_to_results(path_))
+        fail_at({path_}, "this would overwrite other results; give -o another name");
 }
 
 std::FILE* Output::stream() {

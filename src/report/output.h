@@ -11,7 +11,7 @@ namespace tutti {
 class Output {
 public:
     Output() = default;
-    /// Throws InputError if `path` is the results file itself, or its journal.
+    /// Throws InputError if `path` is this or any other results file, or the journal of one.
     Output(std::string path, const std::string& results_path);
 
     std::FILE* stream();

@@ -6,34 +6,56 @@
 namespace tutti {
 namespace {
 
-/// What one model measured, looked up by configuration.
-class ModelResults {
+/// A search or a final, looked up by configuration. Losses are against its own best, so that like meets like.
+class TimedRound {
 public:
-    ModelResults(const Campaign& campaign, bool retimed)
-        : trials_(retimed ? campaign.portability.entries : campaign.trials),
-          retimed_(retimed),
+    TimedRound(const Campaign& campaign, const std::vector<Trial>& trials)
+        : retimed_(&trials != &campaign.trials),
           judge_(campaign, first_objective(campaign.info)),
-          index_(trials_) {
-        for (const Trial& trial : trials_) {
+          index_(trials) {
+        for (const Trial& trial : trials) {
             const double value = judge_.value(trial, retimed_);
             if (std::isnan(best_) || judge_.cost(value) < judge_.cost(best_)) best_ = value;
         }
     }
 
-    const std::vector<Trial>& trials() const { return trials_; }
-
-    ModelLoss transfer(const std::optional<Point>& point) const {
-        const Trial* trial = point ? index_.find(*point) : nullptr;
+    ModelLoss transfer(const Point& point) const {
+        const Trial* trial = index_.find(point);
         if (trial == nullptr) return {};
         return {trial, judge_.ratio(best_, judge_.value(*trial, retimed_)) - 1};
     }
 
 private:
-    const std::vector<Trial>& trials_;
     bool retimed_;
     Judge judge_;
     TrialIndex index_;
     double best_ = not_measured;
+};
+
+/// What one model measured: its portability final, or else its search, overruled by the final that it won in.
+class ModelResults {
+public:
+    ModelResults(const Campaign& campaign, bool has_portability)
+        : trials_(has_portability ? campaign.portability.entries : campaign.trials) {
+        if (!has_portability && rank(campaign).basis == Basis::final) {
+            rounds_.emplace_back(campaign, campaign.leaders.entries);
+        }
+        rounds_.emplace_back(campaign, trials_);
+    }
+
+    const std::vector<Trial>& trials() const { return trials_; }
+
+    ModelLoss transfer(const std::optional<Point>& point) const {
+        if (!point) return {};
+        for (const TimedRound& round : rounds_) {
+            if (const ModelLoss found = round.transfer(*point); found.trial != nullptr) return found;
+        }
+        return {};
+    }
+
+private:
+    const std::vector<Trial>& trials_;
+    std::vector<TimedRound> rounds_;
 };
 
 std::vector<PointTranslator> maps_from(const Campaign& origin, const Campaigns& models) {

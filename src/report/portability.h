@@ -29,7 +29,7 @@ struct Portability {
 };
 
 /// One for each problem with winners on two or more models. Without current portability finals, it uses what
-/// the searches have in common.
+/// the searches have in common, with the times of each model's own final where that has them.
 std::vector<Portability> portabilities(const Campaigns& campaigns);
 
 }  // namespace tutti

@@ -1,6 +1,11 @@
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cctype>
+#include <map>
 #include <memory>
 
+#include "core/error.h"
 #include "expr/formula.h"
 #include "expr/interpreter.h"
 #include "report/selection.h"
@@ -27,6 +32,40 @@ TrialInput trial_input(const CampaignRecord& campaign, const std::string& name) 
     return [&campaign, name](const Trial& trial) { return expr::from_real(quantity(campaign, trial, name)); };
 }
 
+/// "GFLOP_s" for "GFLOP/s".
+std::string as_identifier(const std::string& name) {
+    std::string identifier;
+    for (const unsigned char byte : name) {
+        const bool continues_character = (byte & 0xC0U) == 0x80U;
+        if (!continues_character) identifier += std::isalnum(byte) != 0 ? static_cast<char>(byte) : '_';
+    }
+    return std::isdigit(static_cast<unsigned char>(identifier[0])) != 0 ? "_" + identifier : identifier;
+}
+
+/// Checks the expression's names, and returns what each alias stands for. An alias never hides a real name.
+std::map<std::string, std::string> check_with_aliases(const Expression& expression,
+                                                      std::vector<std::string> known,
+                                                      const std::vector<std::string>& own) {
+    std::map<std::string, std::string> aliases;
+    for (const std::string& name : own) {
+        std::string alias = as_identifier(name);
+        if (alias == name) continue;
+        while (std::ranges::count(known, alias) > 0) alias += '_';
+        known.insert(known.begin(), alias);
+        aliases[alias] = name;
+    }
+    try {
+        check_names(expression, known);
+    } catch (const InputError&) {
+        for (const auto& [alias, name] : aliases) {
+            if (expression.text.find(name) == std::string::npos) continue;
+            throw InputError(fmt::format("--where: write '{}' as {} in an expression", name, alias));
+        }
+        throw;
+    }
+    return aliases;
+}
+
 /// An expression that is parsed once and then evaluated for each trial.
 class TrialCondition {
 public:
@@ -36,14 +75,17 @@ public:
         scope.add(campaign.constants).add(campaign.model.attributes, "device.");
         std::vector<std::string> known = measured_quantities();
         known.emplace_back("status");
-        known.insert(known.end(), campaign.metrics.begin(), campaign.metrics.end());
-        for (const Parameter& parameter : campaign.parameters) known.push_back(parameter.name);
+        std::vector<std::string> own = campaign.metrics;
+        for (const Parameter& parameter : campaign.parameters) own.push_back(parameter.name);
+        known.insert(known.end(), own.begin(), own.end());
         for (const auto& named : scope.values) known.push_back(named.first);
-        check_names(expression_, known);
+        const auto aliases = check_with_aliases(expression_, known, own);
 
         std::vector<std::string> varying = names_in(expression_);
         std::erase_if(varying, [&](const std::string& name) { return scope.values.contains(name); });
-        for (const std::string& name : varying) inputs_.push_back(trial_input(campaign, name));
+        for (const std::string& name : varying) {
+            inputs_.push_back(trial_input(campaign, aliases.contains(name) ? aliases.at(name) : name));
+        }
         try {
             formula_ = expr::bind_names(expr::parse(text), scope, varying);
         } catch (const expr::Fault& fault) {

@@ -7,13 +7,13 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "store/file_kind.h"
 #include "store/record_codec.h"
 #include "store/validate.h"
 
 namespace tutti {
 namespace {
 
-constexpr std::string_view journal_magic = "tuttiJNL";
 constexpr std::uint32_t journal_version = 1;
 constexpr std::size_t header_bytes = 36;
 constexpr std::size_t frame_prefix_bytes = 12;

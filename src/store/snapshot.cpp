@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "store/file_kind.h"
 #include "store/h5_archive.h"
 #include "store/trial_table.h"
 #include "store/validate.h"
@@ -157,6 +158,11 @@ void write_snapshot(const std::string& path, const Results& results, const Snaps
 SnapshotIds read_snapshot(const std::string& path, Results* results) {
     if (::access(path.c_str(), R_OK) != 0)
         throw InputError(fmt::format("cannot read: {}", std::strerror(errno)));
+    if (kind_of_file(path) == FileKind::json_or_gzip) {
+        throw InputError(
+            "it is JSON or gzip data, not a tutti results file; `tutti import` converts other tuners' "
+            "results");
+    }
     SnapshotIds ids;
     try {
         h5::read_file(path, [&](const h5::Group& root) {

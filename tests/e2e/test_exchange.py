@@ -67,6 +67,25 @@ def test_a_rate_as_objective_is_maximised(tutti):
     assert tutti.best(imported(tutti, cache(rows, ["x"], objective="GB/s")))[0]["parameters"] == {"x": 2}
 
 
+def test_numbers_written_as_text_are_numbers(tutti):
+    times = ["1.5", " 2e-1 ", "1.5 ms", "inf"]
+    rows = [{"x": x, "time": time} for x, time in enumerate(times)]
+    for document in [
+        cache(rows, ["x"]),
+        {"results": [t4_row(row["x"], "correct", row["time"]) for row in rows]},
+    ]:
+        found = columns(tutti, imported(tutti, document), "status", "time_ms")
+        assert found == [("ok", 1.5), ("ok", 0.2), ("launch_error", None), ("launch_error", None)]
+
+
+def test_where_spells_a_metric_with_underscores(tutti):
+    results = imported(tutti, cache())
+    assert tutti.best(results, "--where", "GFLOP_s < 60")[0]["parameters"] == {"x": 64, "kind": "a"}
+    assert (
+        "write 'GFLOP/s' as GFLOP_s" in tutti.run("best", results, "--where", "GFLOP/s < 60", code=2).stderr
+    )
+
+
 def test_t4_units_failures_and_repeats(tutti):
     rows = [
         t4_row(8, "correct", 2000, compilation_time=7000),

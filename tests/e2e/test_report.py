@@ -1,5 +1,6 @@
 """best, export, compare, status and report on imported results, and the report in a real browser."""
 
+import gzip
 import html
 import json
 import re
@@ -8,6 +9,7 @@ import subprocess
 
 import pytest
 from harness import PUBLIC_DATA
+from kernels import argument, write_job
 
 MARKUP = "<img src=x onerror='window.hacked=1'></script></title></pre>&amp;{}"
 FORMULA = "=HYPERLINK(A1)"
@@ -106,6 +108,37 @@ def test_bad_usage_names_the_cause_and_loses_nothing(tutti):
         assert cause in tutti.run(arguments[0], results, *arguments[1:], code=2).stderr
     assert (tutti.folder / results).read_bytes() == before
     assert kept.read_text() == "kept"
+
+
+@pytest.mark.parametrize("command", ["export", "report"])
+def test_an_output_never_replaces_other_results(tutti, command):
+    results, other = imported(tutti, "a"), imported(tutti, "b")
+    journal = tutti.write("live.h5.journal", "tuttiJNL")
+    before = (tutti.folder / other).read_bytes()
+    for target in [other, f"{other}.journal", "live.h5", journal]:
+        assert "overwrite other results" in tutti.run(command, results, "-o", target, code=2).stderr
+    assert ((tutti.folder / other).read_bytes(), journal.read_text()) == (before, "tuttiJNL")
+    old = tutti.write("old.txt", "old")
+    tutti.run(command, results, "-o", old)
+    assert "block" in old.read_text()
+    assert "block" in tutti.run(command, results, "-o", "/dev/stdout").stdout
+
+
+def test_another_tuners_file_points_to_import(tutti):
+    imported(tutti, "a")
+    (tutti.folder / "a.gz").write_bytes(gzip.compress((tutti.folder / "a.json").read_bytes()))
+    for name in ["a.json", "a.gz"]:
+        assert "tutti import" in tutti.run("best", name, code=2).stderr
+
+
+def test_compare_names_a_constant_that_differs(tutti):
+    rest = "[constants]\nn = 256\n[parameters]\nx = [1]\n" + argument("out", size="n", access="write")
+    job = write_job(tutti, "host", "float* out", "out[i] = 1;", rest)
+    tutti.run("tune", job, "-o", "a.h5")
+    tutti.run("tune", job, "-o", "b.h5", "--set", "n=512")
+    different, same = (tutti.run("compare", "a.h5", other) for other in ("b.h5", "a.h5"))
+    assert all("n is 256 in A and 512 in B" in text for text in (different.stdout, different.stderr))
+    assert "Problems" not in same.stdout and not same.stderr
 
 
 def test_csv_and_json_hold_the_same_rows_and_formulas_stay_text(tutti):

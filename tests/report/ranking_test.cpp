@@ -5,6 +5,7 @@
 #include <random>
 
 #include "made_results.h"
+#include "report/best.h"
 #include "report/portability.h"
 #include "report/selection.h"
 
@@ -122,6 +123,26 @@ TEST(Portability, NamesTheSmallestWorstCaseLoss) {
     EXPECT_EQ(to_text(choice.parameters), "x=3");
     EXPECT_NEAR(choice.worst_loss, 0.3, 1e-9);
     EXPECT_NEAR(found[0].winners[0].transfers[1].loss, 3, 1e-9);
+}
+
+TEST(Portability, EachModelsFinalOverrulesItsSearch) {
+    Results results;
+    add_campaign(results, "A", {timed(1, 1.1), timed(2, 1), timed(3, 1.5)});
+    add_campaign(results, "B", {timed(1, 12), timed(2, 10), timed(3, 13)});
+    results.campaigns[0].leaders = final_of(results.campaigns[0], {timed(1, 2), timed(2, 2.2)});
+    const auto choice = [&] {
+        return portabilities(all_campaigns(results)).at(0).choice.value_or(PortableRow{});
+    };
+    EXPECT_EQ(to_text(choice().parameters), "x=2");
+    EXPECT_NEAR(choice().worst_loss, 0.1, 1e-9);
+    results.campaigns[1].leaders = final_of(results.campaigns[1], {timed(1, 11), timed(2, 12)});
+    EXPECT_EQ(to_text(choice().parameters), "x=1");
+    EXPECT_EQ(choice().worst_loss, 0);
+}
+
+TEST(Ranking, ACampaignWithoutTrialsHasNoResultsYet) {
+    const Campaign campaign = campaign_of({});
+    EXPECT_TRUE(has(best_text({standing_of(campaign, {})}, {}), "none: no results yet"));
 }
 
 TEST(Portability, MatchesByValueWhereModelsListThemDifferently) {
