@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "job/sections.h"
+
 namespace tutti {
 namespace {
 
@@ -31,17 +33,6 @@ std::string_view assignment_part(std::string_view text) {
     return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-/// The job's own spelling of the value, so that 4 means a listed 4.0 or "4".
-Value as_listed_in(const Parameter& parameter, const Value& value) {
-    for (const Value& listed : parameter.values) {
-        if (same_value(listed, value)) return listed;
-    }
-    for (const Value& listed : parameter.values) {
-        if (to_text(listed) == to_text(value)) return listed;
-    }
-    return value;
-}
-
 }  // namespace
 
 NamedValues parse_assignments(const std::vector<std::string>& words) {
@@ -60,14 +51,12 @@ NamedValues parse_assignments(const std::vector<std::string>& words) {
     return assignments;
 }
 
-NamedValues apply_constants(Job& job, const NamedValues& assignments) {
+NamedValues assigned_parameters(const Job& job, const NamedValues& assignments) {
     NamedValues rest;
     for (const auto& [name, value] : assignments) {
-        const auto constant = std::ranges::find(job.constants, name, &Parameter::name);
+        if (lists_name(names_of(job.constants), name)) continue;
         const auto parameter = std::ranges::find(job.parameters, name, &Parameter::name);
-        if (constant != job.constants.end()) {
-            constant->values = {as_listed_in(*constant, value)};
-        } else if (parameter != job.parameters.end()) {
+        if (parameter != job.parameters.end()) {
             rest.emplace_back(name, as_listed_in(*parameter, value));
         } else {
             std::vector<std::string> known;

@@ -11,8 +11,7 @@ namespace tutti {
 /// otherwise a string, with or without quotes.
 NamedValues parse_assignments(const std::vector<std::string>& words);
 
-/// Pins the constants that `assignments` names and returns the rest, which are parameters. Nothing that was
-/// computed from a constant when the job was read is computed again. Refuses any other name.
-NamedValues apply_constants(Job& job, const NamedValues& assignments);
+/// The assignments to parameters. Refuses a name that is neither one nor a constant.
+NamedValues assigned_parameters(const Job& job, const NamedValues& assignments);
 
 }  // namespace tutti

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "cli/command.h"
+#include "cli/parse_words.h"
 #include "core/error.h"
 #include "protocol/node.h"
 
@@ -129,6 +130,18 @@ int dispatch(int argc, char** argv) {
 }
 
 }  // namespace
+
+void parse_words(const std::vector<std::string>& words, const std::function<void(Options&)>& declare) {
+    CLI::App app;
+    app.set_help_flag();
+    Cli11Options options(app);
+    declare(options);
+    try {
+        app.parse(std::vector(words.rbegin(), words.rend()));
+    } catch (const CLI::ParseError& error) {
+        throw InputError(error.what());
+    }
+}
 
 const std::vector<std::string>& command_line() { return words_at_start; }
 

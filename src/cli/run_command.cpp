@@ -35,7 +35,8 @@ void print_single_run(const Job& job, const SingleRun& run, const NamedValues& c
         if (std::ranges::count(job.listed_constants, constant.first) > 0) shown.push_back(constant);
     }
     shown.insert(shown.end(), run.configuration.begin(), run.configuration.end());
-    fmt::print("{} on {}: {}\n", name_of(result.status), run.device.model.name, to_text(shown));
+    fmt::print("{} on {}{}{}\n", name_of(result.status), run.device.model.name, shown.empty() ? "" : ": ",
+               to_text(shown));
     if (result.status != Status::ok) return fmt::print("{}\n", result.message);
     fmt::print("time_ms = {:.6g}, the median of {} samples\n", result.time_ms, result.samples_ms.size());
     for (const char* name : {"energy_j", "power_w", "error"}) {
@@ -50,8 +51,9 @@ int run_configuration(RunOptions& options) {
         if (!options.filter.backend)
             throw InputError("--backend takes cuda, opencl or host, not '" + options.backend + "'");
     }
-    Job job = prepare_job(options.job);
-    const NamedValues chosen = apply_constants(job, parse_assignments(options.assignments));
+    const NamedValues assignments = parse_assignments(options.assignments);
+    const Job job = prepare_job(options.job, assignments);
+    const NamedValues chosen = assigned_parameters(job, assignments);
     const std::vector<NamedValues> problems = problems_of(job);
     const bool saving = !options.save_folder.empty();
     if (saving && problems.size() > 1) {

@@ -1,12 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "cli/assignments.h"
 #include "cli/command.h"
 #include "cli/offline.h"
 #include "cli/selection_options.h"
 #include "evaluation/launch_plan.h"
+#include "job/load.h"
 #include "job/problem.h"
 #include "program/prepare.h"
 #include "report/output.h"
@@ -44,7 +46,7 @@ SourceChoice source_of_baseline(const Job& job, const SourceOptions& given) {
     return choice;
 }
 
-SourceChoice source_of_winner(const Job& job, const SourceOptions& given) {
+SourceChoice source_of_winner(const Job& job, const SourceOptions& given, const NamedValues& assignments) {
     if (!given.architecture.empty())
         throw InputError("--arch cannot go with --results, which name the device");
     const Results results = load_results(given.results);
@@ -64,6 +66,10 @@ SourceChoice source_of_winner(const Job& job, const SourceOptions& given) {
         throw std::runtime_error(fmt::format("{} has no valid configuration", title_of(campaign)));
     SourceChoice choice{campaign.model, problems_of(job).front()};
     for (const auto& [name, value] : campaign.constants) set_value(choice.constants, name, value);
+    NamedValues pinned = problems_of(job).front();
+    std::erase_if(pinned,
+                  [&](const auto& constant) { return find_value(assignments, constant.first) == nullptr; });
+    choice.constants = changed_problem(job, choice.constants, pinned);
     const NamedValues winner = values_at(campaign.parameters, ranking.winner()->trial->point);
     for (const Parameter& parameter : job.parameters) {
         const Value* value = find_value(winner, parameter.name);
@@ -76,15 +82,35 @@ SourceChoice source_of_winner(const Job& job, const SourceOptions& given) {
     return choice;
 }
 
-std::vector<std::string> source_launch_lines(const Job& job, const Program& program, const Scope& scope) {
+/// A scalar that depends on `step` is shown with its value.
+std::string source_argument_text(const Argument& argument, const Scope& scope) {
+    const auto uses_step = [](const Expression& lane) {
+        return std::ranges::count(names_in(lane), "step") > 0;
+    };
+    if (std::ranges::none_of(argument.value, uses_step)) return argument.name;
+    std::string lanes;
+    for (const Expression& lane : argument.value)
+        lanes += (lanes.empty() ? "" : ", ") + to_text(evaluate(lane, scope));
+    return argument.name + " = " + (argument.lanes > 1 ? "{" + lanes + "}" : lanes);
+}
+
+std::vector<std::string> source_launch_lines(const Job& job, const Program& program, Scope scope) {
+    std::map<std::string, const Argument*> passed_as;
+    for (const Argument& argument : job.arguments) passed_as[argument.name] = &argument;
+    std::vector<std::int64_t> steps(job.kernel.stages.size());
     Module unloaded;
     std::vector<std::string> lines;
     for (const Launch& launch : plan_launches(job, job.kernel, program.language, scope, unloaded,
                                               std::vector<Buffer*>(job.arguments.size()))) {
+        scope.values["step"] = steps.at(launch.entry)++;
         std::string line = program.functions.at(launch.entry) + "(";
         for (const LaunchArgument& argument : launch.arguments)
-            line += (line.ends_with('(') ? "" : ", ") + argument.name;
+            line +=
+                (line.ends_with('(') ? "" : ", ") + source_argument_text(*passed_as.at(argument.name), scope);
         line += ")";
+        if (const auto& pair = job.kernel.stages[launch.entry].swap; !pair.empty()) {
+            std::swap(passed_as.at(job.arguments[pair[0]].name), passed_as.at(job.arguments[pair[1]].name));
+        }
         const auto& grid = launch.grid;
         const auto& block = launch.block;
         if (!is_host_code(program.language)) {
@@ -109,15 +135,11 @@ std::string source_comment(std::string text, Language language) {
 }
 
 int run_source(const SourceOptions& given) {
-    Job job = prepare_job(given.job);
     const NamedValues assignments = parse_assignments(given.assignments);
-    const NamedValues parameters = apply_constants(job, assignments);
+    const Job job = prepare_job(given.job, assignments);
+    const NamedValues parameters = assigned_parameters(job, assignments);
     SourceChoice choice =
-        given.results.empty() ? source_of_baseline(job, given) : source_of_winner(job, given);
-    for (const Parameter& constant : job.constants) {
-        if (find_value(assignments, constant.name) != nullptr)
-            set_value(choice.constants, constant.name, constant.values.front());
-    }
+        given.results.empty() ? source_of_baseline(job, given) : source_of_winner(job, given, assignments);
     for (const auto& [name, value] : parameters) set_value(choice.configuration, name, value);
     const std::optional<Point> point = find_point(job.parameters, choice.configuration);
     if (!point || !space_of(job, choice.constants, choice.device, LaunchLimits::apply).find(*point)) {

@@ -26,9 +26,10 @@ struct SpaceOptions {
 };
 
 Job space_job(const SpaceOptions& given) {
-    Job job = load_search_space(given.job);
-    if (job.restructure.any()) job = prepare_job(given.job);
-    for (const auto& [name, value] : apply_constants(job, parse_assignments(given.assignments))) {
+    const NamedValues assignments = parse_assignments(given.assignments);
+    Job job = load_search_space(given.job, assignments);
+    if (job.restructure.any()) job = prepare_job(given.job, assignments);
+    for (const auto& [name, value] : assigned_parameters(job, assignments)) {
         std::vector<Value>& values = std::ranges::find(job.parameters, name, &Parameter::name)->values;
         if (std::ranges::find(values, value) == values.end()) {
             throw InputError(fmt::format("--set: '{}' does not have the value {}", name, to_text(value)));

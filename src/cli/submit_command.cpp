@@ -4,11 +4,12 @@
 #include <filesystem>
 #include <memory>
 
-#include "cli/assignments.h"
 #include "cli/command.h"
+#include "cli/parse_words.h"
+#include "cli/tune_options.h"
 #include "core/error.h"
 #include "core/process.h"
-#include "program/prepare.h"
+#include "exchange/import.h"
 #include "slurm/batch.h"
 #include "slurm/sbatch.h"
 #include "strategies/strategy.h"
@@ -77,22 +78,35 @@ void check_submit_strategy(const std::string& name) {
     throw InputError(fmt::format("unknown strategy '{}'{}", name, suggest(name, known)));
 }
 
+/// The job as `tune` will read it. A slip should show now, and not after hours in the queue.
+Job job_to_submit(const std::vector<std::string>& tune_words) {
+    TuneOptions tune;
+    parse_words(tune_words, [&](Options& options) { tune.declare(options); });
+    tune.check();
+    tune.devices.filter();
+    Job job = tune.prepared_job();
+    check_submit_strategy(job.search.strategy);
+    for (const std::string& path : job.search.priors) read_any_results(path);
+    std::error_code missing;
+    if (!std::filesystem::is_directory(std::filesystem::absolute(tune.output).parent_path(), missing)) {
+        fail_at({tune.output}, "its folder does not exist");
+    }
+    return job;
+}
+
 int run_submit(SubmitRequest request) {
-    // A slip in the job should show now, and not after hours in the queue.
-    Job job = prepare_job(request.job);
-    apply_constants(job, parse_assignments(request.tune.assignments));
-    check_submit_strategy(request.tune.strategy.empty() ? job.search.strategy : request.tune.strategy);
+    Batch& batch = request.batch;
+    batch.tune_words = request.tune.words();
+    batch.tune_words.insert(batch.tune_words.begin(), request.job);
+    if (std::erase(batch.tune_words, "--overwrite") > 0) batch.overwrite = true;
+    const Job job = job_to_submit(batch.tune_words);
     const bool is_for_host = request.tune.backend.empty()
                                  ? backend_of(job.kernel.sources.front().language) == Backend::host
                                  : request.tune.backend == "host";
     if (request.gpus.empty()) request.gpus = is_for_host ? "0" : "1";
-    Batch& batch = request.batch;
     batch.groups = submit_groups(request);
     batch.program = std::filesystem::canonical(own_executable());
     batch.folder = std::filesystem::current_path();
-    batch.tune_words = request.tune.words();
-    batch.tune_words.insert(batch.tune_words.begin(), request.job);
-    if (std::erase(batch.tune_words, "--overwrite") > 0) batch.overwrite = true;
     if (request.max_restarts) batch.max_restarts = *request.max_restarts;
 
     const std::string script = batch_script(batch);

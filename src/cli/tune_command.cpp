@@ -2,7 +2,6 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 
 #include "cli/tune_options.h"
 #include "coordinator/paced_worker.h"
@@ -11,7 +10,6 @@
 #include "coordinator/simulation.h"
 #include "coordinator/tuning.h"
 #include "exchange/import.h"
-#include "program/prepare.h"
 #include "protocol/node.h"
 #include "report/summary.h"
 #include "worker/worker.h"
@@ -28,16 +26,6 @@ std::map<std::string, std::string> tune_environment() {
         if (const char* value = std::getenv(name)) environment[name] = value;
     }
     return environment;
-}
-
-void refuse_to_tune_into_input(const TuneOptions& options) {
-    for (const std::string& input : {options.job, options.replay}) {
-        std::error_code missing;
-        if (std::filesystem::equivalent(input, options.output, missing)) {
-            throw InputError(
-                fmt::format("{} is both the input and the output; choose another with -o", input));
-        }
-    }
 }
 
 int report_tuning(const RunEnding& outcome, const Results& results, const TuneOptions& options) {
@@ -95,11 +83,8 @@ int tune_replay(Transport& transport, const TuneOptions& options) {
 
 int tune_on_first_rank(Transport& transport, const TuneOptions& options) {
     options.check();
-    refuse_to_tune_into_input(options);
     if (!options.replay.empty()) return tune_replay(transport, options);
-    Job job = prepare_job(options.job);
-    options.apply_to(job);
-    return tune_plan(plan_for(std::move(job)), transport, options);
+    return tune_plan(plan_for(options.prepared_job()), transport, options);
 }
 
 std::unique_ptr<Worker> start_tune_worker(Rank rank, Outbox& outbox, const TuneOptions& options) {

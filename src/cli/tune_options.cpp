@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "cli/assignments.h"
+#include "job/load.h"
+#include "program/prepare.h"
 
 namespace tutti {
 namespace {
@@ -14,6 +17,16 @@ constexpr std::uint64_t most_tune_samples = 1000000;
 
 void refuse_tune_if(bool is_wrong, const std::string& cause) {
     if (is_wrong) throw InputError(cause);
+}
+
+void refuse_to_tune_into_input(const TuneOptions& options) {
+    for (const std::string& input : {options.job, options.replay}) {
+        std::error_code missing;
+        if (std::filesystem::equivalent(input, options.output, missing)) {
+            throw InputError(
+                fmt::format("{} is both the input and the output; choose another with -o", input));
+        }
+    }
 }
 
 void set_tune_objectives(Job& job, const std::vector<std::string>& names, bool maximize) {
@@ -82,16 +95,25 @@ void TuneOptions::check() const {
         !replay.empty() && (chooses_devices || !constants.empty() || samples || !cache.empty()),
         "a replay measures nothing, so it takes no --backend, --platform, --device, --compile-only, "
         "--set, --samples or --cache");
+    refuse_to_tune_into_input(*this);
 }
 
-void TuneOptions::apply_to(Job& target) const {
-    const NamedValues parameters = apply_constants(target, parse_assignments(constants));
+Job TuneOptions::prepared_job() const {
+    const NamedValues assignments = parse_assignments(constants);
+    Job prepared = prepare_job(job, assignments);
+    require_parameters(prepared);
+    const NamedValues parameters = assigned_parameters(prepared, assignments);
     if (!parameters.empty()) {
         throw InputError(
             fmt::format("--set takes constants here, and '{}' is a parameter; `tutti run` runs one "
                         "configuration",
                         parameters.front().first));
     }
+    apply_to(prepared);
+    return prepared;
+}
+
+void TuneOptions::apply_to(Job& target) const {
     SearchSettings& search = target.search;
     if (!strategy.empty() && strategy != search.strategy) {
         // The job's options are those of its own strategy.

@@ -36,7 +36,9 @@ struct TuneOptions {
     void declare(Options& options);
     /// Refuses values out of range, and flags that do not go together.
     void check() const;
-    /// Lets the flags override the job file.
+    /// The job file, with all flags applied.
+    Job prepared_job() const;
+    /// Lets the flags, but for --set, override the job.
     void apply_to(Job& target) const;
 };
 

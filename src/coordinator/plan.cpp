@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "job/load.h"
 #include "job/problem.h"
 #include "program/prepare.h"
 
@@ -10,9 +11,9 @@ namespace tutti {
 namespace {
 
 /// Empty if the size depends on the configuration.
-std::vector<std::int64_t> fixed_problem_size(const Job& job, const Scope& scope) {
+std::vector<std::int64_t> fixed_problem_size(const std::vector<Expression>& axes, const Scope& scope) {
     std::vector<std::int64_t> size;
-    for (const Expression& axis : job.kernel.stages.front().problem_size) {
+    for (const Expression& axis : axes) {
         const auto is_known = [&](const std::string& name) { return scope.values.contains(name); };
         if (!std::ranges::all_of(names_in(axis), is_known)) return {};
         size.push_back(evaluate_integer(axis, scope));
@@ -21,10 +22,11 @@ std::vector<std::int64_t> fixed_problem_size(const Job& job, const Scope& scope)
 }
 
 std::vector<Problem> problems_on(const Job& job, const DeviceModel& model) {
+    const std::vector<Expression> axes = written_problem_size(job);
     std::vector<Problem> problems;
     for (const NamedValues& constants : problems_of(job)) {
         problems.push_back({constants, space_of(job, constants, model, LaunchLimits::apply),
-                            fixed_problem_size(job, scope_of(constants, model))});
+                            fixed_problem_size(axes, scope_of(constants, model))});
     }
     return problems;
 }

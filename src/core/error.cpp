@@ -11,7 +11,8 @@
 namespace tutti {
 namespace {
 
-std::size_t edit_distance(std::string_view a, std::string_view b) {
+/// The edit distance from `a` to each start of `b`, the shortest first.
+std::vector<std::size_t> edit_distances(std::string_view a, std::string_view b) {
     std::vector<std::size_t> row(b.size() + 1);
     std::iota(row.begin(), row.end(), std::size_t{0});
     for (const char letter : a) {
@@ -22,7 +23,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
             row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
         }
     }
-    return row.back();
+    return row;
 }
 
 }  // namespace
@@ -44,8 +45,11 @@ void warn(std::string_view message) {
 std::string suggest(std::string_view name, const std::vector<std::string>& known) {
     if (known.empty()) return "";
     name = name.substr(0, 100);
-    const auto nearest = std::ranges::min_element(
-        known, {}, [&](const std::string& candidate) { return edit_distance(name, candidate); });
+    const auto nearest = std::ranges::min_element(known, {}, [&](const std::string& candidate) {
+        // Leaving off a name's whole end counts as one slip.
+        const std::vector<std::size_t> distances = edit_distances(name, candidate);
+        return std::pair(std::min(distances.back(), std::ranges::min(distances) + 1), distances.back());
+    });
     return fmt::format("; did you mean '{}'?", *nearest);
 }
 

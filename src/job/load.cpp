@@ -16,7 +16,7 @@ Job job_at(const std::string& path) {
     return {.path = path, .folder = folder_of(path), .text = read_file(path, max_job_bytes)};
 }
 
-void read_document(const Node& root, Job& job, bool needs_kernel) {
+void read_document(const Node& root, Job& job, bool needs_kernel, const NamedValues& pinned) {
     root.allow_only({"kernel", "stages", "constants", "parameters", "space", "arguments", "verify", "measure",
                      "search", "metrics"});
     const Node* kernel = needs_kernel ? &root.at("kernel") : root.find("kernel");
@@ -26,7 +26,7 @@ void read_document(const Node& root, Job& job, bool needs_kernel) {
                             "returns_time", "restructure"});
         read_restructuring(*kernel, job);
     }
-    read_space(root, job);
+    read_space(root, job, pinned);
     read_arguments(root, job);
     if (kernel != nullptr) {
         read_kernel(root, job);
@@ -44,25 +44,52 @@ bool is_t1(const Job& job) {
     return job.path.ends_with(".json") || (start != std::string::npos && job.text[start] == '{');
 }
 
-Job load(const std::string& path, bool needs_kernel) {
+Job load(const std::string& path, bool needs_kernel, const NamedValues& pinned) {
     Job job = job_at(path);
     if (!is_t1(job)) {
-        read_document(parse_toml(job.text, path), job, needs_kernel);
+        read_document(parse_toml(job.text, path), job, needs_kernel, pinned);
         return job;
     }
     const Node t1 = parse_json(job.text, path);
     const Translation translation =
         needs_kernel ? translate_t1(t1, job.folder, job.folder) : translate_t1_space(t1);
     for (const std::string& warning : translation.warnings) warn(warning);
-    read_document(translation.document, job, needs_kernel);
+    read_document(translation.document, job, needs_kernel, pinned);
     return job;
 }
 
 }  // namespace
 
-Job load_job(const std::string& path) { return load(path, true); }
+Job load_job(const std::string& path) { return load(path, true, {}); }
 
-Job load_search_space(const std::string& path) { return load(path, false); }
+Job load_job(const std::string& path, const NamedValues& pinned) { return load(path, true, pinned); }
+
+Job load_search_space(const std::string& path, const NamedValues& pinned) {
+    Job job = load(path, false, pinned);
+    require_parameters(job);
+    return job;
+}
+
+void require_parameters(const Job& job) {
+    if (!job.parameters.empty() || job.restructure.any()) return;
+    fail_at({job.path}, "nothing to tune: add [parameters], or restructure = true in [kernel]");
+}
+
+NamedValues changed_problem(const Job& job, NamedValues problem, const NamedValues& changes) {
+    // The constants of a T1 file are plain numbers.
+    const Node root = is_t1(job) ? Node{} : parse_toml(job.text, job.path);
+    for (const auto& [name, value] : with_derived_constants(root, problem, changes, {job.path}))
+        set_value(problem, name, value);
+    return problem;
+}
+
+std::vector<Expression> written_problem_size(const Job& job) {
+    if (!job.restructure.any()) return job.kernel.stages.front().problem_size;
+    const Node root = parse_toml(job.text, job.path);
+    const std::vector<const Node*> stages = repeated_section(root, "stages");
+    const Node* own = stages.empty() ? nullptr : stages.front()->find("problem_size");
+    return (own != nullptr ? *own : root.at("kernel").at("problem_size")).expressions();
+}
 
 std::string convert_to_toml(const std::string& path, const std::string& destination) {
     Job job = job_at(path);
@@ -70,7 +97,8 @@ std::string convert_to_toml(const std::string& path, const std::string& destinat
     Translation translation = translate_t1(parse_json(job.text, path), job.folder,
                                            destination.empty() ? job.folder : folder_of(destination));
     try {
-        read_document(translation.document, job, true);
+        read_document(translation.document, job, true, {});
+        require_parameters(job);
     } catch (const InputError& error) {
         translation.warnings.push_back(fmt::format("mend this before tuning: {}", error.what()));
     }

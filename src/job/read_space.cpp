@@ -75,7 +75,7 @@ const std::vector<Node>& limited_entries(const Node& table) {
 }
 
 /// Returns those with one value.
-Scope read_constants(const Node& table, Job& job) {
+Scope read_constants(const Node& table, Job& job, const NamedValues& pinned) {
     Scope scope;
     std::size_t problems = 1;
     for (const Node& entry : limited_entries(table)) {
@@ -85,7 +85,10 @@ Scope read_constants(const Node& table, Job& job) {
             entry.fail(fmt::format("the constants make more than the limit of {} problems", max_problems));
         }
         if (entry.is_list() || constant.values.size() > 1) job.listed_constants.push_back(entry.key);
-        if (constant.values.size() == 1) scope.values[entry.key] = constant.values.front();
+        const bool is_single = constant.values.size() == 1;
+        if (const Value* value = find_value(pinned, entry.key))
+            constant.values = {as_listed_in(constant, *value)};
+        if (is_single) scope.values[entry.key] = constant.values.front();
         job.constants.push_back(std::move(constant));
     }
     return scope;
@@ -109,18 +112,13 @@ Value listed_value(const Node& entry, const Parameter& parameter) {
 
 }  // namespace
 
-void read_space(const Node& root, Job& job) {
+void read_space(const Node& root, Job& job, const NamedValues& pinned) {
     const Node* constants = root.find("constants");
-    const Scope scope = constants != nullptr ? read_constants(*constants, job) : Scope{};
-    const Node* parameters = root.find("parameters");
-    if (parameters != nullptr) {
+    const Scope scope = constants != nullptr ? read_constants(*constants, job, pinned) : Scope{};
+    if (const Node* parameters = root.find("parameters")) {
         for (const Node& entry : limited_entries(*parameters)) {
             job.parameters.push_back(read_values(entry, job, scope));
         }
-    }
-    if (job.parameters.empty() && !job.restructure.any()) {
-        (parameters != nullptr ? *parameters : root)
-            .fail("nothing to tune: add [parameters], or restructure = true in [kernel]");
     }
     job.passing.assign(job.parameters.size(), Passing::macro);
     if (const Node* space = root.find("space")) read_space_table(*space, job);
@@ -133,6 +131,37 @@ void read_metrics(const Node& root, Job& job) {
         check_new_name(entry, job);
         job.metrics.emplace_back(entry.key, entry.expression());
     }
+}
+
+NamedValues with_derived_constants(const Node& root, const NamedValues& problem, NamedValues changes,
+                                   const Origin& origin) {
+    const Node* table = root.find("constants");
+    if (table == nullptr) return changes;
+    Scope scope;
+    scope.add(problem).add(changes);
+    const auto is_changed = [&](const std::string& name) { return find_value(changes, name) != nullptr; };
+    for (const Node& entry : table->entries()) {
+        if (!entry.holds<std::string>() || is_changed(entry.key)) continue;
+        if (std::ranges::none_of(names_in(entry.expression()), is_changed)) continue;
+        const std::vector<Value> values = evaluate_list(entry.expression(), scope);
+        if (values.size() != 1) {
+            fail_at(origin, fmt::format("with {}, '{}' has {} values: give it one too", to_text(changes),
+                                        entry.key, values.size()));
+        }
+        scope.values[entry.key] = values.front();
+        changes.emplace_back(entry.key, values.front());
+    }
+    return changes;
+}
+
+Value as_listed_in(const Parameter& parameter, const Value& value) {
+    for (const Value& listed : parameter.values) {
+        if (same_value(listed, value)) return listed;
+    }
+    for (const Value& listed : parameter.values) {
+        if (to_text(listed) == to_text(value)) return listed;
+    }
+    return value;
 }
 
 std::vector<Value> without_repeats(const std::vector<Value>& values) {

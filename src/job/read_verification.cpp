@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "job/languages.h"
+#include "job/problem.h"
 #include "job/sections.h"
 
 namespace tutti {
@@ -57,11 +58,38 @@ void read_reference(const Node* node, const Node& root, Job& job) {
     }
 }
 
-void read_extra_sizes(const Node& node, Job& job) {
+bool is_from_file(const Contents& contents) {
+    return contents.kind == Contents::Kind::npy_file || contents.kind == Contents::Kind::raw_file;
+}
+
+/// A data file fits one shape only.
+void refuse_reshaped_files(const Node& table, const Job& job, const NamedValues& problem,
+                           const NamedValues& changes) {
+    Scope before = scope_of(problem, generic_device());
+    before.add(values_at(job.parameters, Point(job.parameters.size()))).add(job.baseline);
+    Scope after = before;
+    after.add(changes);
+    const auto is_changed = [&](const std::string& name) { return find_value(changes, name) != nullptr; };
+    const auto differs = [&](const Expression& axis) {
+        return std::ranges::any_of(names_in(axis), is_changed) &&
+               !same_value(evaluate(axis, before), evaluate(axis, after));
+    };
+    for (const Argument& argument : job.arguments) {
+        const Contents& contents = is_from_file(argument.fill) ? argument.fill : argument.expect;
+        if (!is_from_file(contents) || std::ranges::none_of(argument.shape, differs)) continue;
+        table.fail(fmt::format("'extra_sizes' with {} changes the size of '{}', which {} fixes",
+                               to_text(changes), argument.name, contents.text.text));
+    }
+}
+
+void read_extra_sizes(const Node& node, const Node& root, Job& job) {
+    const NamedValues problem = values_at(job.constants, Point(job.constants.size()));
     for (const Node* table : node.elements()) {
         table->allow_only(names_of(job.constants));
         if (table->children.empty()) table->fail("an extra size must set a constant");
-        job.verify.extra_sizes.push_back(table->named_values());
+        NamedValues changes = with_derived_constants(root, problem, table->named_values(), table->origin);
+        refuse_reshaped_files(*table, job, problem, changes);
+        job.verify.extra_sizes.push_back(std::move(changes));
     }
 }
 
@@ -81,7 +109,7 @@ void read_verification(const Node& root, Job& job) {
     if (const Node* rtol = table.find("rtol")) job.verify.rtol = rtol->amount();
     if (const Node* atol = table.find("atol")) job.verify.atol = atol->amount();
     if (const Node* on_device = table.find("on_device")) job.verify.on_device = on_device->flag();
-    if (const Node* sizes = table.find("extra_sizes")) read_extra_sizes(*sizes, job);
+    if (const Node* sizes = table.find("extra_sizes")) read_extra_sizes(*sizes, root, job);
 }
 
 }  // namespace tutti

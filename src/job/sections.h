@@ -11,8 +11,8 @@ namespace tutti {
 inline constexpr std::size_t max_job_entries = 1000;
 
 void read_restructuring(const Node& kernel, Job& job);
-/// [constants], [parameters] and [space].
-void read_space(const Node& root, Job& job);
+/// [constants], [parameters] and [space]. A constant that `pinned` names takes that value.
+void read_space(const Node& root, Job& job, const NamedValues& pinned);
 void read_arguments(const Node& root, Job& job);
 /// [kernel] and [[stages]].
 void read_kernel(const Node& root, Job& job);
@@ -35,6 +35,11 @@ std::vector<const Node*> repeated_section(const Node& root, const std::string& n
 void check_new_name(const Node& entry, const Job& job);
 /// A table of parameters' values, completed from `defaults` and from parameters with one value.
 NamedValues read_configuration(const Node& table, const Job& job, const NamedValues& defaults);
+/// `changes` to the constants of `problem`, then the new value of each constant that is computed from them.
+NamedValues with_derived_constants(const Node& root, const NamedValues& problem, NamedValues changes,
+                                   const Origin& origin);
+/// The job's own spelling of the value, so that 4 means a listed 4.0 or "4".
+Value as_listed_in(const Parameter& parameter, const Value& value);
 /// The first of each set of values that Python holds equal.
 std::vector<Value> without_repeats(const std::vector<Value>& values);
 /// The absolute folder of a file, which need not exist.

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "core/files.h"
+#include "job/load.h"
 #include "job/npy.h"
 #include "program/header_search.h"
 #include "program/restructure.h"
@@ -109,8 +110,8 @@ bool is_data_file(const Job& job, const std::string& path) {
     });
 }
 
-Job prepare_job(const std::string& path) {
-    Job job = load_job(path);
+Job prepare_job(const std::string& path, const NamedValues& pinned) {
+    Job job = load_job(path, pinned);
     bundle_files(job);
     restructure(job);
     return job;

@@ -16,7 +16,7 @@ void bundle_files(Job& job);
 bool is_data_file(const Job& job, const std::string& path);
 
 /// load_job, bundle_files and restructure: a job that is ready to send to other ranks.
-Job prepare_job(const std::string& path);
+Job prepare_job(const std::string& path, const NamedValues& pinned = {});
 
 /// A hash for each thing that stored results depend on, under a name fit for a message: "header tile.h".
 /// It leaves out what may change on a resume: values of parameters and of listed constants, restrictions,

@@ -71,6 +71,12 @@ def test_a_variant_matches_the_untouched_kernel(tutti, backend, source, variant)
     tutti.run("run", "job.toml", *settings(variant))
 
 
+def test_results_record_the_problem_size_as_written(tutti):
+    write(tutti, INDEPENDENT, extra="[measure]\nfinalists = 0")
+    tutti.run("tune", "job.toml", "--max-evaluations", 1)
+    assert '"problem_size":[50,21]' in "".join(tutti.run("best", "results.h5", "--json").stdout.split())
+
+
 def test_the_reference_is_the_untouched_kernel(tutti):
     spoilt = "KERNEL void k(GLOBAL int* out, int seed) {\n#ifdef TUTTI_UNROLL\n++seed;\n#endif\n"
     write(tutti, spoilt + "for (int a = 0; a < 2; ++a) out[a] = seed; }", techniques='["unroll"]')

@@ -69,7 +69,7 @@ def test_rank_0_decides_when_the_launcher_hangs(tutti, status):
 
 def test_users_text_stays_text(tutti):
     text = "a b'\"; touch hacked; $(touch hacked) `touch hacked` * \\\n#"
-    script = script_of(tutti, "-o", text, "--module", text, "--", "--prior", text)
+    script = script_of(tutti, "-o", text, "--module", text, "--", "--device", text)
     words, _ = run_script(tutti, script)
     assert f"--output={text}" in words and text in words
     assert words[words.index("tune") - 1] == os.path.realpath(BINARY)
@@ -101,6 +101,13 @@ def test_groups_make_a_heterogeneous_job(tutti):
         (["--account", "a\ntouch hacked"], "holds a line end"),
         (["--sbatch=--qos long"], "takes one option"),
         (["--strategy", "brute_forse"], "did you mean 'brute_force'?"),
+        (["--strategy", "randm"], "did you mean 'random_sample'?"),
+        (["--set", "block_size_x=64"], "'block_size_x' is a parameter"),
+        (["-o", "nowhere/r.h5"], "nowhere/r.h5: its folder does not exist"),
+        (["--", "--sede=3"], "--sede=3"),
+        (["--", "--fraction", "2"], "--fraction must be"),
+        (["--", "--prior", "absent.h5"], "absent.h5"),
+        (["--", "--objective", "time"], "did you mean 'time_ms'?"),
     ],
 )
 def test_bad_options(tutti, options, message):
