@@ -1,7 +1,7 @@
 """Configurations a second beside Kernel Tuner, on one GPU, with verification on and cold caches.
 
-tutti is timed as a whole command, start-up and final included. Kernel Tuner is charged only for its
-compile, verify and benchmark phases, on a part of tutti's sample that is spread evenly over cheap and costly ones.
+tutti is timed as a whole command, start-up and final included. Kernel Tuner is charged only for its compile,
+verify and benchmark phases, on a part of tutti's sample that is spread evenly over cheap and costly ones.
 Needs kernel_tuner, cuda-bindings and cupy.
 """
 
@@ -85,9 +85,7 @@ def ignored_parameter(folder: Path, _: argparse.Namespace) -> None:
         if extra:
             changes["baseline = { "] = "baseline = { ignored = 0, "
         run = tune(edited_copy(CONVOLUTION, folder, changes), "--strategy", "brute_force")
-        print(
-            f"{extra.strip() or 'no ignored parameter'}: {len(run.rows)} configurations, {run.compiles} compiled"
-        )
+        print(f"{extra.strip() or 'none ignored'}: {len(run.rows)} configurations, {run.compiles} compiled")
 
 
 def headers(_: Path, options: argparse.Namespace) -> None:
@@ -95,12 +93,12 @@ def headers(_: Path, options: argparse.Namespace) -> None:
     run = tune(job)
     values = RANDOM.random(1 << 22, dtype=np.float32).astype(np.float16)
     answer = values.astype(np.float32).reshape(-1, 2).sum(axis=1).repeat(2)
-    problem = {
+    problem: dict[str, Any] = {
         "arguments": [np.zeros_like(answer), values, np.int32(values.size)],
         "answer": [answer, None, None],
     }
     problem |= {"problem_size": values.size, "grid_div_x": ["block_size_x", "items"]}
-    compare_rates("heavy headers", run, options.sample // 2, "pair_sums", job.with_suffix(".cu"), **problem)
+    compare_rates("heavy headers", run, options.sample // 3, "pair_sums", job.with_suffix(".cu"), **problem)
     print(run.summary)
 
 
@@ -112,9 +110,12 @@ def matmul(folder: Path, options: argparse.Namespace) -> None:
     run = tune(job, *flags, cache=folder / "cache")
     a, b = RANDOM.random((2, size, size), dtype=np.float32)
     answer = (cupy.asarray(a) @ cupy.asarray(b)).get()
-    problem = {"arguments": [np.zeros_like(a), a, b, np.int32(size)], "answer": [answer, None, None, None]}
+    problem: dict[str, Any] = {
+        "arguments": [np.zeros_like(a), a, b, np.int32(size)],
+        "answer": [answer, None, None, None],
+    }
     problem |= {"problem_size": (size, size), "atol": 0.2, **TILED_GRID}
-    compare_rates("matmul", run, options.sample // 3, "matmul", job.with_name("matmul.cu"), **problem)
+    compare_rates("matmul", run, options.sample // 4, "matmul", job.with_name("matmul.cu"), **problem)
     print(run.summary)
 
     exhaustive = tune(job, *flags, "--samples", 5, cache=folder / "cache")
@@ -133,8 +134,8 @@ CASES: dict[str, Callable[[Path, argparse.Namespace], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", action="append", choices=list(CASES))
-    parser.add_argument("--convolutions", type=int, default=600, help="configurations for tutti")
-    parser.add_argument("--matmuls", type=int, default=80, help="configurations for tutti")
+    parser.add_argument("--convolutions", type=int, default=480, help="configurations for tutti")
+    parser.add_argument("--matmuls", type=int, default=50, help="configurations for tutti")
     parser.add_argument("--sample", type=int, default=24, help="convolutions for Kernel Tuner")
     options = parser.parse_args()
     print(f"Kernel Tuner {kernel_tuner.__version__}")

@@ -8,7 +8,7 @@ from tuning_runs import CONVOLUTION, sample_of, tune
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--configurations", type=int, default=300)
+    parser.add_argument("--configurations", type=int, default=200)
     flags = [*sample_of(parser.parse_args().configurations), "--backend", "cuda"]
     cores = sorted(os.sched_getaffinity(0))
     launchers: list[list[object]] = []

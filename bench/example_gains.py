@@ -1,11 +1,11 @@
-"""Tunes each example on the GPU, and prints its gain over the baseline beside the card's ceilings. Needs cupy."""
+"""Tunes each example, and prints its gain over the baseline beside the GPU's ceilings. Needs cupy."""
 
 import argparse
 import subprocess
+import tomllib
 
 import cupy
 import cupy.cublas
-import tomllib
 from tuning_runs import ROOT, TUTTI, event_ms, tune
 
 
@@ -23,7 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="folders of jobs/; all by default")
     parser.add_argument("--backend", help="tune only the examples that have this one")
-    parser.add_argument("--time-limit", default=30)
+    parser.add_argument("--time-limit", default=20)
     options = parser.parse_args()
     flags = ["--backend", options.backend] if options.backend else []
     for job in sorted((ROOT / "jobs").glob("*/*.toml")):

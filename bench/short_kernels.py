@@ -44,23 +44,20 @@ def report(job: Path, runs: int, in_place: bool) -> None:
     close = sum(abs(time - truth[each]) <= max(1, 0.15 * truth[each]) for each, time in measured)
     winners = [run.best["parameters"] for run in results]
     losses = [truth[winner["block_size_x"], winner["items"]] / best - 1 for winner in winners]
-    print(
-        f"{'in place' if in_place else 'write only'}: graph replay takes {best:.2f} to {max(truth.values()):.2f} us"
-    )
-    print(
-        f"  {sum(time <= 1.03 * best for time in truth.values())} of {len(truth)} configurations are within 3%"
-    )
+    label = "in place" if in_place else "write only"
+    near_best = sum(time <= 1.03 * best for time in truth.values())
+    good_winners = sum(loss <= 0.03 for loss in losses)
+    print(f"{label}: graph replay takes {best:.2f} to {max(truth.values()):.2f} us")
+    print(f"  {near_best} of {len(truth)} configurations are within 3%")
     print(f"  {close} of {len(measured)} times within 15% or 1 us")
     print(f"  error from {errors[0]:+.2f} to {errors[-1]:+.2f} us, median {errors[len(errors) // 2]:+.2f}")
-    print(
-        f"  winner within 3% in {sum(loss <= 0.03 for loss in losses)} of {runs} runs; worst {max(losses):.1%}"
-    )
+    print(f"  winner within 3% in {good_winners} of {runs} runs; worst {max(losses):.1%}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
-    parser.add_argument("--in-place-runs", type=int, default=3)
+    parser.add_argument("--in-place-runs", type=int, default=2)
     options = parser.parse_args()
     report(JOB, options.runs, False)
     with tempfile.TemporaryDirectory() as folder:

@@ -71,11 +71,19 @@ void CampaignRun::restore(const Campaign& stored) {
     for (const Trial& trial : stored.trials) {
         if (const auto index = find_stored(trial.point)) {
             learn(*index, trial.measurement, drift.correction_at(trial.device, trial.finished_s));
+        } else {
+            ++rows_outside;
         }
     }
 }
 
 void CampaignRun::begin(bool is_alone) {
+    if (rows_outside > 0) {
+        plan.warn(
+            fmt::format("{} stored rows of {} are outside the space now: they cannot win, but lists and the "
+                        "Pareto front still show them",
+                        rows_outside, title()));
+    }
     if (plan.is_replay) {
         early_stop.disarm();
     } else {

@@ -48,6 +48,7 @@ struct CampaignRun {
     Phase phase = Phase::searching;
     std::optional<Index> reference;  ///< The first configuration that ran: drift is measured with it.
     std::optional<Index> leader;
+    std::size_t rows_outside = 0;             ///< Stored trials that today's space leaves out.
     std::vector<std::size_t> metric_columns;  ///< Where each of Job::metrics is stored.
     bool objectives_changed = false;
     std::set<Rank> briefed;

@@ -10,10 +10,11 @@ const Campaign& Finals::stored(const CampaignRun& campaign) const {
     return run_.store.results().campaigns.at(campaign.id());
 }
 
-/// Extra sizes are checked even in a job that asks for no final.
-std::size_t Finals::finalist_count() const {
+/// Even a job that asks for no final needs one to check extra sizes, or to keep excluded rows from winning.
+std::size_t Finals::finalist_count(const CampaignRun& campaign) const {
     const Job& job = run_.plan.job;
-    return std::max(job.measure.finalists, job.verify.extra_sizes.empty() ? 0U : 1U);
+    return std::max(job.measure.finalists,
+                    job.verify.extra_sizes.empty() && campaign.rows_outside == 0 ? 0U : 1U);
 }
 
 bool Finals::has_current_final(const CampaignRun& campaign) const {
@@ -29,11 +30,11 @@ bool Finals::has_current_final(const CampaignRun& campaign) const {
 
 void Finals::begin(CampaignRun& campaign) {
     campaign.phase = Phase::ranked;
-    if (finalist_count() == 0 || !campaign.search.best() || has_current_final(campaign)) return;
+    if (finalist_count(campaign) == 0 || !campaign.search.best() || has_current_final(campaign)) return;
     campaign.phase = Phase::final;
     rounds_.try_emplace(campaign.id(), campaign,
-                        choose_finalists(campaign, stored(campaign), finalist_count()), finalist_count(),
-                        true);
+                        choose_finalists(campaign, stored(campaign), finalist_count(campaign)),
+                        finalist_count(campaign), true);
 }
 
 bool Finals::is_problem_ranked(const CampaignRun& campaign) const {
@@ -49,7 +50,7 @@ void Finals::begin_portability(CampaignRun& campaign) {
     std::size_t models = 0;
     for (const Campaign& other : run_.store.results().campaigns) {
         if (!same_values(other.info.constants, campaign.record.constants)) continue;
-        const std::vector<NamedValues> best = best_of_final(other, finalist_count());
+        const std::vector<NamedValues> best = best_of_final(other, finalist_count(campaign));
         models += best.empty() ? 0 : 1;
         for (const NamedValues& values : best) {
             if (const auto index = campaign.find(values)) field.insert(*index);

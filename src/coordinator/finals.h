@@ -18,7 +18,7 @@ public:
 
 private:
     const Campaign& stored(const CampaignRun& campaign) const;
-    std::size_t finalist_count() const;
+    std::size_t finalist_count(const CampaignRun& campaign) const;
     bool has_current_final(const CampaignRun& campaign) const;
     bool is_problem_ranked(const CampaignRun& campaign) const;
     void begin_portability(CampaignRun& campaign);

@@ -46,7 +46,16 @@ void tell_campaign(RunState& run, const Campaign& campaign, std::uint32_t source
 void tell_priors(RunState& run) {
     std::uint32_t source = first_prior_source;
     for (const auto& prior : run.plan.priors) {
-        for (const Campaign& campaign : prior->campaigns) tell_campaign(run, campaign, source++);
+        for (const Campaign& campaign : prior->campaigns) {
+            const auto is_ours = [&](const Parameter& theirs) {
+                return std::ranges::count(run.plan.job.parameters, theirs.name, &Parameter::name) > 0;
+            };
+            if (std::ranges::none_of(campaign.info.parameters, is_ours)) {
+                run.plan.warn(fmt::format("the prior from {} shares no parameter with this job",
+                                          campaign.info.model.name));
+            }
+            tell_campaign(run, campaign, source++);
+        }
     }
     for (const Campaign& campaign : run.store.results().campaigns)
         tell_campaign(run, campaign, campaign.info.id);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "backends/compiler.h"
 #include "backends/device.h"
@@ -15,7 +16,8 @@ namespace {
 
 std::vector<std::uint32_t> allowed_cpus() {
     std::array<cpu_set_t, 8> mask{};
-    if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0) fail_with_errno("cannot read the affinity mask");
+    if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0)
+        fail_with_errno("cannot read the affinity mask");
     std::vector<std::uint32_t> cpus;
     for (std::uint32_t cpu = 0; cpu < 8 * sizeof mask; ++cpu) {
         if (CPU_ISSET_S(cpu, sizeof mask, mask.data())) cpus.push_back(cpu);
@@ -24,40 +26,53 @@ std::vector<std::uint32_t> allowed_cpus() {
 }
 
 bool has_part(const std::string& text, const std::string& part) {
-    const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-    return part.empty() || !std::ranges::search(text, part, {}, lower, lower).empty();
+    return ::strcasestr(text.c_str(), part.c_str()) != nullptr;
 }
 
-void apply_filter(std::vector<DeviceInfo>& devices, const DeviceFilter& filter, bool prefer_gpus, std::vector<std::string>& notes) {
+void apply_filter(std::vector<DeviceInfo>& devices, const DeviceFilter& filter, bool prefer_gpus,
+                  std::vector<std::string>& notes) {
     if (devices.empty()) return;
     const Backend backend = devices.front().model.backend;
     std::string offered;
     for (const DeviceInfo& device : devices) {
-        offered += fmt::format("{}{}: {} ({})", offered.empty() ? "" : ", ", device.ordinal, device.model.name, device.model.architecture);
+        offered += fmt::format("{}{}: {} ({})", offered.empty() ? "" : ", ", device.ordinal,
+                               device.model.name, device.model.architecture);
     }
-    const bool is_small_number = filter.device.size() <= 2 && filter.device.find_first_not_of("0123456789") == std::string::npos;
+    const bool is_small_number =
+        filter.device.size() <= 2 && filter.device.find_first_not_of("0123456789") == std::string::npos;
     std::erase_if(devices, [&](const DeviceInfo& device) {
-        if (!filter.platform.empty() && (backend != Backend::opencl || !has_part(device.model.architecture, filter.platform))) return true;
+        if (!filter.platform.empty() &&
+            (backend != Backend::opencl || !has_part(device.model.architecture, filter.platform)))
+            return true;
         if (filter.device.empty()) return false;
-        return is_small_number ? filter.device != std::to_string(device.ordinal) : !has_part(device.model.name, filter.device);
+        return is_small_number ? filter.device != std::to_string(device.ordinal)
+                               : !has_part(device.model.name, filter.device);
     });
-    if (devices.empty()) notes.push_back(fmt::format("{}: --platform and --device match none of {}", name_of(backend), offered));
+    if (devices.empty())
+        notes.push_back(
+            fmt::format("{}: --platform and --device match none of {}", name_of(backend), offered));
     if (prefer_gpus && std::ranges::any_of(devices, &DeviceInfo::is_gpu)) {
         std::erase_if(devices, [](const DeviceInfo& device) { return !device.is_gpu; });
     }
 }
 
 std::vector<Source> sources_to_try(const Job* job, const DeviceFilter& filter) {
-    std::vector<Source> sources = job != nullptr ? job->kernel.sources : std::vector<Source>{{Language::cuda}, {Language::opencl}, {Language::c}};
+    std::vector<Source> sources =
+        job != nullptr ? job->kernel.sources
+                       : std::vector<Source>{{Language::cuda}, {Language::opencl}, {Language::c}};
     if (!filter.backend) return sources;
-    std::erase_if(sources, [&](const Source& source) { return backend_of(source.language) != *filter.backend; });
-    if (sources.empty()) fail_at({job != nullptr ? job->path : ""}, fmt::format("there is no source for the {} backend", name_of(*filter.backend)));
+    std::erase_if(sources,
+                  [&](const Source& source) { return backend_of(source.language) != *filter.backend; });
+    if (sources.empty())
+        fail_at({job != nullptr ? job->path : ""},
+                fmt::format("there is no source for the {} backend", name_of(*filter.backend)));
     return sources;
 }
 
 }  // namespace
 
-std::vector<DeviceInfo> DeviceProbe::ask(Backend backend, const std::stop_token& stop, std::vector<std::string>& notes) {
+std::vector<DeviceInfo> DeviceProbe::ask(Backend backend, const std::stop_token& stop,
+                                         std::vector<std::string>& notes) {
     if (backend == Backend::host) return list_devices(backend);
     auto child = std::make_unique<Child>(ChildSetup{{own_executable(), "internal-probe"}});
     Channel::Reply reply;
@@ -67,9 +82,12 @@ std::vector<DeviceInfo> DeviceProbe::ask(Backend backend, const std::stop_token&
         child->channel().send(name_of(backend));
         reply = child->channel().receive(patience_seconds);
     }
-    ProbeReply found = reply.state == Channel::State::received ? unpack<ProbeReply>(std::move(reply.bytes))
-                                                               : ProbeReply{{}, "the process that lists devices " + child->end(1).description};
-    if (found.devices.empty()) notes.push_back(fmt::format("{}: {}", name_of(backend), found.problem.empty() ? "no device" : found.problem));
+    ProbeReply found = reply.state == Channel::State::received
+                           ? unpack<ProbeReply>(std::move(reply.bytes))
+                           : ProbeReply{{}, "the process that lists devices " + child->end(1).description};
+    if (found.devices.empty())
+        notes.push_back(
+            fmt::format("{}: {}", name_of(backend), found.problem.empty() ? "no device" : found.problem));
     if (!found.devices.empty() && backend == Backend::cuda) cuda_user_ = std::move(child);
     return std::move(found.devices);
 }
@@ -88,7 +106,8 @@ Hello DeviceProbe::survey(const Job* job, const DeviceFilter& filter, const std:
             if (wants_devices) devices = ask(backend, stop, hello.notes);
             const std::optional<CompilerIdentity> compiler = identify_compiler(source.language);
             if (compiler) hello.toolchains.push_back(compiler->toolchain);
-            if (!compiler) hello.notes.push_back(fmt::format("{}: its compiler was not found", name_of(backend)));
+            if (!compiler)
+                hello.notes.push_back(fmt::format("{}: its compiler was not found", name_of(backend)));
             if (!compiler && job != nullptr) continue;
             for (DeviceInfo& device : devices) {
                 device.compiler = compiler ? compiler->compiler : "";

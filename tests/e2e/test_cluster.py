@@ -26,7 +26,8 @@ def test_mixed_models_and_many_problems_share_one_job(tutti):
 
 
 def test_compile_only_ranks_need_no_files_and_no_program_compiles_twice(tutti):
-    rest = '[parameters]\nx = "range(6)"\nunused = [0, 1]\n[measure]\nsamples = 2\n'
+    programs = max(6, len(os.sched_getaffinity(0)))  # More than rank 0 can compile at once.
+    rest = f'[parameters]\nx = "range({programs})"\nunused = [0, 1]\n[measure]\nsamples = 2\n'
     write_job(tutti, "host", "float *y", "y[i] = i + x - x;", rest + OUTPUT)
     (tutti.folder / "empty").mkdir()
     elsewhere = ["-wdir", tutti.folder / "empty", "-x", f"XDG_CACHE_HOME={tutti.folder / 'other'}"]
@@ -34,8 +35,8 @@ def test_compile_only_ranks_need_no_files_and_no_program_compiles_twice(tutti):
     tutti.run("tune", "job.toml", *helpers, ranks=1)
     rows = tutti.rows("results.h5")
     assert Counter((row["status"], row["program"]) for row in rows) == {
-        ("ok", "compiled"): 6,
-        ("ok", "shared"): 6,
+        ("ok", "compiled"): programs,
+        ("ok", "shared"): programs,
     }
     assert any(path.is_file() for path in (tutti.folder / "other").rglob("*"))
     assert not any((tutti.folder / "empty").iterdir())

@@ -40,7 +40,9 @@ def test_exit_abort_and_kill_are_crashes(tutti):
         if (mode == 2) { fputs("last words", stderr); abort(); }
         if (mode == 3) raise(SIGKILL);
         y[i] = 1;"""
-    job = write_job(tutti, "host", "float* y", body, '[parameters]\nmode = "range(5)"\n' + ONES, header=C_HEADERS)
+    job = write_job(
+        tutti, "host", "float* y", body, '[parameters]\nmode = "range(5)"\n' + ONES, header=C_HEADERS
+    )
     rows = by_mode(tutti, job)
     assert statuses(rows) == ["ok", "crash", "crash", "crash", "ok"]
     assert "exited with code 0" in rows[1]["message"]
@@ -49,7 +51,9 @@ def test_exit_abort_and_kill_are_crashes(tutti):
 
 def test_a_crash_is_retried_in_a_fresh_process(tutti):
     marker = tutti.folder / "crashed"
-    body = f'if (mode == 1 && access("{marker}", F_OK)) {{ fclose(fopen("{marker}", "w")); abort(); }} y[i] = 1;'
+    body = (
+        f'if (mode == 1 && access("{marker}", F_OK)) {{ fclose(fopen("{marker}", "w")); abort(); }} y[i] = 1;'
+    )
     job = write_job(tutti, "host", "float* y", body, "[parameters]\nmode = [0, 1]\n" + ONES, header=C_HEADERS)
     assert statuses(by_mode(tutti, job)) == ["ok", "ok"]
     assert marker.exists()
@@ -81,7 +85,9 @@ def test_buffers_that_do_not_fit_are_bad_input(tutti, backend):
 
 
 @pytest.mark.parametrize("backend", BACKENDS[1:])
-@pytest.mark.parametrize(("signature", "cause"), [("G float* y", "takes 1 arg"), ("G float* y, long n", "'n'")])
+@pytest.mark.parametrize(
+    ("signature", "cause"), [("G float* y", "takes 1 arg"), ("G float* y, long n", "'n'")]
+)
 def test_arguments_are_checked_against_the_signature(tutti, backend, signature, cause):
     rest = "[parameters]\nmode = [0]\n" + ONES + argument("n", "int32", value=1)
     result = tutti.run("run", write_job(tutti, backend, signature, "y[i] = 1;", rest), code=1)

@@ -16,7 +16,9 @@ def write_self_timed_job(tutti, body, rest):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_every_timed_launch_starts_from_the_filled_buffer(tutti, backend):
-    tutti.run("tune", ROOT / "tests/cases/in-place/job.toml", "-o", "r.h5", "--backend", backend, "--samples", 2)
+    tutti.run(
+        "tune", ROOT / "tests/cases/in-place/job.toml", "-o", "r.h5", "--backend", backend, "--samples", 2
+    )
     rows = tutti.rows("r.h5")
     assert [row["status"] for row in rows] == ["ok"] * 4
     # No core or GPU thread does a dependent load and store in 0.05 ns; a used-up buffer takes microseconds.
@@ -43,8 +45,12 @@ def test_losers_are_cut_short_unless_the_count_is_fixed(tutti):
 def test_a_lucky_configuration_loses_the_final(tutti):
     lucky = tutti.folder / "lucky"
     # Mode 1 looks fast only the first time that it is loaded.
-    body = f'static int first = -1; if (first < 0) first = mode && open("{lucky}", O_CREAT | O_EXCL, 0600) >= 0;'
-    job = write_self_timed_job(tutti, body + " return mode == 0 ? 2 : first ? 1 : 3;", "[parameters]\nmode = [0, 1]\n")
+    body = (
+        f'static int first = -1; if (first < 0) first = mode && open("{lucky}", O_CREAT | O_EXCL, 0600) >= 0;'
+    )
+    job = write_self_timed_job(
+        tutti, body + " return mode == 0 ? 2 : first ? 1 : 3;", "[parameters]\nmode = [0, 1]\n"
+    )
     assert float(by_mode(tutti, job)[1]["time_ms"]) == 1
     best = tutti.best("r.h5")[0]
     assert (best["parameters"], best["time_ms"]) == ({"mode": 0}, 2)

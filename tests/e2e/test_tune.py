@@ -141,3 +141,18 @@ def test_a_prior_leads_the_search_to_the_optimum(tutti):
     table = write_table(tutti, size=30)
     tutti.run("tune", "--replay", table, "--prior", table, "--max-evaluations", 5)
     assert tutti.best("results.h5")[0]["parameters"] == {"a": 7, "b": 3}
+
+
+def test_a_row_outside_the_narrowed_space_cannot_win(tutti):
+    tutti.write("timed.c", "double timed(float* y) { for (int i = 0; i < 256; ++i) y[i] = i; return x; }")
+    kernel = '[kernel]\nfile = "timed.c"\nfunction = "timed"\nreturns_time = true\n'
+    job = f"{kernel}[parameters]\nx = [1, 2, 3]\n{OUTPUT}[measure]\nfinalists = 0\n"
+    tutti.run("tune", tutti.write("job.toml", job))
+    narrowed = tutti.run("tune", tutti.write("job.toml", job + '[space]\nrestrictions = ["x > 1"]\n'))
+    assert "outside the space" in narrowed.stderr
+    assert tutti.best("results.h5")[0]["parameters"] == {"x": 2}
+
+
+def test_an_unrelated_prior_gets_a_warning(tutti):
+    result = tutti.run("tune", host_job(tutti), "--prior", write_table(tutti), "--max-evaluations", 1)
+    assert "shares no parameter" in result.stderr

@@ -20,8 +20,10 @@ public:
     /// Throws unless the call succeeded.
     void check(nvrtcResult result) const;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name.
 #define TUTTI_NVRTC_FUNCTION(name) \
     decltype(&::nvrtc##name) name = library_.require<decltype(::nvrtc##name)>("nvrtc" #name)
+    // NOLINTEND(bugprone-macro-parentheses)
     TUTTI_NVRTC_FUNCTION(Version);
     TUTTI_NVRTC_FUNCTION(GetErrorString);
     TUTTI_NVRTC_FUNCTION(CreateProgram);
