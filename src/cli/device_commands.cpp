@@ -5,8 +5,10 @@
 namespace tutti {
 namespace {
 
-const Command internal_probe_command{"internal-probe", "", "", [](Options&) { return Command::Action(serve_probe); }};
-const Command internal_device_command{"internal-device", "", "", [](Options&) { return Command::Action(serve_device); }};
+const Command internal_probe_command{"internal-probe", "", "",
+                                     [](Options&) { return Command::Action(serve_probe); }};
+const Command internal_device_command{"internal-device", "", "",
+                                      [](Options&) { return Command::Action(serve_device); }};
 
 }  // namespace
 }  // namespace tutti

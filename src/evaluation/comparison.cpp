@@ -15,10 +15,14 @@ std::string bytes_of_bits(Bits bits) {
 
 double default_relative(ElementType type) {
     switch (type) {
-        case ElementType::float64: return 1e-10;
-        case ElementType::float32: return 1e-4;
-        case ElementType::float16: return 1e-2;
-        default: return 4e-2;
+        case ElementType::float64:
+            return 1e-10;
+        case ElementType::float32:
+            return 1e-4;
+        case ElementType::float16:
+            return 1e-2;
+        default:
+            return 4e-2;
     }
 }
 
@@ -38,13 +42,16 @@ double typical_magnitude(ElementType type, std::string_view values) {
 }
 
 std::string element_text(ElementType type, std::string_view element) {
-    if (type == ElementType::uint64) return std::to_string(static_cast<std::uint64_t>(load_integer(type, element.data(), 0)));
+    if (type == ElementType::uint64)
+        return std::to_string(static_cast<std::uint64_t>(load_integer(type, element.data(), 0)));
     if (!is_floating(type)) return std::to_string(load_integer(type, element.data(), 0));
-    return fmt::format("{:.{}g}", load_number(type, element.data(), 0), type == ElementType::float64 ? 17 : 9);
+    return fmt::format("{:.{}g}", load_number(type, element.data(), 0),
+                       type == ElementType::float64 ? 17 : 9);
 }
 
 /// For two elements that differ in their bits.
-bool close_enough(ElementType type, std::string_view actual, std::string_view expected, const Tolerance& tolerance, std::string_view poison) {
+bool close_enough(ElementType type, std::string_view actual, std::string_view expected,
+                  const Tolerance& tolerance, std::string_view poison) {
     if (!is_floating(type) && tolerance.absolute == 0 && tolerance.relative == 0) return false;
     const double got = load_number(type, actual.data(), 0);
     const double wanted = load_number(type, expected.data(), 0);
@@ -57,11 +64,16 @@ bool close_enough(ElementType type, std::string_view actual, std::string_view ex
 
 std::string poison_of(ElementType type) {
     switch (type) {
-        case ElementType::float64: return bytes_of_bits<std::uint64_t>(0x7ffdeadbeefdead5);
-        case ElementType::float32: return bytes_of_bits<std::uint32_t>(0x7fdeadbe);
-        case ElementType::float16: return bytes_of_bits<std::uint16_t>(0x7ead);
-        case ElementType::bfloat16: return bytes_of_bits<std::uint16_t>(0x7fde);
-        default: return std::string(size_of(type), '\xa5');
+        case ElementType::float64:
+            return bytes_of_bits<std::uint64_t>(0x7ffdeadbeefdead5);
+        case ElementType::float32:
+            return bytes_of_bits<std::uint32_t>(0x7fdeadbe);
+        case ElementType::float16:
+            return bytes_of_bits<std::uint16_t>(0x7ead);
+        case ElementType::bfloat16:
+            return bytes_of_bits<std::uint16_t>(0x7fde);
+        default:
+            return std::string(size_of(type), '\xa5');
     }
 }
 
@@ -73,7 +85,8 @@ Tolerance tolerance_for(const Argument& argument, const Verification& verify, st
     return {relative, relative * typical_magnitude(argument.type, expected) / 4};
 }
 
-std::optional<std::string> find_mismatch(const Argument& argument, std::string_view actual, std::string_view expected, const Tolerance& tolerance) {
+std::optional<std::string> find_mismatch(const Argument& argument, std::string_view actual,
+                                         std::string_view expected, const Tolerance& tolerance) {
     const std::size_t width = size_of(argument.type);
     const std::size_t common = std::min(actual.size(), expected.size());
     const std::string poison = poison_of(argument.type);
@@ -95,13 +108,15 @@ std::optional<std::string> find_mismatch(const Argument& argument, std::string_v
         const std::string_view element = array.substr(first, width);
         return element_text(argument.type, element) + (element == poison ? " (not written)" : "");
     };
-    return fmt::format("{}[{}] is {}, expected {}; {} of {} elements differ", argument.name, first / width, describe(actual), describe(expected), count, common / width);
+    return fmt::format("{}[{}] is {}, expected {}; {} of {} elements differ", argument.name, first / width,
+                       describe(actual), describe(expected), count, common / width);
 }
 
 bool holds_a_result(ElementType type, std::string_view actual) {
     const std::string poison = poison_of(type);
     for (std::size_t at = 0; at < actual.size(); at += poison.size()) {
-        if (actual.substr(at, poison.size()) != poison && !std::isnan(load_number(type, &actual[at], 0))) return true;
+        if (actual.substr(at, poison.size()) != poison && !std::isnan(load_number(type, &actual[at], 0)))
+            return true;
     }
     return false;
 }

@@ -21,7 +21,8 @@ struct Tolerance {
 Tolerance tolerance_for(const Argument& argument, const Verification& verify, std::string_view expected);
 
 /// Describes the first mismatch and counts all; nothing if there is none. Compares what both arrays have.
-std::optional<std::string> find_mismatch(const Argument& argument, std::string_view actual, std::string_view expected, const Tolerance& tolerance);
+std::optional<std::string> find_mismatch(const Argument& argument, std::string_view actual,
+                                         std::string_view expected, const Tolerance& tolerance);
 
 /// Whether an output shows any sign of work: an element that is neither poison nor NaN.
 bool holds_a_result(ElementType type, std::string_view actual);

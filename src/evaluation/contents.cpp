@@ -26,7 +26,8 @@ void fill_at_random(const Argument& argument, double scale, std::string& bytes) 
 }
 
 /// The scope, with the arguments that `expression` names. `scalars` keeps the bytes of vector scalars alive.
-Scope with_arguments(const Job& job, const Expression& expression, const Scope& scope, const ArgumentBytes& arrays, ArgumentBytes& scalars) {
+Scope with_arguments(const Job& job, const Expression& expression, const Scope& scope,
+                     const ArgumentBytes& arrays, ArgumentBytes& scalars) {
     Scope wider = scope;
     const std::vector<std::string> names = names_in(expression);
     scalars.resize(job.arguments.size());
@@ -35,9 +36,12 @@ Scope with_arguments(const Job& job, const Expression& expression, const Scope& 
         if (std::ranges::find(names, argument.name) == names.end()) continue;
         if (argument.is_scalar()) scalars[k] = scalar_bytes(argument, scope);
         const std::string& bytes = argument.is_scalar() ? scalars[k] : arrays[k];
-        if (bytes.empty()) fail_at(expression.origin, "'" + argument.name + "' has no values yet that this expression could use");
+        if (bytes.empty())
+            fail_at(expression.origin,
+                    "'" + argument.name + "' has no values yet that this expression could use");
         if (!argument.is_scalar() || argument.lanes > 1) {
-            wider.arrays[argument.name] = {argument.type, bytes.data(), bytes.size() / size_of(argument.type)};
+            wider.arrays[argument.name] = {argument.type, bytes.data(),
+                                           bytes.size() / size_of(argument.type)};
         } else if (is_floating(argument.type)) {
             wider.values[argument.name] = load_number(argument.type, bytes.data(), 0);
         } else {
@@ -47,23 +51,28 @@ Scope with_arguments(const Job& job, const Expression& expression, const Scope& 
     return wider;
 }
 
-std::string make_contents(const Job& job, const Argument& argument, const Contents& contents, const Scope& scope, const ArgumentBytes& others) {
+std::string make_contents(const Job& job, const Argument& argument, const Contents& contents,
+                          const Scope& scope, const ArgumentBytes& others) {
     using Kind = Contents::Kind;
     const Shape shape = shape_of(argument, scope);
-    if (contents.kind == Kind::npy_file || contents.kind == Kind::raw_file) return read_contents_file(job, argument, contents, shape);
+    if (contents.kind == Kind::npy_file || contents.kind == Kind::raw_file)
+        return read_contents_file(job, argument, contents, shape);
     std::string bytes(byte_size(argument, shape), '\0');
     if (contents.kind == Kind::random) fill_at_random(argument, contents.random_scale, bytes);
     if (contents.kind == Kind::expression) {
         ArgumentBytes scalars;
-        evaluate_elements(contents.text, with_arguments(job, contents.text, scope, others, scalars), argument.type, bytes.data(), bytes.size() / size_of(argument.type));
+        evaluate_elements(contents.text, with_arguments(job, contents.text, scope, others, scalars),
+                          argument.type, bytes.data(), bytes.size() / size_of(argument.type));
     }
     return bytes;
 }
 
 }  // namespace
 
-std::string initial_contents(const Job& job, const Argument& argument, const Scope& scope, const ArgumentBytes& others) {
-    const bool unfilled_scratch = argument.access == Access::scratch && argument.fill.kind == Contents::Kind::none;
+std::string initial_contents(const Job& job, const Argument& argument, const Scope& scope,
+                             const ArgumentBytes& others) {
+    const bool unfilled_scratch =
+        argument.access == Access::scratch && argument.fill.kind == Contents::Kind::none;
     if (!has_buffer(argument) || argument.access == Access::write || unfilled_scratch) return "";
     return make_contents(job, argument, argument.fill, scope, others);
 }
@@ -74,7 +83,8 @@ ArgumentBytes initial_contents(const Job& job, const Scope& scope) {
     for (const bool expressions : {false, true}) {
         for (std::size_t k = 0; k < initial.size(); ++k) {
             const Argument& argument = job.arguments[k];
-            if ((argument.fill.kind == Contents::Kind::expression) == expressions) initial[k] = initial_contents(job, argument, scope, initial);
+            if ((argument.fill.kind == Contents::Kind::expression) == expressions)
+                initial[k] = initial_contents(job, argument, scope, initial);
         }
     }
     return initial;
@@ -84,7 +94,8 @@ ArgumentBytes stated_outputs(const Job& job, const Scope& scope, const ArgumentB
     ArgumentBytes expected(job.arguments.size());
     for (std::size_t k = 0; k < expected.size(); ++k) {
         const Argument& argument = job.arguments[k];
-        if (argument.expect.kind != Contents::Kind::none) expected[k] = make_contents(job, argument, argument.expect, scope, initial);
+        if (argument.expect.kind != Contents::Kind::none)
+            expected[k] = make_contents(job, argument, argument.expect, scope, initial);
     }
     return expected;
 }
@@ -97,7 +108,8 @@ std::string contents_key(const Job& job, const Argument& argument, const Scope& 
         for (const std::string& name : names_in(contents->text)) {
             const auto other = std::ranges::find(job.arguments, name, &Argument::name);
             if (other != job.arguments.end() && other->is_scalar()) key.add(scalar_bytes(*other, scope));
-            if (const auto value = scope.values.find(name); value != scope.values.end()) key.add(to_text(value->second));
+            if (const auto value = scope.values.find(name); value != scope.values.end())
+                key.add(to_text(value->second));
         }
     }
     return key.digest();

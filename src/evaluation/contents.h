@@ -10,10 +10,12 @@ namespace tutti {
 /// The bytes of each of the job's arguments; empty where there are none.
 using ArgumentBytes = std::vector<std::string>;
 
-/// What each buffer holds before a launch. Outputs, and scratch without a fill, get none: they start as poison.
+/// What each buffer holds before a launch. Outputs, and scratch without a fill, get none: they start as
+/// poison.
 ArgumentBytes initial_contents(const Job& job, const Scope& scope);
 /// The same for one buffer, whose fill may use the `others`.
-std::string initial_contents(const Job& job, const Argument& argument, const Scope& scope, const ArgumentBytes& others);
+std::string initial_contents(const Job& job, const Argument& argument, const Scope& scope,
+                             const ArgumentBytes& others);
 /// The outputs that have an `expect` or `expect_file`.
 ArgumentBytes stated_outputs(const Job& job, const Scope& scope, const ArgumentBytes& initial);
 

@@ -8,12 +8,14 @@
 
 namespace tutti {
 
-/// Compares buffers where they are. It can only pass them: on any doubt the host looks, and says what is wrong.
+/// Compares buffers where they are. It can only pass them: on any doubt the host looks, and says what is
+/// wrong.
 class DeviceComparer {
 public:
     DeviceComparer(Device& device, Module& support);
 
-    bool surely_agree(Buffer& actual, Buffer& wanted, const BufferLayout& layout, CompareAs kind, const Tolerance& tolerance);
+    bool surely_agree(Buffer& actual, Buffer& wanted, const BufferLayout& layout, CompareAs kind,
+                      const Tolerance& tolerance);
 
 private:
     Device& device_;

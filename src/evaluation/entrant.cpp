@@ -26,8 +26,12 @@ private:
 
 }  // namespace
 
-Entrant::Entrant(Workbench& bench, WorkloadSupply& supply, const Request& request, const Contender& contender, Measurement& measurement)
-    : bench_(bench), supply_(supply), request_(request), measurement_(measurement),
+Entrant::Entrant(Workbench& bench, WorkloadSupply& supply, const Request& request, const Contender& contender,
+                 Measurement& measurement)
+    : bench_(bench),
+      supply_(supply),
+      request_(request),
+      measurement_(measurement),
       scope_(configuration_scope(request.constants, bench.info().model, contender.configuration)) {
     const PhaseClock clock(measurement_.phases.setup_ms);
     bench_.begin(Step::Activity::loading);
@@ -81,7 +85,8 @@ void Entrant::ask_verifier() {
     seen.restore_all();
     bench_.begin(Step::Activity::verifier);
     const auto module = host.load(*request_.verifier);  // NOLINT(bugprone-unchecked-optional-access)
-    std::vector<Launch> call = seen.bind(code_of(job, Role::verifier), bench_.language_of(Role::verifier), scope_, *module);
+    std::vector<Launch> call =
+        seen.bind(code_of(job, Role::verifier), bench_.language_of(Role::verifier), scope_, *module);
     call.front().returns_time = true;
     const double answer = host.prepare(call, 1)->run().value_or(0);
     if (answer != 0) throw DeviceError(Status::wrong_result, fmt::format("the verifier returned {}", answer));
@@ -95,7 +100,8 @@ double Entrant::run(Sequence& sequence) {
         if (bench_.job().measure.cold_cache) bench_.flush_cache();
         const std::optional<double> time = sequence.run();
         if (!time) continue;
-        if (!(*time > 0) || std::isinf(*time)) throw DeviceError(Status::wrong_result, fmt::format("it gave {} ms as its time", *time));
+        if (!(*time > 0) || std::isinf(*time))
+            throw DeviceError(Status::wrong_result, fmt::format("it gave {} ms as its time", *time));
         return *time;
     }
     throw DeviceError(Status::launch_error, "the host was too busy to queue a launch in time");
@@ -110,11 +116,14 @@ void Entrant::sample() {
     calibrated_ = true;
     Device& device = bench_.device_for(Role::kernel);
     const bool cold = bench_.job().measure.cold_cache;
-    // In a launch this long, a cold instruction cache is lost in the noise: the verified one is a fair sample.
+    // In a launch this long, a cold instruction cache is lost in the noise: the verified one is a fair
+    // sample.
     constexpr double long_ms = 2;
-    const bool reuse = device.first_launch_counts() && !cold && request_.mode == Request::Mode::time && first_launch_ms_.value_or(0) > long_ms;
+    const bool reuse = device.first_launch_counts() && !cold && request_.mode == Request::Mode::time &&
+                       first_launch_ms_.value_or(0) > long_ms;
     double time = reuse ? first_launch_ms_.value_or(0) : run(*once_);
-    const unsigned repeats = cold || workload_->has_used_up() ? 1 : launches_per_sample(time, launches_.size());
+    const unsigned repeats =
+        cold || workload_->has_used_up() ? 1 : launches_per_sample(time, launches_.size());
     if (repeats > 1) {
         batch_ = device.prepare(launches_, repeats);
         run(*batch_);
@@ -140,9 +149,11 @@ void Entrant::measure_energy(const Nvml& sensors) {
     constexpr double burst_ms = 20;
     const double most = std::max(1.0, 2000.0 / static_cast<double>(launches_.size()));
     const bool alone = workload_->has_used_up() || bench_.job().measure.cold_cache;
-    const auto repeats = static_cast<unsigned>(alone ? 1 : std::clamp(burst_ms / measurement_.time_ms, 1.0, most));
+    const auto repeats =
+        static_cast<unsigned>(alone ? 1 : std::clamp(burst_ms / measurement_.time_ms, 1.0, most));
     const auto burst = bench_.device_for(Role::kernel).prepare(launches_, repeats);
-    const auto watts = measure_power([&] { return sensors.energy_joules(); }, [&] { run(*burst); }, bench_.job().measure.energy_seconds);
+    const auto watts = measure_power([&] { return sensors.energy_joules(); }, [&] { run(*burst); },
+                                     bench_.job().measure.energy_seconds);
     measurement_.power_w = watts.value_or(not_measured);
     measurement_.energy_j = measurement_.power_w * measurement_.time_ms / 1e3;
 }

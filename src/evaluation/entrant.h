@@ -11,7 +11,8 @@ namespace tutti {
 /// One configuration, loaded on the device and bound to its buffers. A failure of its own is a DeviceError.
 class Entrant {
 public:
-    Entrant(Workbench& bench, WorkloadSupply& supply, const Request& request, const Contender& contender, Measurement& measurement);
+    Entrant(Workbench& bench, WorkloadSupply& supply, const Request& request, const Contender& contender,
+            Measurement& measurement);
 
     /// Launches once on fresh buffers and checks all of them.
     void verify();

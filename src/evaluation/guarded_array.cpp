@@ -16,7 +16,9 @@ BufferLayout guarded_layout(const Argument& argument, const Shape& shape) {
     const std::size_t size = byte_size(argument, shape);
     BufferLayout layout{(size + 15) / 16 * 16 + 2 * guard_bytes, guard_bytes, size};
     if (argument.memory == Memory::texture) {
-        layout.texture = {argument.type, argument.lanes, shape.back(), shape.size() > 1 ? shape.front() : 0, argument.linear_filter, argument.zero_border};
+        layout.texture = {argument.type,          argument.lanes,
+                          shape.back(),           shape.size() > 1 ? shape.front() : 0,
+                          argument.linear_filter, argument.zero_border};
     }
     return layout;
 }
@@ -38,14 +40,21 @@ void fill_guard(std::span<char> zone, ElementType type, std::mt19937_64& random)
 
 void fill_with_poison(std::span<char> data, ElementType type) {
     std::size_t done = poison_of(type).copy(data.data(), data.size());
-    for (; done < data.size(); done *= 2) std::memcpy(&data[done], data.data(), std::min(done, data.size() - done));
+    for (; done < data.size(); done *= 2)
+        std::memcpy(&data[done], data.data(), std::min(done, data.size() - done));
 }
 
 }  // namespace
 
-GuardedArray::GuardedArray(Device& device, DeviceComparer* comparer, const Argument& argument, Shape shape, std::string_view initial)
-    : device_(device), comparer_(comparer), argument_(argument), shape_(std::move(shape)), layout_(guarded_layout(argument, shape_)),
-      is_used_up_(argument.access != Access::read && !initial.empty()), image_(layout_.total, '\0') {
+GuardedArray::GuardedArray(Device& device, DeviceComparer* comparer, const Argument& argument, Shape shape,
+                           std::string_view initial)
+    : device_(device),
+      comparer_(comparer),
+      argument_(argument),
+      shape_(std::move(shape)),
+      layout_(guarded_layout(argument, shape_)),
+      is_used_up_(argument.access != Access::read && !initial.empty()),
+      image_(layout_.total, '\0') {
     const std::span<char> whole(image_);
     std::mt19937_64 random(std::hash<std::string>{}(argument.name));
     fill_guard(whole.first(layout_.offset), argument.type, random);
@@ -96,8 +105,12 @@ void GuardedArray::trade_contents(GuardedArray& other) {
 
 bool GuardedArray::passes_on_device() {
     if (comparer_ == nullptr) return false;
-    if (device_expected_) return comparer_->surely_agree(*live_, *device_expected_, layout_, compare_as(argument_.type), tolerance_);
-    return comparer_->surely_agree(*live_, *device_image_, layout_, argument_.access == Access::read ? CompareAs::exact : CompareAs::ignored, {});
+    if (device_expected_)
+        return comparer_->surely_agree(*live_, *device_expected_, layout_, compare_as(argument_.type),
+                                       tolerance_);
+    return comparer_->surely_agree(*live_, *device_image_, layout_,
+                                   argument_.access == Access::read ? CompareAs::exact : CompareAs::ignored,
+                                   {});
 }
 
 void GuardedArray::check_guards() {
@@ -108,9 +121,11 @@ void GuardedArray::check_guards() {
     const auto length = static_cast<std::ptrdiff_t>(layout_.size) / width;
     const auto check_zone = [&](std::size_t begin, std::size_t end) {
         if (std::memcmp(&read_back_[begin], &image_[begin], end - begin) == 0) return;
-        const auto changed = std::mismatch(&read_back_[begin], &read_back_[end], &image_[begin]).first - read_back_.data();
+        const auto changed =
+            std::mismatch(&read_back_[begin], &read_back_[end], &image_[begin]).first - read_back_.data();
         const std::ptrdiff_t index = changed / width - static_cast<std::ptrdiff_t>(layout_.offset) / width;
-        throw DeviceError(Status::out_of_bounds, fmt::format("wrote to {}[{}], outside its {} elements", argument_.name, index, length));
+        throw DeviceError(Status::out_of_bounds, fmt::format("wrote to {}[{}], outside its {} elements",
+                                                             argument_.name, index, length));
     };
     check_zone(layout_.offset + layout_.size, layout_.total);
     check_zone(0, layout_.offset);
@@ -120,10 +135,12 @@ void GuardedArray::check_contents() {
     if (passed_on_device_) return;
     const std::string_view actual = inner(read_back_);
     if (argument_.access == Access::read && actual != initial()) {
-        const std::string change = find_mismatch(argument_, actual, initial(), {}).value_or(argument_.name + " differs in the bits of a zero or NaN");
+        const std::string change = find_mismatch(argument_, actual, initial(), {})
+                                       .value_or(argument_.name + " differs in the bits of a zero or NaN");
         throw DeviceError(Status::wrong_result, "changed a read-only input: " + change);
     }
-    if (const auto mismatch = find_mismatch(argument_, actual, expected_, tolerance_)) throw DeviceError(Status::wrong_result, *mismatch);
+    if (const auto mismatch = find_mismatch(argument_, actual, expected_, tolerance_))
+        throw DeviceError(Status::wrong_result, *mismatch);
 }
 
 }  // namespace tutti

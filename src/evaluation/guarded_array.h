@@ -12,8 +12,10 @@ namespace tutti {
 /// An argument's buffer between two guard zones, with what it should hold before and after a launch.
 class GuardedArray {
 public:
-    /// Empty `initial` contents mean poison. With a comparer, copies stay on the device to restore and verify by.
-    GuardedArray(Device& device, DeviceComparer* comparer, const Argument& argument, Shape shape, std::string_view initial);
+    /// Empty `initial` contents mean poison. With a comparer, copies stay on the device to restore and verify
+    /// by.
+    GuardedArray(Device& device, DeviceComparer* comparer, const Argument& argument, Shape shape,
+                 std::string_view initial);
 
     void expect(std::string expected, const Tolerance& tolerance);
     void restore();
@@ -36,7 +38,9 @@ public:
     std::string_view read();
 
 private:
-    std::string_view inner(const std::string& image) const { return std::string_view(image).substr(layout_.offset, layout_.size); }
+    std::string_view inner(const std::string& image) const {
+        return std::string_view(image).substr(layout_.offset, layout_.size);
+    }
     std::unique_ptr<Buffer> upload(const std::string& image) const;
     bool passes_on_device();
 

@@ -10,9 +10,12 @@ namespace {
 constexpr std::int64_t most_steps = 10000;
 constexpr double most_bytes = 0x1p50;
 
-std::size_t at_least(std::int64_t least, const Expression& expression, const Scope& scope, std::string_view what) {
+std::size_t at_least(std::int64_t least, const Expression& expression, const Scope& scope,
+                     std::string_view what) {
     const std::int64_t value = evaluate_integer(expression, scope);
-    if (value < least) fail_at(expression.origin, fmt::format("{} must be at least {}, but '{}' is {}", what, least, expression.text, value));
+    if (value < least)
+        fail_at(expression.origin,
+                fmt::format("{} must be at least {}, but '{}' is {}", what, least, expression.text, value));
     return value;
 }
 
@@ -25,10 +28,12 @@ void set_geometry(Launch& launch, const Stage& stage, const Scope& scope) {
         const std::size_t divisor = at_least(1, stage.grid_div.at(axis), scope, "a grid divisor");
         launch.grid.at(axis) = (size - 1) / divisor + 1;
     }
-    if (!stage.shared_memory.empty()) launch.shared_bytes = at_least(0, stage.shared_memory, scope, "shared memory");
+    if (!stage.shared_memory.empty())
+        launch.shared_bytes = at_least(0, stage.shared_memory, scope, "shared memory");
 }
 
-void pass_argument(Launch& launch, const Argument& argument, Language language, const Scope& scope, Buffer* buffer) {
+void pass_argument(Launch& launch, const Argument& argument, Language language, const Scope& scope,
+                   Buffer* buffer) {
     using Kind = LaunchArgument::Kind;
     if (argument.is_scalar()) {
         launch.arguments.push_back({Kind::scalar, argument.name, scalar_bytes(argument, scope)});
@@ -46,13 +51,16 @@ void pass_argument(Launch& launch, const Argument& argument, Language language, 
 
 }  // namespace
 
-Scope configuration_scope(const NamedValues& constants, const DeviceModel& device, const NamedValues& configuration) {
+Scope configuration_scope(const NamedValues& constants, const DeviceModel& device,
+                          const NamedValues& configuration) {
     Scope scope = scope_of(constants, device);
     scope.add(configuration).values.try_emplace("step", std::int64_t{0});
     return scope;
 }
 
-bool has_buffer(const Argument& argument) { return !argument.is_scalar() && argument.memory != Memory::local; }
+bool has_buffer(const Argument& argument) {
+    return !argument.is_scalar() && argument.memory != Memory::local;
+}
 
 Shape shape_of(const Argument& argument, const Scope& scope) {
     Shape shape;
@@ -63,7 +71,9 @@ Shape shape_of(const Argument& argument, const Scope& scope) {
 std::size_t byte_size(const Argument& argument, const Shape& shape) {
     auto bytes = static_cast<double>(size_of(argument.type) * argument.lanes);
     for (const std::uint64_t axis : shape) bytes *= static_cast<double>(axis);
-    if (bytes > most_bytes) fail_at(argument.origin, fmt::format("'{}' does not fit in any memory: it has {:.3g} bytes", argument.name, bytes));
+    if (bytes > most_bytes)
+        fail_at(argument.origin,
+                fmt::format("'{}' does not fit in any memory: it has {:.3g} bytes", argument.name, bytes));
     return static_cast<std::size_t>(bytes);
 }
 
@@ -78,25 +88,29 @@ std::string scalar_bytes(const Argument& argument, const Scope& scope) {
         const std::int64_t value = evaluate_integer(expression, scope);
         store_integer(argument.type, bytes.data(), lane, value);
         if (load_number(argument.type, bytes.data(), lane) != static_cast<double>(value)) {
-            fail_at(expression.origin, fmt::format("{} does not fit in '{}', which is {}", value, argument.name, name_of(argument.type)));
+            fail_at(expression.origin, fmt::format("{} does not fit in '{}', which is {}", value,
+                                                   argument.name, name_of(argument.type)));
         }
     }
     return bytes;
 }
 
-std::vector<Launch> plan_launches(const Job& job, const Code& code, Language language, Scope scope, Module& module, std::vector<Buffer*> buffers) {
+std::vector<Launch> plan_launches(const Job& job, const Code& code, Language language, Scope scope,
+                                  Module& module, std::vector<Buffer*> buffers) {
     std::vector<Launch> launches;
     const auto set_step = [&](std::size_t step) { scope.values["step"] = static_cast<std::int64_t>(step); };
     for (std::size_t entry = 0; entry < code.stages.size(); ++entry) {
         const Stage& stage = code.stages[entry];
         set_step(0);
         const std::size_t steps = stage.repeat.empty() ? 1 : at_least(0, stage.repeat, scope, "repeat");
-        if (steps > most_steps) fail_at(stage.repeat.origin, fmt::format("repeat is {}; the limit is {}", steps, most_steps));
+        if (steps > most_steps)
+            fail_at(stage.repeat.origin, fmt::format("repeat is {}; the limit is {}", steps, most_steps));
         for (std::size_t step = 0; step < steps; ++step) {
             set_step(step);
             Launch launch{.module = &module, .entry = entry, .returns_time = code.returns_time};
             if (!is_host_code(language)) set_geometry(launch, stage, scope);
-            for (const std::uint32_t k : stage.arguments) pass_argument(launch, job.arguments[k], language, scope, buffers[k]);
+            for (const std::uint32_t k : stage.arguments)
+                pass_argument(launch, job.arguments[k], language, scope, buffers[k]);
             launches.push_back(std::move(launch));
             if (stage.swap.size() == 2) std::swap(buffers[stage.swap[0]], buffers[stage.swap[1]]);
         }

@@ -11,7 +11,8 @@ namespace tutti {
 using Shape = std::vector<std::uint64_t>;
 
 /// Constants, device attributes and parameters, with `step` at 0.
-Scope configuration_scope(const NamedValues& constants, const DeviceModel& device, const NamedValues& configuration);
+Scope configuration_scope(const NamedValues& constants, const DeviceModel& device,
+                          const NamedValues& configuration);
 
 /// Whether the argument is an array in a buffer, rather than a scalar or local memory.
 bool has_buffer(const Argument& argument);
@@ -20,6 +21,7 @@ std::size_t byte_size(const Argument& argument, const Shape& shape);
 std::string scalar_bytes(const Argument& argument, const Scope& scope);
 
 /// Every launch of one run of the code, in order. `buffers` has a place for each of the job's arguments.
-std::vector<Launch> plan_launches(const Job& job, const Code& code, Language language, Scope scope, Module& module, std::vector<Buffer*> buffers);
+std::vector<Launch> plan_launches(const Job& job, const Code& code, Language language, Scope scope,
+                                  Module& module, std::vector<Buffer*> buffers);
 
 }  // namespace tutti

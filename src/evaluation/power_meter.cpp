@@ -27,7 +27,8 @@ std::optional<CounterStep> await_counter_step(const std::function<std::optional<
 
 }  // namespace
 
-std::optional<double> measure_power(const std::function<std::optional<double>()>& read_joules, const std::function<void()>& work, double seconds) {
+std::optional<double> measure_power(const std::function<std::optional<double>()>& read_joules,
+                                    const std::function<void()>& work, double seconds) {
     auto watts = std::async(std::launch::async, [&]() -> std::optional<double> {
         constexpr double settle_seconds = 0.2;
         std::this_thread::sleep_for(std::chrono::duration<double>(settle_seconds));

@@ -17,7 +17,9 @@ struct Contender {
     Binary binary;
 
     template <class Archive>
-    void serialize(Archive& archive) { archive(configuration, binary); }
+    void serialize(Archive& archive) {
+        archive(configuration, binary);
+    }
 };
 
 /// One piece of work for a device process. It holds all that a freshly started one needs.
@@ -34,7 +36,9 @@ struct Request {
     bool return_outputs = false;
 
     template <class Archive>
-    void serialize(Archive& archive) { archive(mode, constants, contenders, oracle, verifier, support, best_ms, return_outputs); }
+    void serialize(Archive& archive) {
+        archive(mode, constants, contenders, oracle, verifier, support, best_ms, return_outputs);
+    }
 };
 
 struct SavedOutput {
@@ -42,7 +46,9 @@ struct SavedOutput {
     NpyArray array;
 
     template <class Archive>
-    void serialize(Archive& archive) { archive(name, array.type, array.shape, array.data); }
+    void serialize(Archive& archive) {
+        archive(name, array.type, array.shape, array.data);
+    }
 };
 
 struct Outcome {
@@ -50,7 +56,9 @@ struct Outcome {
     std::vector<SavedOutput> outputs;
 
     template <class Archive>
-    void serialize(Archive& archive) { archive(measurements, outputs); }
+    void serialize(Archive& archive) {
+        archive(measurements, outputs);
+    }
 };
 
 /// What the device process is about to do: who is to blame if it dies, and how long it may take.
@@ -62,7 +70,9 @@ struct Step {
 
     bool operator==(const Step&) const = default;
     template <class Archive>
-    void serialize(Archive& archive) { archive(activity, contender, seconds); }
+    void serialize(Archive& archive) {
+        archive(activity, contender, seconds);
+    }
 };
 
 using Announce = std::function<void(const Step&)>;

@@ -23,7 +23,8 @@ bool read_exactly(int descriptor, std::span<char> bytes, off_t& position) {
 
 void Stash::put(const std::string& key, const WorkloadData& data) const {
     const std::string name = "the copy of the inputs";
-    if (::ftruncate(descriptor_, 0) != 0 || ::lseek(descriptor_, 0, SEEK_SET) != 0) fail_with_errno("cannot clear " + name);
+    if (::ftruncate(descriptor_, 0) != 0 || ::lseek(descriptor_, 0, SEEK_SET) != 0)
+        fail_with_errno("cannot clear " + name);
     write_all(descriptor_, key, name);
     for (const ArgumentBytes* arrays : {&data.initial, &data.expected}) {
         for (const std::string& bytes : *arrays) {
@@ -42,7 +43,8 @@ std::optional<WorkloadData> Stash::find(const std::string& key, std::size_t argu
     for (ArgumentBytes* arrays : {&data.initial, &data.expected}) {
         for (std::string& bytes : *arrays) {
             std::uint64_t size = 0;
-            if (!read_exactly(descriptor_, {reinterpret_cast<char*>(&size), sizeof size}, position)) return std::nullopt;
+            if (!read_exactly(descriptor_, {reinterpret_cast<char*>(&size), sizeof size}, position))
+                return std::nullopt;
             bytes.resize(size);
             if (!read_exactly(descriptor_, bytes, position)) return std::nullopt;
         }

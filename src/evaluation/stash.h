@@ -12,8 +12,8 @@ struct WorkloadData {
     ArgumentBytes expected;
 };
 
-/// Keeps one workload's data in a file that outlives the device process, so that a restart after a fault need not
-/// run the reference again.
+/// Keeps one workload's data in a file that outlives the device process, so that a restart after a fault need
+/// not run the reference again.
 class Stash {
 public:
     /// Borrows the descriptor.

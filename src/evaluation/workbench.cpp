@@ -5,7 +5,11 @@
 namespace tutti {
 
 Workbench::Workbench(const Job& job, DeviceInfo info, std::unique_ptr<Device> device, Announce announce)
-    : job_(job), info_(std::move(info)), announce_(std::move(announce)), device_(std::move(device)), host_(open_device(info_, Language::c)) {}
+    : job_(job),
+      info_(std::move(info)),
+      announce_(std::move(announce)),
+      device_(std::move(device)),
+      host_(open_device(info_, Language::c)) {}
 
 Device& Workbench::device_for(Role role) {
     return role != Role::kernel && backend_of(language_of(role)) == Backend::host ? *host_ : *device_;
@@ -21,7 +25,8 @@ void Workbench::load_support(const Binary& binary) {
 void Workbench::flush_cache() {
     if (!flush_buffers_[1]) {
         // OpenCL drivers often report a smaller cache than the last level.
-        const std::size_t size = std::clamp<std::int64_t>(2 * info_.model.attribute("l2_cache"), 64 << 20, 512 << 20);
+        const std::size_t size =
+            std::clamp<std::int64_t>(2 * info_.model.attribute("l2_cache"), 64 << 20, 512 << 20);
         for (auto& buffer : flush_buffers_) buffer = device_->allocate({size, 0, size});
         flush_buffers_[0]->write(std::string(size, '\1'));
     }

@@ -11,8 +11,13 @@ void Workload::for_each_array(Action action) const {
     }
 }
 
-Workload::Workload(const Job& job, Device& device, DeviceComparer* comparer, const Scope& scope, const ArgumentBytes& initial)
-    : job_(job), device_(device), comparer_(comparer), arrays_(job.arguments.size()), keys_(job.arguments.size()) {
+Workload::Workload(const Job& job, Device& device, DeviceComparer* comparer, const Scope& scope,
+                   const ArgumentBytes& initial)
+    : job_(job),
+      device_(device),
+      comparer_(comparer),
+      arrays_(job.arguments.size()),
+      keys_(job.arguments.size()) {
     for (std::size_t k = 0; k < arrays_.size(); ++k) {
         if (has_buffer(job.arguments[k])) place(k, scope, initial[k]);
     }
@@ -20,7 +25,8 @@ Workload::Workload(const Job& job, Device& device, DeviceComparer* comparer, con
 
 void Workload::place(std::size_t argument, const Scope& scope, std::string_view initial) {
     const Argument& described = job_.arguments[argument];
-    arrays_[argument] = std::make_shared<GuardedArray>(device_, comparer_, described, shape_of(described, scope), initial);
+    arrays_[argument] =
+        std::make_shared<GuardedArray>(device_, comparer_, described, shape_of(described, scope), initial);
     keys_[argument] = contents_key(job_, described, scope);
 }
 
@@ -35,11 +41,14 @@ void Workload::expect(ArgumentBytes expected) {
 void Workload::fit_scratch(const Scope& scope) {
     for (std::size_t k = 0; k < arrays_.size(); ++k) {
         const Argument& argument = job_.arguments[k];
-        if (!arrays_[k] || argument.access != Access::scratch || keys_[k] == contents_key(job_, argument, scope)) continue;
+        if (!arrays_[k] || argument.access != Access::scratch ||
+            keys_[k] == contents_key(job_, argument, scope))
+            continue;
         ArgumentBytes others(arrays_.size());
         if (argument.fill.kind == Contents::Kind::expression) {
             for (const std::string& name : names_in(argument.fill.text)) {
-                const std::size_t other = std::ranges::find(job_.arguments, name, &Argument::name) - job_.arguments.begin();
+                const std::size_t other =
+                    std::ranges::find(job_.arguments, name, &Argument::name) - job_.arguments.begin();
                 if (other < arrays_.size() && arrays_[other]) others[other] = arrays_[other]->initial();
             }
         }
@@ -47,18 +56,21 @@ void Workload::fit_scratch(const Scope& scope) {
     }
 }
 
-std::vector<Launch> Workload::bind(const Code& code, Language language, const Scope& scope, Module& module) const {
+std::vector<Launch> Workload::bind(const Code& code, Language language, const Scope& scope,
+                                   Module& module) const {
     for_each_array([&](GuardedArray& array) {
         if (!array.argument().symbol.empty()) module.set_symbol(array.argument().symbol, array.initial());
     });
     std::vector<Buffer*> buffers(arrays_.size());
-    std::ranges::transform(arrays_, buffers.begin(), [](const auto& array) { return array ? &array->buffer() : nullptr; });
+    std::ranges::transform(arrays_, buffers.begin(),
+                           [](const auto& array) { return array ? &array->buffer() : nullptr; });
     return plan_launches(job_, code, language, scope, module, std::move(buffers));
 }
 
 void Workload::settle_swaps(const Code& code, const Scope& scope) const {
     for (const Stage& stage : code.stages) {
-        if (stage.swap.empty() || (!stage.repeat.empty() && evaluate_integer(stage.repeat, scope) % 2 == 0)) continue;
+        if (stage.swap.empty() || (!stage.repeat.empty() && evaluate_integer(stage.repeat, scope) % 2 == 0))
+            continue;
         arrays_[stage.swap[0]]->trade_contents(*arrays_[stage.swap[1]]);
     }
 }
@@ -94,7 +106,9 @@ ArgumentBytes Workload::read_outputs() const {
 ArgumentBytes Workload::read_all() const {
     ArgumentBytes contents(arrays_.size());
     for (std::size_t k = 0; k < arrays_.size(); ++k) {
-        if (arrays_[k]) contents[k] = job_.arguments[k].access == Access::read ? arrays_[k]->initial() : arrays_[k]->read();
+        if (arrays_[k])
+            contents[k] =
+                job_.arguments[k].access == Access::read ? arrays_[k]->initial() : arrays_[k]->read();
     }
     return contents;
 }

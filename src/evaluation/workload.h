@@ -11,7 +11,8 @@ namespace tutti {
 /// The job's arrays on one device, at one configuration's sizes. Copies share their arrays.
 class Workload {
 public:
-    Workload(const Job& job, Device& device, DeviceComparer* comparer, const Scope& scope, const ArgumentBytes& initial);
+    Workload(const Job& job, Device& device, DeviceComparer* comparer, const Scope& scope,
+             const ArgumentBytes& initial);
 
     void expect(ArgumentBytes expected);
     /// Replaces the scratch arrays whose size or fill is another in this scope.

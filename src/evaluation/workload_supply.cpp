@@ -22,7 +22,8 @@ std::string mebibytes(double bytes) { return fmt::format("{:.0f} MiB", bytes / (
 
 WorkloadSupply::WorkloadSupply(Workbench& bench, Stash stash) : bench_(bench), stash_(stash) {
     for (const Argument& argument : bench.job().arguments) {
-        for (const Expression& axis : argument.shape) sizes_vary_ |= has_buffer(argument) && names_a_parameter(bench.job(), axis);
+        for (const Expression& axis : argument.shape)
+            sizes_vary_ |= has_buffer(argument) && names_a_parameter(bench.job(), axis);
     }
 }
 
@@ -33,7 +34,8 @@ bool WorkloadSupply::has_host_reference() const {
 std::string WorkloadSupply::inputs_key(const Scope& scope) const {
     Hasher key;
     for (const Argument& argument : bench_.job().arguments) {
-        if (has_buffer(argument) && argument.access != Access::scratch) key.add(contents_key(bench_.job(), argument, scope));
+        if (has_buffer(argument) && argument.access != Access::scratch)
+            key.add(contents_key(bench_.job(), argument, scope));
     }
     return key.digest();
 }
@@ -42,7 +44,9 @@ std::string WorkloadSupply::scalars_key(const Scope& scope) const {
     Hasher key;
     for (const Argument& argument : bench_.job().arguments) {
         if (!argument.is_scalar()) continue;
-        if (std::ranges::any_of(argument.value, [&](const Expression& lane) { return names_a_parameter(bench_.job(), lane); })) {
+        if (std::ranges::any_of(argument.value, [&](const Expression& lane) {
+                return names_a_parameter(bench_.job(), lane);
+            })) {
             key.add(scalar_bytes(argument, scope));
         }
     }
@@ -66,28 +70,35 @@ bool WorkloadSupply::check_fit(const Scope& scope) const {
         if (!has_buffer(argument)) continue;
         const auto bytes = static_cast<double>(byte_size(argument, shape_of(argument, scope)));
         if (bytes > largest_buffer) {
-            throw OutOfMemory(fmt::format("'{}' has {}, and the largest buffer is {}", argument.name, mebibytes(bytes), mebibytes(largest_buffer)));
+            throw OutOfMemory(fmt::format("'{}' has {}, and the largest buffer is {}", argument.name,
+                                          mebibytes(bytes), mebibytes(largest_buffer)));
         }
         total += bytes;
     }
-    if (total > device_memory) throw OutOfMemory(fmt::format("they need {} of its {}", mebibytes(total), mebibytes(device_memory)));
+    if (total > device_memory)
+        throw OutOfMemory(fmt::format("they need {} of its {}", mebibytes(total), mebibytes(device_memory)));
     constexpr double host_copies = 4;
     if (host_copies * total > host_memory) {
-        throw OutOfMemory(fmt::format("the copies to verify them by need {} of the host's {}", mebibytes(host_copies * total), mebibytes(host_memory)));
+        throw OutOfMemory(fmt::format("the copies to verify them by need {} of the host's {}",
+                                      mebibytes(host_copies * total), mebibytes(host_memory)));
     }
     return 3 * total < 0.8 * device_memory;
 }
 
-ArgumentBytes WorkloadSupply::ask_oracle(const Request& request, const Scope& scope, const ArgumentBytes& initial) {
+ArgumentBytes WorkloadSupply::ask_oracle(const Request& request, const Scope& scope,
+                                         const ArgumentBytes& initial) {
     const Job& job = bench_.job();
     const Contender& oracle = request.oracle.value();  // NOLINT(bugprone-unchecked-optional-access)
     const Role role = job.verify.reference ? Role::reference : Role::kernel;
-    const Scope own_scope = has_host_reference() ? scope : configuration_scope(request.constants, bench_.info().model, oracle.configuration);
+    const Scope own_scope = has_host_reference() ? scope
+                                                 : configuration_scope(request.constants, bench_.info().model,
+                                                                       oracle.configuration);
     const bool same_inputs = inputs_key(own_scope) == inputs_key(scope);
     const ArgumentBytes own_inputs = same_inputs ? ArgumentBytes() : initial_contents(job, own_scope);
 
     Device& device = bench_.device_for(role);
-    Workload workload(job, device, nullptr, same_inputs ? scope : own_scope, same_inputs ? initial : own_inputs);
+    Workload workload(job, device, nullptr, same_inputs ? scope : own_scope,
+                      same_inputs ? initial : own_inputs);
     workload.fit_scratch(own_scope);
     workload.restore_all();
     bench_.begin(Step::Activity::oracle);
@@ -99,8 +110,14 @@ ArgumentBytes WorkloadSupply::ask_oracle(const Request& request, const Scope& sc
     ArgumentBytes outputs = workload.read_outputs();
     for (std::size_t k = 0; k < outputs.size(); ++k) {
         const Argument& argument = job.arguments[k];
-        if (outputs[k].empty() || argument.expect.kind != Contents::Kind::none || holds_a_result(argument.type, outputs[k])) continue;
-        throw DeviceError(Status::wrong_result, fmt::format("left no number in '{}'; if it also reads that buffer, give it access = \"read_write\"", argument.name));
+        if (outputs[k].empty() || argument.expect.kind != Contents::Kind::none ||
+            holds_a_result(argument.type, outputs[k]))
+            continue;
+        throw DeviceError(
+            Status::wrong_result,
+            fmt::format(
+                "left no number in '{}'; if it also reads that buffer, give it access = \"read_write\"",
+                argument.name));
     }
     bench_.begin(Step::Activity::preparing);
     return outputs;
@@ -121,8 +138,12 @@ WorkloadData WorkloadSupply::make_data(const Request& request, const Scope& scop
 Workload WorkloadSupply::workload_for(const Request& request, const Scope& scope) {
     const Job& job = bench_.job();
     const bool follows_baseline = request.oracle && !has_host_reference();
-    const std::string key = Hasher().add(to_text(request.constants)).add(inputs_key(scope)).add(pinned_scalars_)
-                                .add(follows_baseline ? to_text(request.oracle->configuration) : "").digest();
+    const std::string key = Hasher()
+                                .add(to_text(request.constants))
+                                .add(inputs_key(scope))
+                                .add(pinned_scalars_)
+                                .add(follows_baseline ? to_text(request.oracle->configuration) : "")
+                                .digest();
     try {
         const bool has_room = check_fit(scope);
         if (!current_ || key != key_) {
@@ -131,10 +152,12 @@ Workload WorkloadSupply::workload_for(const Request& request, const Scope& scope
             if (!data) stash_.put(key, data.emplace(make_data(request, scope)));
             for (std::size_t k = 0; k < job.arguments.size(); ++k) {
                 // The stash may hold another configuration's scratch.
-                if (job.arguments[k].access == Access::scratch) data->initial[k] = initial_contents(job, job.arguments[k], scope, data->initial);
+                if (job.arguments[k].access == Access::scratch)
+                    data->initial[k] = initial_contents(job, job.arguments[k], scope, data->initial);
             }
             const bool on_device = job.verify.on_device.value_or(bench_.info().is_gpu && has_room);
-            Workload workload(job, bench_.device_for(Role::kernel), on_device ? bench_.comparer() : nullptr, scope, data->initial);
+            Workload workload(job, bench_.device_for(Role::kernel), on_device ? bench_.comparer() : nullptr,
+                              scope, data->initial);
             workload.expect(std::move(data->expected));
             current_.emplace(workload);
             key_ = key;
@@ -142,7 +165,8 @@ Workload WorkloadSupply::workload_for(const Request& request, const Scope& scope
         current_->fit_scratch(scope);
         return *current_;
     } catch (const OutOfMemory& error) {
-        const std::string cause = fmt::format("the buffers do not fit on {}: {}", bench_.info().model.name, error.what());
+        const std::string cause =
+            fmt::format("the buffers do not fit on {}: {}", bench_.info().model.name, error.what());
         if (sizes_vary_) throw OutOfMemory(cause);
         fail_at({job.path}, cause);
     }

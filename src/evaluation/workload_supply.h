@@ -8,7 +8,8 @@
 
 namespace tutti {
 
-/// Makes inputs and expected outputs, and keeps them on the device for as long as configurations can share them.
+/// Makes inputs and expected outputs, and keeps them on the device for as long as configurations can share
+/// them.
 class WorkloadSupply {
 public:
     WorkloadSupply(Workbench& bench, Stash stash);

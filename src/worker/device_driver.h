@@ -7,6 +7,7 @@
 namespace tutti {
 
 /// Runs one device's tasks, until the worker stops or the device is found sick.
-void drive_device(const Job& job, const Assign& assignment, std::uint32_t device, TaskBoard& board, Outbox& outbox, const std::stop_token& stop);
+void drive_device(const Job& job, const Assign& assignment, std::uint32_t device, TaskBoard& board,
+                  Outbox& outbox, const std::stop_token& stop);
 
 }  // namespace tutti

@@ -10,15 +10,16 @@
 
 namespace tutti {
 
-/// Finds out what this rank can run and compile. Drivers are loaded in a child, since they start threads and take
-/// over signals.
+/// Finds out what this rank can run and compile. Drivers are loaded in a child, since they start threads and
+/// take over signals.
 class DeviceProbe {
 public:
     /// Without a job it lists the devices of every backend.
     Hello survey(const Job* job, const DeviceFilter& filter, const std::stop_token& stop);
 
 private:
-    std::vector<DeviceInfo> ask(Backend backend, const std::stop_token& stop, std::vector<std::string>& notes);
+    std::vector<DeviceInfo> ask(Backend backend, const std::stop_token& stop,
+                                std::vector<std::string>& notes);
 
     /// Stays alive: a driver without persistence mode shuts a GPU down when its last user leaves.
     std::unique_ptr<Child> cuda_user_;

@@ -21,7 +21,8 @@ constexpr int stash_descriptor = 4;
 
 /// Held for a whole request, so that ranks and jobs that share a device never time at once.
 FileDescriptor lock_device(const DeviceInfo& device) {
-    const std::string path = std::filesystem::temp_directory_path() / fmt::format("tutti-{}-{}.lock", ::getuid(), hash_of(device.uuid));
+    const std::string path = std::filesystem::temp_directory_path() /
+                             fmt::format("tutti-{}-{}.lock", ::getuid(), hash_of(device.uuid));
     FileDescriptor lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
     if (!lock || ::flock(lock.get(), LOCK_EX) != 0) fail_with_errno("cannot lock " + path);
     return lock;
@@ -70,7 +71,8 @@ int serve_device() {
         prepare_for_faults();
         start = unpack<DeviceStart>(parent.receive().bytes);
         const Language language = source_of(start.job, Role::kernel, start.device.model.backend).language;
-        evaluator = std::make_unique<Evaluator>(start.job, start.device, open_device(start.device, language), Stash(stash_descriptor),
+        evaluator = std::make_unique<Evaluator>(start.job, start.device, open_device(start.device, language),
+                                                Stash(stash_descriptor),
                                                 [&](const Step& step) { steps.announce(step); });
         while (true) {
             Channel::Reply message = parent.receive();

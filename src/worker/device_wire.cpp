@@ -5,10 +5,14 @@
 namespace tutti {
 
 template <class Message>
-std::string pack(const Message& message) { return to_bytes(message); }
+std::string pack(const Message& message) {
+    return to_bytes(message);
+}
 
 template <class Message>
-Message unpack(std::string bytes) { return from_bytes<Message>(std::move(bytes)); }
+Message unpack(std::string bytes) {
+    return from_bytes<Message>(std::move(bytes));
+}
 
 template std::string pack(const DeviceStart&);
 template std::string pack(const Request&);

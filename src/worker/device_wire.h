@@ -15,7 +15,9 @@ struct DeviceStart {
     DeviceInfo device;
 
     template <class Archive>
-    void serialize(Archive& archive) { archive(job, device); }
+    void serialize(Archive& archive) {
+        archive(job, device);
+    }
 };
 
 /// The process failed during `step`, and is gone.
@@ -25,7 +27,9 @@ struct Fault {
     std::string message;
 
     template <class Archive>
-    void serialize(Archive& archive) { archive(step, status, message); }
+    void serialize(Archive& archive) {
+        archive(step, status, message);
+    }
 };
 
 /// An InputError in the device process.
@@ -33,7 +37,9 @@ struct Refusal {
     std::string message;
 
     template <class Archive>
-    void serialize(Archive& archive) { archive(message); }
+    void serialize(Archive& archive) {
+        archive(message);
+    }
 };
 
 using DeviceReply = std::variant<Step, Outcome, Fault, Refusal>;
@@ -43,7 +49,9 @@ struct ProbeReply {
     std::string problem;
 
     template <class Archive>
-    void serialize(Archive& archive) { archive(devices, problem); }
+    void serialize(Archive& archive) {
+        archive(devices, problem);
+    }
 };
 
 /// A repeated step is announced again only after this long, so its time limit is longer by as much.

@@ -9,20 +9,24 @@ namespace tutti {
 namespace {
 
 bool any_with(const Outcome& outcome, std::initializer_list<Status> statuses) {
-    return std::ranges::find_first_of(outcome.measurements, statuses, {}, &Measurement::status) != outcome.measurements.end();
+    return std::ranges::find_first_of(outcome.measurements, statuses, {}, &Measurement::status) !=
+           outcome.measurements.end();
 }
 
 bool all_ran_well(const Outcome& outcome) {
-    return std::ranges::all_of(outcome.measurements, [](const Measurement& m) { return m.status == Status::ok; });
+    return std::ranges::all_of(outcome.measurements,
+                               [](const Measurement& m) { return m.status == Status::ok; });
 }
 
 Request as_witness(const Request& request, const Contender& contender) {
-    return {Request::Mode::verify, request.constants, {contender}, request.oracle, request.verifier, request.support};
+    return {Request::Mode::verify, request.constants, {contender},
+            request.oracle,        request.verifier,  request.support};
 }
 
 }  // namespace
 
-FaultHandler::FaultHandler(const Job& job, const DeviceInfo& device, DeviceLink& link) : job_(job), device_(device), link_(link) {}
+FaultHandler::FaultHandler(const Job& job, const DeviceInfo& device, DeviceLink& link)
+    : job_(job), device_(device), link_(link) {}
 
 Measurement FaultHandler::blame(const Fault& fault, const Request& request) const {
     switch (fault.step.activity) {
@@ -36,11 +40,14 @@ Measurement FaultHandler::blame(const Fault& fault, const Request& request) cons
         default:
             return {fault.status, fault.message};
     }
-    if (job_.verify.reference && is_host_code(source_of(job_, Role::reference, device_.model.backend).language)) {
-        fail_at(job_.verify.reference->stages.front().function.origin, "the reference failed: " + fault.message);
+    if (job_.verify.reference &&
+        is_host_code(source_of(job_, Role::reference, device_.model.backend).language)) {
+        fail_at(job_.verify.reference->stages.front().function.origin,
+                "the reference failed: " + fault.message);
     }
     if (job_.verify.reference) return {fault.status, "the reference failed: " + fault.message};
-    const bool is_baseline = request.oracle && request.oracle->configuration == request.contenders[fault.step.contender].configuration;
+    const bool is_baseline = request.oracle && request.oracle->configuration ==
+                                                   request.contenders[fault.step.contender].configuration;
     return {fault.status, (is_baseline ? "" : "the baseline failed: ") + fault.message};
 }
 
@@ -53,7 +60,8 @@ Outcome FaultHandler::isolate_faults(Request request) {
     while (!remaining.empty()) {
         DeviceAnswer answer = link_.evaluate(request);
         if (auto* outcome = std::get_if<Outcome>(&answer)) {
-            for (std::size_t k = 0; k < remaining.size(); ++k) whole.measurements[remaining[k]] = std::move(outcome->measurements[k]);
+            for (std::size_t k = 0; k < remaining.size(); ++k)
+                whole.measurements[remaining[k]] = std::move(outcome->measurements[k]);
             whole.outputs = std::move(outcome->outputs);
             break;
         }
@@ -82,18 +90,24 @@ void FaultHandler::remember_witness(std::uint32_t campaign, const Request& reque
     known.push_back(as_witness(request, request.contenders.front()));
 }
 
-std::vector<Request> FaultHandler::witnesses_for(std::uint32_t campaign, const Request& request, const Outcome& outcome, const std::optional<Contender>& proven) const {
+std::vector<Request> FaultHandler::witnesses_for(std::uint32_t campaign, const Request& request,
+                                                 const Outcome& outcome,
+                                                 const std::optional<Contender>& proven) const {
     if (const auto own = witnesses_.find(campaign); own != witnesses_.end()) return own->second;
     if (proven) return {as_witness(request, *proven)};
     // Another problem's witness costs an upload, which only a lost process is worth.
-    if (!witnesses_.empty() && any_with(outcome, {Status::crash, Status::timeout})) return witnesses_.begin()->second;
+    if (!witnesses_.empty() && any_with(outcome, {Status::crash, Status::timeout}))
+        return witnesses_.begin()->second;
     return {};
 }
 
-Outcome FaultHandler::evaluate(std::uint32_t campaign, const Request& request, const std::optional<Contender>& proven) {
+Outcome FaultHandler::evaluate(std::uint32_t campaign, const Request& request,
+                               const std::optional<Contender>& proven) {
     Outcome outcome = isolate_faults(request);
     remember_witness(campaign, request, outcome);
-    if (std::ranges::any_of(outcome.measurements, [](const Measurement& m) { return m.status == Status::ok; })) return outcome;
+    if (std::ranges::any_of(outcome.measurements,
+                            [](const Measurement& m) { return m.status == Status::ok; }))
+        return outcome;
     const std::vector<Request> witnesses = witnesses_for(campaign, request, outcome, proven);
     if (witnesses.empty() || all_ran_well(isolate_faults(witnesses.front()))) return outcome;
 
@@ -108,7 +122,9 @@ Outcome FaultHandler::evaluate(std::uint32_t campaign, const Request& request, c
             return outcome;
         }
         const Measurement& failure = check.measurements.front();
-        complaint = fmt::format("{}, which ran well before, now gives {}: {}", to_text(witness.contenders.front().configuration), name_of(failure.status), failure.message);
+        complaint = fmt::format("{}, which ran well before, now gives {}: {}",
+                                to_text(witness.contenders.front().configuration), name_of(failure.status),
+                                failure.message);
     }
     throw SickDevice(complaint);
 }

@@ -29,12 +29,14 @@ private:
     Outcome isolate_faults(Request request);
     Measurement blame(const Fault& fault, const Request& request) const;
     void remember_witness(std::uint32_t campaign, const Request& request, const Outcome& outcome);
-    std::vector<Request> witnesses_for(std::uint32_t campaign, const Request& request, const Outcome& outcome, const std::optional<Contender>& proven) const;
+    std::vector<Request> witnesses_for(std::uint32_t campaign, const Request& request, const Outcome& outcome,
+                                       const std::optional<Contender>& proven) const;
 
     const Job& job_;
     const DeviceInfo& device_;
     DeviceLink& link_;
-    /// For each campaign, the first and the latest configuration that ran well here: one alone might be flaky.
+    /// For each campaign, the first and the latest configuration that ran well here: one alone might be
+    /// flaky.
     std::map<std::uint32_t, std::vector<Request>> witnesses_;
 };
 

@@ -11,24 +11,29 @@ bool has_oracle(const Job& job) { return job.verify.against != Verification::Aga
 Role oracle_role(const Job& job) { return job.verify.reference ? Role::reference : Role::kernel; }
 
 bool follows_baseline(const Job& job, Backend backend) {
-    return has_oracle(job) && (!job.verify.reference || !is_host_code(source_of(job, Role::reference, backend).language));
+    return has_oracle(job) &&
+           (!job.verify.reference || !is_host_code(source_of(job, Role::reference, backend).language));
 }
 
 bool needs_support_program(const Job& job, const DeviceInfo& device) {
     const Language language = source_of(job, Role::kernel, device.model.backend).language;
-    return language == Language::cuda || (language == Language::opencl && job.verify.on_device.value_or(device.is_gpu));
+    return language == Language::cuda ||
+           (language == Language::opencl && job.verify.on_device.value_or(device.is_gpu));
 }
 
 std::string toolchain_for(const Job& job, Role role, Backend backend, const std::string& device_toolchain) {
     const Language language = source_of(job, role, backend).language;
     if (language == source_of(job, Role::kernel, backend).language) return device_toolchain;
     const std::optional<CompilerIdentity> compiler = identify_compiler(language);
-    if (!compiler) fail_at({job.path}, fmt::format("this machine has no compiler for the {}", role == Role::verifier ? "verifier" : "reference"));
+    if (!compiler)
+        fail_at({job.path}, fmt::format("this machine has no compiler for the {}",
+                                        role == Role::verifier ? "verifier" : "reference"));
     return compiler->toolchain;
 }
 
 const Binary& require_compiled(const Binary& binary, const Job& job, std::string_view what) {
-    if (binary.status != Status::ok) fail_at({job.path}, fmt::format("{} does not compile:\n{}", what, binary.message));
+    if (binary.status != Status::ok)
+        fail_at({job.path}, fmt::format("{} does not compile:\n{}", what, binary.message));
     return binary;
 }
 

@@ -35,7 +35,8 @@ using TicketHandle = std::shared_ptr<Ticket>;
 class ProgramShelf {
 public:
     /// `on_ready` is called whenever a ticket becomes ready.
-    ProgramShelf(std::shared_ptr<const Job> job, Rank rank, unsigned compile_slots, Outbox& outbox, std::function<void()> on_ready);
+    ProgramShelf(std::shared_ptr<const Job> job, Rank rank, unsigned compile_slots, Outbox& outbox,
+                 std::function<void()> on_ready);
     ~ProgramShelf();
 
     void open(const OpenCampaign& campaign);

@@ -26,31 +26,40 @@ DeviceInfo first_usable_device(const Job& job, const Hello& hello) {
 }
 
 NamedValues default_baseline(const Job& job, const Space& space) {
-    if (space.size() == 0) fail_at({job.path}, "no configuration passes the restrictions and the device's limits");
+    if (space.size() == 0)
+        fail_at({job.path}, "no configuration passes the restrictions and the device's limits");
     return job.baseline.empty() ? values_at(job.parameters, space.point(0)) : job.baseline;
 }
 
 /// The parameters' own values, so that 2 typed for a list of floats reaches the source as 2.0.
-NamedValues choose_configuration(const Job& job, const Space& space, NamedValues configuration, const NamedValues& chosen) {
+NamedValues choose_configuration(const Job& job, const Space& space, NamedValues configuration,
+                                 const NamedValues& chosen) {
     for (const auto& [name, value] : chosen) set_value(configuration, name, value);
     const std::optional<Point> point = find_point(job.parameters, configuration);
-    if (!point || !space.find(*point)) warn(fmt::format("{} is outside the job's space", to_text(configuration)));
+    if (!point || !space.find(*point))
+        warn(fmt::format("{} is outside the job's space", to_text(configuration)));
     return point ? values_at(job.parameters, *point) : configuration;
 }
 
 class LocalCompiler {
 public:
     LocalCompiler(const Job& job, const NamedValues& constants, const DeviceInfo& device)
-        : job_(job), constants_(constants), device_(device), maker_(job), pool_(1, job.measure.compile_timeout, cache_) {}
+        : job_(job),
+          constants_(constants),
+          device_(device),
+          maker_(job),
+          pool_(1, job.measure.compile_timeout, cache_) {}
 
     Binary compile(Role role, const NamedValues& configuration) {
-        return compile(maker_.make(role, constants_, configuration, device_.model, toolchain_for(job_, role, device_.model.backend, device_.toolchain)));
+        return compile(maker_.make(role, constants_, configuration, device_.model,
+                                   toolchain_for(job_, role, device_.model.backend, device_.toolchain)));
     }
 
     Binary compile(Program program) {
         if (std::optional<Binary> cached = cache_.find(program.key)) return std::move(*cached);
         const auto done = std::make_shared<std::promise<Binary>>();
-        pool_.submit(std::move(program), false, [done](Binary binary) { done->set_value(std::move(binary)); });
+        pool_.submit(std::move(program), false,
+                     [done](Binary binary) { done->set_value(std::move(binary)); });
         return done->get_future().get();
     }
 
@@ -65,7 +74,8 @@ private:
 
 }  // namespace
 
-SingleRun run_single(const Job& job, const NamedValues& constants, const NamedValues& chosen, const DeviceFilter& filter, bool return_outputs) {
+SingleRun run_single(const Job& job, const NamedValues& constants, const NamedValues& chosen,
+                     const DeviceFilter& filter, bool return_outputs) {
     DeviceProbe probe;
     SingleRun run{first_usable_device(job, probe.survey(&job, filter, {}))};
     const Space space = space_of(job, constants, run.device.model, LaunchLimits::apply);
@@ -79,13 +89,20 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
         run.measurement = {binary.status, binary.message};
         return run;
     }
-    Request request{.constants = constants, .contenders = {{run.configuration, binary}}, .return_outputs = return_outputs};
+    Request request{.constants = constants,
+                    .contenders = {{run.configuration, binary}},
+                    .return_outputs = return_outputs};
     if (has_oracle(job)) {
         const NamedValues seen = follows_baseline(job, run.device.model.backend) ? baseline : NamedValues();
-        request.oracle = {baseline, require_compiled(compiler.compile(oracle_role(job), seen), job, job.verify.reference ? "the reference" : "the baseline")};
+        request.oracle = {baseline,
+                          require_compiled(compiler.compile(oracle_role(job), seen), job,
+                                           job.verify.reference ? "the reference" : "the baseline")};
     }
-    if (job.verify.verifier) request.verifier = require_compiled(compiler.compile(Role::verifier, {}), job, "the verifier");
-    if (needs_support_program(job, run.device)) request.support = require_compiled(compiler.compile(support_program(run.device)), job, "tutti's own kernel");
+    if (job.verify.verifier)
+        request.verifier = require_compiled(compiler.compile(Role::verifier, {}), job, "the verifier");
+    if (needs_support_program(job, run.device))
+        request.support =
+            require_compiled(compiler.compile(support_program(run.device)), job, "tutti's own kernel");
 
     Outcome outcome = FaultHandler(job, run.device, process).evaluate(0, request, std::nullopt);
     run.measurement = std::move(outcome.measurements.front());

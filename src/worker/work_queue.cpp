@@ -16,7 +16,8 @@ void report_failure_of(Outbox& outbox, const std::function<void()>& action) {
     }
 }
 
-WorkQueue::WorkQueue(Outbox& outbox) : outbox_(outbox), thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+WorkQueue::WorkQueue(Outbox& outbox)
+    : outbox_(outbox), thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
 void WorkQueue::post(std::function<void()> work, bool urgent) {
     const std::lock_guard lock(mutex_);
@@ -31,7 +32,8 @@ void WorkQueue::close() {
 
 void WorkQueue::serve(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (posted_.wait(lock, stop, [&] { return !urgent_.empty() || !ordinary_.empty(); }) && !stop.stop_requested()) {
+    while (posted_.wait(lock, stop, [&] { return !urgent_.empty() || !ordinary_.empty(); }) &&
+           !stop.stop_requested()) {
         auto& queue = urgent_.empty() ? ordinary_ : urgent_;
         const std::function<void()> work = std::move(queue.front());
         queue.pop_front();

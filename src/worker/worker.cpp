@@ -11,7 +11,8 @@ namespace {
 
 class KernelWorker final : public Worker {
 public:
-    KernelWorker(Rank rank, DeviceFilter filter, Outbox& outbox) : rank_(rank), filter_(std::move(filter)), outbox_(outbox), inbox_(outbox) {}
+    KernelWorker(Rank rank, DeviceFilter filter, Outbox& outbox)
+        : rank_(rank), filter_(std::move(filter)), outbox_(outbox), inbox_(outbox) {}
     KernelWorker(const KernelWorker&) = delete;
     KernelWorker& operator=(const KernelWorker&) = delete;
     ~KernelWorker() override {
@@ -21,7 +22,9 @@ public:
     }
 
     void deliver(ToWorker message) override {
-        inbox_.post([this, message = std::move(message)]() mutable { std::visit([this](auto& each) { handle(each); }, message); });
+        inbox_.post([this, message = std::move(message)]() mutable {
+            std::visit([this](auto& each) { handle(each); }, message);
+        });
     }
 
 private:
@@ -36,7 +39,8 @@ private:
         board_ = std::make_unique<TaskBoard>(job_, rank_, assignment_, outbox_);
         for (std::uint32_t device = 0; device < assignment_.devices.size(); ++device) {
             threads_.emplace_back([this, device](const std::stop_token& stop) {
-                report_failure_of(outbox_, [&] { drive_device(*job_, assignment_, device, *board_, outbox_, stop); });
+                report_failure_of(outbox_,
+                                  [&] { drive_device(*job_, assignment_, device, *board_, outbox_, stop); });
             });
         }
         threads_.emplace_back([this](const std::stop_token& stop) { beat(stop); });
@@ -61,7 +65,8 @@ private:
         std::mutex mutex;
         std::condition_variable_any never;
         std::unique_lock lock(mutex);
-        while (!never.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) outbox_.to_coordinator(Heartbeat{});
+        while (!never.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); }))
+            outbox_.to_coordinator(Heartbeat{});
     }
 
     Rank rank_;

@@ -13,25 +13,31 @@ std::string array_of(ElementType type, const std::vector<double>& values) {
     return bytes;
 }
 
-std::string verdict(ElementType type, const std::vector<double>& actual, const std::vector<double>& expected, const Verification& verify = {}) {
+std::string verdict(ElementType type, const std::vector<double>& actual, const std::vector<double>& expected,
+                    const Verification& verify = {}) {
     const Argument argument{.name = "y", .type = type};
     const std::string wanted = array_of(type, expected);
-    return find_mismatch(argument, array_of(type, actual), wanted, tolerance_for(argument, verify, wanted)).value_or("same");
+    return find_mismatch(argument, array_of(type, actual), wanted, tolerance_for(argument, verify, wanted))
+        .value_or("same");
 }
 
 TEST(Comparison, NamesTheFirstMismatchAndCountsAll) {
-    EXPECT_EQ(verdict(ElementType::float32, {1, 2.5, 3, 5}, {1, 2, 3, 4}), "y[1] is 2.5, expected 2; 2 of 4 elements differ");
+    EXPECT_EQ(verdict(ElementType::float32, {1, 2.5, 3, 5}, {1, 2, 3, 4}),
+              "y[1] is 2.5, expected 2; 2 of 4 elements differ");
 }
 
 TEST(Comparison, ToleranceFollowsMagnitude) {
     for (const double scale : {1e-20, 1.0, 1e20}) {
-        EXPECT_EQ(verdict(ElementType::float32, {1.00001 * scale, 1e-6 * scale, scale}, {scale, 0, scale}), "same");
+        EXPECT_EQ(verdict(ElementType::float32, {1.00001 * scale, 1e-6 * scale, scale}, {scale, 0, scale}),
+                  "same");
         EXPECT_NE(verdict(ElementType::float32, {1.001 * scale, scale}, {scale, scale}), "same");
         EXPECT_NE(verdict(ElementType::float32, {0, 0}, {scale, scale}), "same");
     }
 }
 
-TEST(Comparison, OneHugeValueHidesNothing) { EXPECT_NE(verdict(ElementType::float32, {1e30, 1, 2}, {1e30, 1, 1}), "same"); }
+TEST(Comparison, OneHugeValueHidesNothing) {
+    EXPECT_NE(verdict(ElementType::float32, {1e30, 1, 2}, {1e30, 1, 1}), "same");
+}
 
 TEST(Comparison, ToleranceFollowsType) {
     EXPECT_NE(verdict(ElementType::float64, {1 + 1e-8}, {1}), "same");
@@ -52,7 +58,8 @@ TEST(Comparison, IntegersAreExactWhateverTheJobAllows) {
 TEST(Comparison, NanAndInfinityMatchOnlyWhereExpected) {
     const double inf = HUGE_VAL;
     EXPECT_EQ(verdict(ElementType::float32, {-NAN, inf, -0.0}, {NAN, inf, 0}), "same");
-    for (const auto& [actual, expected] : std::vector<std::pair<double, double>>{{NAN, 1}, {1, NAN}, {-inf, inf}, {1e38, inf}, {inf, 1}}) {
+    for (const auto& [actual, expected] :
+         std::vector<std::pair<double, double>>{{NAN, 1}, {1, NAN}, {-inf, inf}, {1e38, inf}, {inf, 1}}) {
         EXPECT_NE(verdict(ElementType::float32, {actual}, {expected}), "same");
     }
 }
@@ -70,13 +77,16 @@ TEST(ShortFloats, EveryValueSurvivesARoundTrip) {
             const double value = load_number(type, &bits, 0);
             std::uint16_t again = 0;
             store_number(type, &again, 0, value);
-            ASSERT_TRUE(std::isnan(value) ? std::isnan(load_number(type, &again, 0)) : again == bits) << pattern;
+            ASSERT_TRUE(std::isnan(value) ? std::isnan(load_number(type, &again, 0)) : again == bits)
+                << pattern;
         }
     }
 }
 
 TEST(ShortFloats, RoundToNearestEven) {
-    const auto rounded = [](double value) { return load_number(ElementType::float16, array_of(ElementType::float16, {value}).data(), 0); };
+    const auto rounded = [](double value) {
+        return load_number(ElementType::float16, array_of(ElementType::float16, {value}).data(), 0);
+    };
     EXPECT_EQ(rounded(2049), 2048);
     EXPECT_EQ(rounded(2051), 2052);
     EXPECT_EQ(rounded(65519), 65504);

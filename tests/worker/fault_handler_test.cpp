@@ -16,9 +16,11 @@ public:
             sick |= deed == "sickens";
             if (sick || deed == "crashes" || deed == "hangs" || std::exchange(about_to_crash_, false)) {
                 restart();
-                return Fault{{Step::Activity::running, k}, deed == "hangs" ? Status::timeout : Status::crash, deed};
+                return Fault{
+                    {Step::Activity::running, k}, deed == "hangs" ? Status::timeout : Status::crash, deed};
             }
-            outcome.measurements.push_back(damaged_ || deed == "wrong" ? Measurement{Status::wrong_result, deed} : Measurement{});
+            outcome.measurements.push_back(
+                damaged_ || deed == "wrong" ? Measurement{Status::wrong_result, deed} : Measurement{});
             about_to_crash_ = deed == "crashes later";
             damaged_ |= deed == "damages";
         }
@@ -38,11 +40,13 @@ class Blame : public ::testing::Test {
 protected:
     static Contender doing(const std::string& deed) { return {{{"deed", deed}}, {}}; }
 
-    std::vector<Status> run(const std::vector<std::string>& deeds, const std::optional<Contender>& proven = {}) {
+    std::vector<Status> run(const std::vector<std::string>& deeds,
+                            const std::optional<Contender>& proven = {}) {
         Request request;
         for (const std::string& deed : deeds) request.contenders.push_back(doing(deed));
         std::vector<Status> statuses;
-        for (const Measurement& m : handler.evaluate(0, request, proven).measurements) statuses.push_back(m.status);
+        for (const Measurement& m : handler.evaluate(0, request, proven).measurements)
+            statuses.push_back(m.status);
         return statuses;
     }
 
