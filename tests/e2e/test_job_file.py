@@ -44,6 +44,7 @@ FAULTS = [
     ('"k.cl"', '"k.cl"\nparameters_as = { tiles = "none" }', "did you mean 'tile'?"),
     ('file = "k.cl"', 'generator = ["make"]', "needs a 'language'"),
     ("tile = [1, 2]", "tile = [1, 2, 1.0]", "lists the value 1.0 twice"),
+    ("tile = [1, 2]", "größe = [1, 2]", "not valid TOML"),
     ("tile = [1, 2]", "tile = []", "has no values"),
     ("tile = [1, 2]", "tile = [[1, 2]]", "not a list"),
     ("tile = [1, 2]", 'tile = "range(n)"', "cannot use 'n', which varies"),
