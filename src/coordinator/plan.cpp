@@ -1,7 +1,6 @@
 #include "coordinator/plan.h"
 
 #include <algorithm>
-#include <set>
 
 #include "job/load.h"
 #include "job/problem.h"
@@ -45,17 +44,9 @@ std::string verification_in_words(const Job& job) {
 }
 
 std::map<std::string, std::string> sources_without_data(const Job& job) {
-    std::set<std::string> data;
-    for (const Argument& argument : job.arguments) {
-        for (const Contents* contents : {&argument.fill, &argument.expect}) {
-            if (contents->kind == Contents::Kind::npy_file || contents->kind == Contents::Kind::raw_file) {
-                data.insert(contents->text.text);
-            }
-        }
-    }
     std::map<std::string, std::string> sources;
     for (const auto& file : job.files) {
-        if (!data.contains(file.first)) sources.insert(file);
+        if (!is_data_file(job, file.first)) sources.insert(file);
     }
     return sources;
 }
