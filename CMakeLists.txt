@@ -15,6 +15,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_UNITY_BUILD ${TUTTI_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
@@ -24,7 +27,7 @@ include(cmake/Targets.cmake)
 
 # Dependencies point one way: a folder may use only those before it.
 foreach(folder core expr space job program strategies store exchange report protocol backends evaluation worker
-               coordinator slurm cli)
+               coordinator tuning replay slurm cli)
     add_subdirectory(src/${folder})
 endforeach()
 

@@ -8,6 +8,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source ${sources})
     get_filename_component(name ${source} NAME_WE)
     add_executable(bench_${name} ${source})
-    target_link_libraries(bench_${name} PRIVATE tutti_coordinator tutti_worker tutti_exchange tutti_report
+    target_link_libraries(bench_${name} PRIVATE tutti_replay tutti_worker tutti_exchange tutti_report
                           benchmark::benchmark)
 endforeach()

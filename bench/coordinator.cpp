@@ -10,7 +10,7 @@
 #include "../tests/support/synthetic_job.h"
 #include "core/process.h"
 #include "exchange/import.h"
-#include "report/ranking.h"
+#include "report/analysis/ranking.h"
 
 namespace {
 
@@ -39,7 +39,7 @@ double compile_efficiency(SyntheticJob& job) {
     };
     SimulatedCluster& cluster = job.new_cluster();
     cluster.delay = [](Rank) { return 0.002; };
-    if (const RunEnding outcome = job.run_on(cluster); outcome.exit_code != 0)
+    if (const RunEnding outcome = job.run_on(cluster); outcome.kind != Ending::done)
         throw std::runtime_error(outcome.message);
     double cores = 0;
     for (const SyntheticJob::Node& node : job.nodes) cores += node.cores;
@@ -134,7 +134,7 @@ void bench_results(std::int64_t count) {
         return measurement;
     };
     const double start = steady_seconds();
-    if (const RunEnding outcome = job.run(); outcome.exit_code != 0)
+    if (const RunEnding outcome = job.run(); outcome.kind != Ending::done)
         throw std::runtime_error(outcome.message);
     const double seconds = steady_seconds() - start;
     rusage usage{};

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "core/statistics.h"
-#include "report/ranking.h"
+#include "report/analysis/ranking.h"
 #include "store/store.h"
 
 namespace {

@@ -1,5 +1,5 @@
 add_library(tutti_options INTERFACE)
-target_include_directories(tutti_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(tutti_options INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(tutti_options INTERFACE -Wall -Wextra -Wpedantic -Wshadow
                        -Wno-missing-field-initializers $<$<BOOL:${TUTTI_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
@@ -17,7 +17,7 @@ target_link_libraries(tutti_options INTERFACE fmt::fmt Threads::Threads)
 # tutti_library(NAME [USES folder...] [PRIVATE library...]): the folder's sources as tutti_NAME.
 function(tutti_library name)
     cmake_parse_arguments(ARG "" "" "USES;PRIVATE" ${ARGN})
-    file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h CMakeLists.txt)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h CMakeLists.txt)
     add_library(tutti_${name} STATIC ${sources})
     set_target_properties(tutti_${name} PROPERTIES LINKER_LANGUAGE CXX)
     list(TRANSFORM ARG_USES PREPEND tutti_)

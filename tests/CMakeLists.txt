@@ -18,6 +18,9 @@ foreach(folder ${folders})
                          TEST_PREFIX ${folder}. PROPERTIES TIMEOUT 300)
 endforeach()
 
+# The coordinator is tested on simulated ranks.
+target_link_libraries(test_coordinator PRIVATE tutti_replay)
+
 add_subdirectory(fuzz)
 
 # End-to-end tests drive build/tutti from Python, as users' scripts do.

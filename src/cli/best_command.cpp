@@ -3,8 +3,8 @@
 
 #include "cli/selection_options.h"
 #include "core/error.h"
-#include "report/best.h"
 #include "report/output.h"
+#include "report/text/best.h"
 #include "store/store.h"
 
 namespace tutti {

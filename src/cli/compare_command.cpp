@@ -2,10 +2,10 @@
 
 #include "cli/command.h"
 #include "core/error.h"
-#include "report/comparison.h"
+#include "report/analysis/comparison.h"
+#include "report/analysis/selection.h"
 #include "report/json.h"
 #include "report/output.h"
-#include "report/selection.h"
 #include "store/store.h"
 
 namespace tutti {

@@ -13,7 +13,7 @@
 #include "cli/contest.h"
 #include "core/error.h"
 #include "exchange/import.h"
-#include "report/csv.h"
+#include "report/export/csv.h"
 #include "report/output.h"
 #include "report/text.h"
 #include "strategies/strategy.h"

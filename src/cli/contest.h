@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/replay.h"
+#include "replay/replay.h"
 
 // Scores strategies by replaying recorded spaces through the coordinator.
 

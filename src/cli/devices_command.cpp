@@ -2,9 +2,9 @@
 #include <cstdio>
 
 #include "cli/device_options.h"
-#include "coordinator/tuning.h"
 #include "program/prepare.h"
 #include "protocol/node.h"
+#include "tuning/tuning.h"
 #include "worker/worker.h"
 
 namespace tutti {

@@ -4,9 +4,9 @@
 #include "cli/selection_options.h"
 #include "core/error.h"
 #include "exchange/export.h"
-#include "report/header_export.h"
+#include "report/export/header_export.h"
+#include "report/export/table_export.h"
 #include "report/output.h"
-#include "report/table_export.h"
 #include "report/text.h"
 #include "store/store.h"
 

@@ -149,6 +149,9 @@ const std::vector<std::string>& command_line() { return words_at_start; }
 
 int main(int argc, char** argv) {
     tutti::words_at_start.assign(argv, argv + argc);
+    const tutti::WarningScope warnings([](std::string_view message) {
+        std::fputs(("tutti: warning: " + std::string(message) + "\n").c_str(), stderr);
+    });
     try {
         return tutti::dispatch(argc, argv);
     } catch (const std::exception& error) {

@@ -3,7 +3,7 @@
 
 #include "cli/selection_options.h"
 #include "core/error.h"
-#include "report/html_report.h"
+#include "report/html/html_report.h"
 #include "report/output.h"
 #include "store/store.h"
 

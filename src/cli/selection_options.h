@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "report/selection.h"
+#include "report/analysis/selection.h"
 
 namespace tutti {
 

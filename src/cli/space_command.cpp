@@ -10,7 +10,7 @@
 #include "job/load.h"
 #include "job/problem.h"
 #include "program/prepare.h"
-#include "report/csv.h"
+#include "report/export/csv.h"
 #include "report/output.h"
 
 namespace tutti {

@@ -3,8 +3,8 @@
 
 #include "cli/command.h"
 #include "core/error.h"
-#include "report/job_status.h"
 #include "report/output.h"
+#include "report/text/job_status.h"
 #include "store/store.h"
 
 namespace tutti {

@@ -4,14 +4,14 @@
 #include <cstdlib>
 
 #include "cli/tune_options.h"
-#include "coordinator/paced_worker.h"
-#include "coordinator/replay.h"
 #include "coordinator/resume.h"
-#include "coordinator/simulation.h"
-#include "coordinator/tuning.h"
 #include "exchange/import.h"
 #include "protocol/node.h"
-#include "report/summary.h"
+#include "replay/paced_worker.h"
+#include "replay/replay.h"
+#include "replay/simulation.h"
+#include "report/text/summary.h"
+#include "tuning/tuning.h"
 #include "worker/worker.h"
 
 namespace tutti {
@@ -29,21 +29,22 @@ std::map<std::string, std::string> tune_environment() {
 }
 
 int report_tuning(const RunEnding& outcome, const Results& results, const TuneOptions& options) {
-    if (outcome.exit_code == exit_resumable) {
+    if (exit_code_of(outcome.kind) == exit_resumable) {
         fmt::print(stderr, "tutti: {}; results are saved in {}, and the same command{} resumes\n",
                    outcome.message, options.output, options.overwrite ? " without --overwrite" : "");
         return exit_resumable;
     }
     const bool is_crowned = has_winner(results);
-    if (outcome.exit_code == exit_done || (outcome.exit_code == exit_failed && is_crowned)) {
+    if (exit_code_of(outcome.kind) == exit_done ||
+        (exit_code_of(outcome.kind) == exit_failed && is_crowned)) {
         const std::string summary = summary_text(results);
         std::fwrite(summary.data(), 1, summary.size(), stdout);
         std::fflush(stdout);
     }
-    if (outcome.exit_code == exit_done && is_crowned) return exit_done;
+    if (exit_code_of(outcome.kind) == exit_done && is_crowned) return exit_done;
     fmt::print(stderr, "tutti: error: {}\n",
-               outcome.exit_code == exit_done ? "no configuration was valid" : outcome.message);
-    return outcome.exit_code == exit_done ? exit_failed : outcome.exit_code;
+               exit_code_of(outcome.kind) == exit_done ? "no configuration was valid" : outcome.message);
+    return exit_code_of(outcome.kind) == exit_done ? exit_failed : exit_code_of(outcome.kind);
 }
 
 int tune_plan(Plan plan, Transport& transport, const TuneOptions& options) {

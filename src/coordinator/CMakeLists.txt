@@ -1,1 +1,1 @@
-tutti_library(coordinator USES protocol strategies store PRIVATE headers::cereal)
+tutti_library(coordinator USES protocol strategies store)

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "coordinator/drift_watch.h"
-#include "coordinator/lease_depth.h"
-#include "coordinator/transfer.h"
+#include "coordinator/campaign/drift_watch.h"
+#include "coordinator/campaign/transfer.h"
+#include "coordinator/scheduling/lease_depth.h"
 
 namespace tutti {
 namespace {
@@ -93,7 +93,7 @@ void Coordinator::on(Rank from, const DeviceLost& lost) {
 }
 
 void Coordinator::on(Rank /*from*/, const Fatal& fatal) {
-    if (!outcome_) outcome_ = {fatal.exit_code, fatal.message};
+    if (!outcome_) outcome_ = {fatal.ending, fatal.message};
 }
 
 void Coordinator::record_trial(CampaignRun& campaign, Index index, SeatId seat, Measurement measurement) {
@@ -204,7 +204,7 @@ void Coordinator::conclude() {
         is_over = is_over && campaign.phase >= done;
     }
     if (!is_over || outcome_) return;
-    outcome_ = failures_.empty() ? RunEnding{} : RunEnding{exit_failed, failures_.front()};
+    outcome_ = failures_.empty() ? RunEnding{} : RunEnding{Ending::failed, failures_.front()};
     if (failures_.size() > 1)
         outcome_->message += fmt::format("\n({} more campaigns failed)", failures_.size() - 1);
 }

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "coordinator/finals.h"
+#include "coordinator/final/finals.h"
 #include "coordinator/progress.h"
-#include "coordinator/start_gate.h"
+#include "coordinator/scheduling/start_gate.h"
 
 namespace tutti {
 
 struct RunEnding {
-    int exit_code = exit_done;
-    std::string message;  ///< Why the exit code is not 0.
+    Ending kind = Ending::done;
+    std::string message;  ///< Why it is not done.
 };
 
 /// Turns events into messages and records. It never waits, and it reads no clock.
@@ -38,6 +38,7 @@ private:
     void on(Rank from, const Built& built);
     void on(Rank from, const DeviceLost& lost);
     void on(Rank from, const Fatal& fatal);
+    void on(Rank /*from*/, const Warning& warning) { run_.plan.warn(warning.message); }
     void on(Rank /*from*/, const Hello& /*late*/) {}
     void on(Rank /*from*/, const Heartbeat& /*heartbeat*/) {}
 

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "coordinator/broker.h"
-#include "coordinator/campaign_run.h"
-#include "coordinator/leases.h"
+#include "coordinator/campaign/campaign_run.h"
+#include "coordinator/compiling/broker.h"
+#include "coordinator/scheduling/leases.h"
 #include "store/store.h"
 
 namespace tutti {

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <numeric>
 #include <system_error>
+#include <utility>
 
 namespace tutti {
 namespace {
+
+thread_local WarningScope* innermost_scope = nullptr;
 
 /// The edit distance from `a` to each start of `b`, the shortest first.
 std::vector<std::size_t> edit_distances(std::string_view a, std::string_view b) {
@@ -39,8 +41,17 @@ void fail_with_errno(const std::string& action) {
 }
 
 void warn(std::string_view message) {
-    std::fputs(fmt::format("tutti: warning: {}\n", message).c_str(), stderr);
+    WarningScope* const scope = innermost_scope;
+    if (scope == nullptr) return;
+    const WarningScope while_listening({});
+    innermost_scope = scope->outer_;
+    if (scope->listener_) scope->listener_(message);
 }
+
+WarningScope::WarningScope(std::function<void(std::string_view)> listener)
+    : listener_(std::move(listener)), outer_(std::exchange(innermost_scope, this)) {}
+
+WarningScope::~WarningScope() { innermost_scope = outer_; }
 
 std::string suggest(std::string_view name, const std::vector<std::string>& known) {
     if (known.empty()) return "";

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -8,6 +10,14 @@
 namespace tutti {
 
 enum ExitCode : int { exit_done = 0, exit_failed = 1, exit_bad_input = 2, exit_resumable = 75 };
+
+/// How a run, or one rank's part in it, ends.
+enum class Ending : std::uint8_t {
+    done,
+    failed,
+    refused,  ///< By an InputError.
+    stopped,  ///< On request. It can be resumed.
+};
 
 /// A bad job, file or usage: exit code 2. Every other exception gives exit code 1.
 class InputError : public std::runtime_error {
@@ -32,8 +42,23 @@ struct Origin {
 /// Throws a std::system_error for the current errno.
 [[noreturn]] void fail_with_errno(const std::string& action);
 
-/// One line on standard error.
+/// Hands the message to this thread's innermost WarningScope. Other threads pass theirs on as messages.
 void warn(std::string_view message);
+
+/// While it lives, the warnings of this thread go to `listener`, whose own warnings go to the scope before.
+class WarningScope {
+public:
+    explicit WarningScope(std::function<void(std::string_view)> listener);
+    WarningScope(const WarningScope&) = delete;
+    WarningScope& operator=(const WarningScope&) = delete;
+    ~WarningScope();
+
+private:
+    friend void warn(std::string_view message);
+
+    std::function<void(std::string_view)> listener_;
+    WarningScope* outer_;
+};
 
 /// "; did you mean 'x'?" with the nearest of `known`, or nothing if `known` is empty.
 std::string suggest(std::string_view name, const std::vector<std::string>& known);

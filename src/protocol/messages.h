@@ -230,11 +230,21 @@ struct DeviceLost {
 /// The job cannot go on, for example because its buffers do not fit. Only the coordinator prints it.
 struct Fatal {
     std::string message;
-    std::int32_t exit_code = 1;
+    Ending ending = Ending::failed;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(message, exit_code);
+        archive(message, ending);
+    }
+};
+
+/// A worker's warning, for rank 0 to show.
+struct Warning {
+    std::string message;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(message);
     }
 };
 
@@ -256,7 +266,7 @@ struct Stop {
 using ToWorker = std::variant<Welcome, Assign, OpenCampaign, SetBaseline, SetBest, Lease, Revoke, Proceed,
                               Build, Delivery, Stop>;
 using ToCoordinator =
-    std::variant<Hello, TaskDone, Starting, NeedProgram, Built, DeviceLost, Fatal, Heartbeat>;
+    std::variant<Hello, TaskDone, Starting, NeedProgram, Built, DeviceLost, Fatal, Warning, Heartbeat>;
 
 /// How a worker speaks. Safe to call from any thread.
 class Outbox {

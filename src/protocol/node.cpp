@@ -56,7 +56,7 @@ class Node final : public Transport {
 public:
     Node()
         : signals_([this](const std::string& name) {
-              mailbox_.to_coordinator(Fatal{"stopped by " + name, exit_resumable});
+              mailbox_.to_coordinator(Fatal{"stopped by " + name, Ending::stopped});
           }),
           link_(has_other_ranks() ? std::make_unique<MpiLink>() : nullptr) {}
 
@@ -101,7 +101,7 @@ private:
             code = roles.coordinate(*this);
         } catch (const std::exception& error) {
             std::fprintf(stderr, "tutti: error: %s\n", error.what());
-            code = fatal_for(error).exit_code;
+            code = exit_code_of(fatal_for(error).ending);
         }
         std::fflush(stdout);
         broadcast(Stop{code});
@@ -169,8 +169,15 @@ private:
 
 Fatal fatal_for(const std::exception& error) {
     if (const auto* interruption = dynamic_cast<const Interruption*>(&error))
-        return {error.what(), interruption->exit_code};
-    return {error.what(), dynamic_cast<const InputError*>(&error) != nullptr ? exit_bad_input : exit_failed};
+        return {error.what(), interruption->ending};
+    return {error.what(),
+            dynamic_cast<const InputError*>(&error) != nullptr ? Ending::refused : Ending::failed};
+}
+
+int exit_code_of(Ending ending) {
+    if (ending == Ending::done) return exit_done;
+    if (ending == Ending::stopped) return exit_resumable;
+    return ending == Ending::refused ? exit_bad_input : exit_failed;
 }
 
 int refuse_on_all_ranks(const InputError& error) {

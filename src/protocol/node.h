@@ -8,14 +8,14 @@
 
 namespace tutti {
 
-/// Carries a Fatal out of RankRoles::coordinate, with its exit code.
+/// Carries a Fatal out of RankRoles::coordinate, with its ending.
 struct Interruption : std::runtime_error {
-    explicit Interruption(const Fatal& fatal)
-        : std::runtime_error(fatal.message), exit_code(fatal.exit_code) {}
-    int exit_code;
+    explicit Interruption(const Fatal& fatal) : std::runtime_error(fatal.message), ending(fatal.ending) {}
+    Ending ending;
 };
 
 Fatal fatal_for(const std::exception& error);
+int exit_code_of(Ending ending);
 
 /// What one rank does in a job.
 struct RankRoles {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "strategies/moves.h"
+#include "strategies/classic/moves.h"
 
 namespace tutti {
 

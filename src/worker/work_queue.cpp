@@ -10,9 +10,9 @@ void report_failure_of(Outbox& outbox, const std::function<void()>& action) {
     } catch (const Interrupted&) {
         return;
     } catch (const InputError& error) {
-        outbox.to_coordinator(Fatal{error.what(), exit_bad_input});
+        outbox.to_coordinator(Fatal{error.what(), Ending::refused});
     } catch (const std::exception& error) {
-        outbox.to_coordinator(Fatal{error.what(), exit_failed});
+        outbox.to_coordinator(Fatal{error.what(), Ending::failed});
     }
 }
 

@@ -1,4 +1,4 @@
-#include "coordinator/binding.h"
+#include "coordinator/ranks/binding.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "coordinator/broker.h"
+#include "coordinator/compiling/broker.h"
 
 #include <gtest/gtest.h>
 

@@ -41,7 +41,7 @@ TEST(Baseline, IsTheFirstConfigurationThatRuns) {
     job.measure = [](Rank, const Task&, const Point& point) {
         return point[0] < 3 ? Measurement{Status::launch_error, "too large"} : SyntheticJob::timed(1);
     };
-    EXPECT_EQ(job.run().exit_code, 0);
+    EXPECT_EQ(job.run().kind, Ending::done);
     EXPECT_EQ(job.campaign().info.baseline, Point{3});
 }
 
@@ -56,7 +56,7 @@ TEST(Baseline, AFailedExplicitOneEndsTheRunOnlyIfVerificationNeedsIt) {
         };
         for (int run = 0; run < 2; ++run) {
             const RunEnding outcome = job.run();
-            EXPECT_EQ(outcome.exit_code, is_needed ? exit_failed : exit_done);
+            EXPECT_EQ(outcome.kind, is_needed ? Ending::failed : Ending::done);
             EXPECT_TRUE(mentions(is_needed ? outcome.message : job.warnings, "no such name"));
         }
     }
@@ -76,7 +76,7 @@ TEST(EarlyStop, EndsAJobInWhichNothingWorksButNotOneWithABadCorner) {
             Tap tap(job.new_cluster());
             const RunEnding outcome = job.run_on(tap);
             EXPECT_EQ(mentions(outcome.message, "expected a ;"), bad_rows == 10) << outcome.message;
-            EXPECT_EQ(outcome.exit_code, bad_rows == 10 ? exit_failed : exit_done);
+            EXPECT_EQ(outcome.kind, bad_rows == 10 ? Ending::failed : Ending::done);
             if (bad_rows == 10) {
                 EXPECT_LT(job.campaign().trials.size(), 40U);
             } else {

@@ -34,7 +34,7 @@ TEST(Resume, AFinishedJobMeasuresNothing) {
         job.run();
         int measured = 0;
         job.measure = [&](Rank, const Task&, const Point&) { return SyntheticJob::timed(++measured); };
-        EXPECT_EQ(job.run().exit_code, 0);
+        EXPECT_EQ(job.run().kind, Ending::done);
         EXPECT_EQ(measured, 0) << search.strategy;
     }
 }

@@ -60,7 +60,7 @@ TEST_P(UnreliableCluster, GivesEveryConfigurationExactlyOneResult) {
     Echo echo(cluster, random);
 
     const RunEnding outcome = job.run_on(echo);
-    ASSERT_EQ(outcome.exit_code, 0) << outcome.message << job.warnings;
+    ASSERT_EQ(outcome.kind, Ending::done) << outcome.message << job.warnings;
     ASSERT_EQ(std::ssize(job.store->results().campaigns), 2 * job.problems);
     for (const Campaign& campaign : job.store->results().campaigns) {
         expect_distinct_trials(campaign, budget);
@@ -82,7 +82,7 @@ TEST(Scheduler, CompilesEachProgramOnceAcrossProblemsAndRanks) {
     job.key = [](const Point& point) { return std::to_string(point[0]); };
     int compiles = 0;
     job.compile_seconds = [&](const Point&) { return ++compiles; };
-    EXPECT_EQ(job.run().exit_code, 0);
+    EXPECT_EQ(job.run().kind, Ending::done);
     EXPECT_EQ(compiles, 10);
 }
 
@@ -132,7 +132,7 @@ TEST(Scheduler, SharesATimeLimitFairly) {
         job.plan.job.search = {.strategy = "random_sample", .time_limit = 200};
         job.compile_seconds = [](const Point&) { return 0.1; };
         job.measure = [](Rank, const Task&, const Point&) { return SyntheticJob::timed(50); };
-        EXPECT_EQ(job.run().exit_code, 0);
+        EXPECT_EQ(job.run().kind, Ending::done);
         for (const Campaign& campaign : job.store->results().campaigns) {
             EXPECT_NEAR(campaign.trials.size(), 100.0 * devices, 15.0 * devices);
             EXPECT_LE(campaign.trials.back().finished_s, 200);
@@ -144,7 +144,7 @@ TEST(Scheduler, WithNoDeviceLeftItFailsAndKeepsTheResults) {
     SyntheticJob job({100});
     job.new_cluster().inject(10.5, 0, DeviceLost{0, "fell off the bus"});
     const RunEnding outcome = job.run_on(*job.cluster);
-    EXPECT_EQ(outcome.exit_code, exit_failed);
+    EXPECT_EQ(outcome.kind, Ending::failed);
     EXPECT_TRUE(mentions(outcome.message, "no device is left"));
     EXPECT_EQ(job.campaign().trials.size(), 10U);
     EXPECT_EQ(job.store->results().devices[0].flag, "retired: fell off the bus");

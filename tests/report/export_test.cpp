@@ -6,11 +6,11 @@
 
 #include "core/process.h"
 #include "made_results.h"
-#include "report/csv.h"
-#include "report/header_export.h"
+#include "report/analysis/selection.h"
+#include "report/export/csv.h"
+#include "report/export/header_export.h"
+#include "report/export/table_export.h"
 #include "report/json.h"
-#include "report/selection.h"
-#include "report/table_export.h"
 #include "support/scratch.h"
 
 namespace tutti::testing {

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "made_results.h"
-#include "report/effects.h"
-#include "report/html_report.h"
+#include "report/analysis/effects.h"
+#include "report/html/html_report.h"
 
 namespace tutti::testing {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "report/ranking.h"
+#include "report/analysis/ranking.h"
 
 namespace tutti::testing {
 

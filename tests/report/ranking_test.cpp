@@ -5,9 +5,9 @@
 #include <random>
 
 #include "made_results.h"
-#include "report/best.h"
-#include "report/portability.h"
-#include "report/selection.h"
+#include "report/analysis/portability.h"
+#include "report/analysis/selection.h"
+#include "report/text/best.h"
 
 namespace tutti::testing {
 

@@ -1,14 +1,14 @@
-#include "report/summary.h"
+#include "report/text/summary.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 
 #include "made_results.h"
-#include "report/comparison.h"
-#include "report/failures.h"
-#include "report/job_status.h"
-#include "report/time_use.h"
+#include "report/analysis/comparison.h"
+#include "report/analysis/failures.h"
+#include "report/analysis/time_use.h"
+#include "report/text/job_status.h"
 
 namespace tutti::testing {
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "spaces.h"
-#include "strategies/moves.h"
+#include "strategies/classic/moves.h"
 
 namespace tutti {
 namespace {

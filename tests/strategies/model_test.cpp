@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "spaces.h"
-#include "strategies/gaussian_process.h"
-#include "strategies/moves.h"
-#include "strategies/ranks.h"
+#include "strategies/classic/moves.h"
+#include "strategies/model/gaussian_process.h"
+#include "strategies/model/ranks.h"
 
 namespace tutti {
 namespace {

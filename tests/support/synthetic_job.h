@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "coordinator/simulation.h"
-#include "coordinator/tuning.h"
+#include "replay/simulation.h"
+#include "tuning/tuning.h"
 
 namespace tutti::testing {
 

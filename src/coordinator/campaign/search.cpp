@@ -1,0 +1,129 @@
+#include "coordinator/campaign/search.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tutti {
+namespace {
+
+std::uint64_t allowed_evaluations(const SearchSettings& settings, Index size) {
+    std::uint64_t allowed = std::min(size, settings.max_evaluations.value_or(size));
+    if (settings.fraction && *settings.fraction < 1) {
+        // Without the nudge, 0.07 of 100 would round up to 8.
+        const double share = std::ceil(*settings.fraction * static_cast<double>(size) * (1 - 1e-14));
+        allowed = std::min(allowed, static_cast<std::uint64_t>(share));
+    }
+    return allowed;
+}
+
+std::unique_ptr<Strategy> strategy_for(const Job& job, const Space& space, std::uint64_t planned,
+                                       bool is_simulated) {
+    const SearchSettings& settings = job.search;
+    const bool is_counted = settings.max_evaluations || settings.fraction;
+    return make_strategy({settings.strategy, space, settings.seed,
+                          is_counted ? std::optional(planned) : std::nullopt,
+                          is_counted || settings.time_limit || settings.stagnation, settings.options,
+                          settings.command, job.folder, settings.origin, is_simulated});
+}
+
+}  // namespace
+
+Search::Search(const Job& job, const Space& space, bool is_simulated)
+    : planned_(allowed_evaluations(job.search, space.size())),
+      stagnation_(job.search.stagnation),
+      strategy_(strategy_for(job, space, planned_, is_simulated)),
+      learns_(strategy_->learns()) {}
+
+bool Search::add(Index index) {
+    if (state(index) != State::untried) return true;
+    if (!strategy_ || states_.size() >= planned_) return false;
+    strategy_->claim(index);
+    move_to(index, State::queued);
+    queue_.push_back(index);
+    return true;
+}
+
+std::vector<Index> Search::take(std::size_t wanted) {
+    std::vector<Index> taken;
+    for (; taken.size() < wanted && !queue_.empty(); queue_.pop_front()) {
+        if (take_if_queued(queue_.front())) taken.push_back(queue_.front());
+    }
+    while (taken.size() < wanted && can_propose() && !is_waiting_) {
+        const Proposal proposal = strategy_->ask(std::min(wanted - taken.size(), planned_ - states_.size()));
+        strategy_is_done_ = proposal.done;
+        is_waiting_ = true;
+        for (const Index index : proposal.candidates) {
+            if (state(index) != State::untried || states_.size() >= planned_) continue;
+            move_to(index, State::out);
+            taken.push_back(index);
+            is_waiting_ = false;
+        }
+    }
+    return taken;
+}
+
+bool Search::take_if_queued(Index index) {
+    if (state(index) != State::queued) return false;
+    move_to(index, State::out);
+    return true;
+}
+
+void Search::give_back(Index index) {
+    if (state(index) != State::out) return;
+    move_to(index, State::queued);
+    queue_.push_front(index);
+}
+
+void Search::record(Index index, bool succeeded, Cost cost) {
+    if (state(index) == State::succeeded || state(index) == State::failed) return;
+    move_to(index, succeeded ? State::succeeded : State::failed);
+    ++finished_;
+    ++since_best_;
+    if (cost && (!best_ || *cost < *best_)) {
+        best_ = cost;
+        since_best_ = 0;
+    }
+    if (strategy_) strategy_->tell(index, cost);
+    wake();
+}
+
+void Search::close() {
+    strategy_.reset();
+    for (const Index index : pending()) {
+        move_to(index, State::untried);
+        states_.erase(index);
+    }
+    queue_.clear();
+}
+
+Search::State Search::state(Index index) const {
+    const auto found = states_.find(index);
+    return found == states_.end() ? State::untried : found->second;
+}
+
+std::vector<Index> Search::pending() const {
+    std::vector<Index> indices;
+    for (const auto& [index, known] : states_) {
+        if (known == State::queued || known == State::out) indices.push_back(index);
+    }
+    std::ranges::sort(indices);
+    return indices;
+}
+
+bool Search::is_over() const {
+    if (best_ && stagnation_ && since_best_ >= *stagnation_) return true;
+    return !has_work() && out_ == 0;
+}
+
+std::uint64_t Search::unfinished() const { return can_propose() ? planned_ - finished_ : queued_ + out_; }
+
+void Search::move_to(Index index, State next) {
+    State& current = states_[index];
+    if (current == State::queued) --queued_;
+    if (current == State::out) --out_;
+    if (next == State::queued) ++queued_;
+    if (next == State::out) ++out_;
+    current = next;
+}
+
+}  // namespace tutti

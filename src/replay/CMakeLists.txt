@@ -1,0 +1,1 @@
+tutti_library(replay USES tuning PRIVATE headers::cereal)

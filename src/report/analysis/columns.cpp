@@ -1,0 +1,159 @@
+#include "report/analysis/columns.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <memory>
+#include <set>
+
+#include "report/analysis/failures.h"
+#include "report/text.h"
+
+namespace tutti {
+namespace {
+
+Cell empty_cell(const Trial&) { return {}; }
+Cell count_cell(std::int32_t count) { return count < 0 ? Cell() : Cell(std::int64_t{count}); }
+
+Cell setting_cell(const Value& value) {
+    return std::visit([](const auto& held) { return Cell(held); }, value);
+}
+
+ExportColumn trial_column(const char* name, const CellReader& read) {
+    return {name, [read](const Campaign&) { return read; }};
+}
+
+ExportColumn measurement_column(const char* name, Cell (*read)(const Measurement&)) {
+    return trial_column(name, [read](const Trial& trial) { return read(trial.measurement); });
+}
+
+ExportColumn campaign_column(const std::string& name,
+                             const std::function<Cell(const CampaignRecord&)>& read) {
+    return {name, [read](const Campaign& campaign) -> CellReader {
+                return [cell = read(campaign.info)](const Trial&) { return cell; };
+            }};
+}
+
+/// What a final found for the same configuration: any failure, or else its place in the leaders' final.
+ExportColumn final_column(const char* name, Cell (*read)(const Measurement&)) {
+    return {name, [read](const Campaign& campaign) -> CellReader {
+                std::vector<const Trial*> entries = disqualified(campaign);
+                for (const Trial& entry : campaign.leaders.entries) entries.push_back(&entry);
+                return [read, entries](const Trial& trial) {
+                    const auto found = std::ranges::find(entries, trial.point, &Trial::point);
+                    return found == entries.end() ? Cell() : read((*found)->measurement);
+                };
+            }};
+}
+
+ExportColumn parameter_column(const std::string& name) {
+    const auto reader = [name](const Campaign& campaign) -> CellReader {
+        const std::vector<Parameter>& parameters = campaign.info.parameters;
+        const auto found = std::ranges::find(parameters, name, &Parameter::name);
+        if (found == parameters.end()) return empty_cell;
+        return [values = found->values.data(), k = found - parameters.begin()](const Trial& trial) {
+            return setting_cell(values[trial.point[k]]);
+        };
+    };
+    return {name, reader, true};
+}
+
+ExportColumn constant_column(const std::string& name) {
+    ExportColumn column = campaign_column(name, [name](const CampaignRecord& campaign) {
+        const Value* value = find_value(campaign.constants, name);
+        return value == nullptr ? Cell() : setting_cell(*value);
+    });
+    column.is_setting = true;
+    return column;
+}
+
+ExportColumn metric_column(const std::string& name) {
+    return {name, [name](const Campaign& campaign) -> CellReader {
+                const std::vector<std::string>& metrics = campaign.info.metrics;
+                const auto found = std::ranges::find(metrics, name);
+                if (found == metrics.end()) return empty_cell;
+                return [k = static_cast<std::size_t>(found - metrics.begin())](const Trial& trial) {
+                    return k < trial.metrics.size() ? Cell(trial.metrics[k]) : Cell();
+                };
+            }};
+}
+
+std::vector<ExportColumn> detail_columns(const Results& results, const Campaigns& campaigns) {
+    using M = const Measurement&;
+    static constexpr std::array<std::string_view, 3> origins{"compiled", "shared", "cached"};
+    std::vector<ExportColumn> columns{
+        measurement_column("spread_ms", [](M m) { return Cell(m.spread_ms); }),
+        measurement_column("samples", [](M m) { return Cell(std::ssize(m.samples_ms)); }),
+        measurement_column("cut_short", [](M m) { return Cell(m.cut_short); }),
+        final_column("final_status", [](M m) { return Cell(name_of(m.status)); }),
+        final_column("final_time_ms", [](M m) { return Cell(m.time_ms); }),
+        measurement_column("program",
+                           [](M m) { return Cell(origins.at(static_cast<std::size_t>(m.program))); }),
+        measurement_column("compile_ms", [](M m) { return Cell(m.phases.compile_ms); }),
+        measurement_column("setup_ms", [](M m) { return Cell(m.phases.setup_ms); }),
+        measurement_column("verify_ms", [](M m) { return Cell(m.phases.verify_ms); }),
+        measurement_column("benchmark_ms", [](M m) { return Cell(m.phases.benchmark_ms); }),
+        measurement_column("registers", [](M m) { return count_cell(m.resources.registers); }),
+        measurement_column("spill_bytes", [](M m) { return count_cell(m.resources.spill_bytes); }),
+        measurement_column("shared_bytes", [](M m) { return count_cell(m.resources.shared_bytes); }),
+        measurement_column("clock_mhz", [](M m) { return count_cell(m.telemetry.clock_mhz); }),
+        measurement_column("memory_clock_mhz", [](M m) { return count_cell(m.telemetry.memory_clock_mhz); }),
+        measurement_column("temperature_c", [](M m) { return count_cell(m.telemetry.temperature_c); }),
+        measurement_column("throttled", [](M m) { return Cell(m.telemetry.throttled); })};
+    for (const auto& [name, field] :
+         {std::pair("energy_j", &Measurement::energy_j), std::pair("power_w", &Measurement::power_w),
+          std::pair("error", &Measurement::error)}) {
+        const auto read = [member = field](const Trial& trial) { return trial.measurement.*member; };
+        const auto has_it = [&](const Campaign* campaign) {
+            return std::ranges::any_of(campaign->trials,
+                                       [&](const Trial& trial) { return !std::isnan(read(trial)); });
+        };
+        if (std::ranges::any_of(campaigns, has_it)) columns.push_back(trial_column(name, read));
+    }
+    const auto host = [&results](const Trial& trial) {
+        return trial.device < results.devices.size() ? Cell(results.devices[trial.device].info.host) : Cell();
+    };
+    columns.insert(
+        columns.end(),
+        {campaign_column("campaign", [](const CampaignRecord& one) { return Cell(std::int64_t{one.id}); }),
+         campaign_column("backend",
+                         [](const CampaignRecord& one) { return Cell(name_of(one.model.backend)); }),
+         trial_column("host", host),
+         trial_column("device_id", [](const Trial& trial) { return Cell(std::int64_t{trial.device}); }),
+         trial_column("drift", [](const Trial& trial) { return Cell(trial.drift); }),
+         trial_column("finished_s", [](const Trial& trial) { return Cell(trial.finished_s); }),
+         measurement_column("message", [](M m) { return Cell(m.message); })});
+    return columns;
+}
+
+}  // namespace
+
+std::vector<ExportColumn> export_columns(const Results& results, const Campaigns& campaigns) {
+    std::vector<std::string> parameters;
+    std::vector<std::string> constants;
+    std::vector<std::string> metrics;
+    for (const Campaign* campaign : campaigns) {
+        for (const Parameter& parameter : campaign->info.parameters) add_once(parameters, parameter.name);
+        for (const std::string& name : campaign->info.listed_constants) add_once(constants, name);
+        for (const std::string& name : campaign->info.metrics) add_once(metrics, name);
+    }
+    // Users' names win over all but three, so that a column added later can never displace one of theirs.
+    std::vector<ExportColumn> columns;
+    std::set<std::string> taken{"device", "status", "time_ms"};
+    const auto add = [&](ExportColumn column, const char* prefix) {
+        while (!taken.insert(column.name).second) column.name.insert(0, prefix);
+        columns.push_back(std::move(column));
+    };
+    for (const std::string& name : parameters) add(parameter_column(name), "parameter.");
+    for (const std::string& name : constants) add(constant_column(name), "constant.");
+    columns.push_back(
+        campaign_column("device", [](const CampaignRecord& one) { return Cell(one.model.name); }));
+    columns.push_back(
+        measurement_column("status", [](const Measurement& m) { return Cell(name_of(m.status)); }));
+    columns.push_back(measurement_column("time_ms", [](const Measurement& m) { return Cell(m.time_ms); }));
+    for (const std::string& name : metrics) add(metric_column(name), "metric.");
+    for (ExportColumn& column : detail_columns(results, campaigns)) add(std::move(column), "tutti.");
+    return columns;
+}
+
+}  // namespace tutti

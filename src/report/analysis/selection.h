@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/analysis/campaigns.h"
+#include "report/analysis/ranking.h"
+
+namespace tutti {
+
+/// Which campaigns a command looks at.
+struct Selection {
+    std::vector<std::string> devices;  ///< Any of them: a model's name, or else a part of it, in any case.
+    std::vector<std::string> problem;  ///< All of them: NAME=VALUE.
+    std::optional<std::uint64_t> campaign;
+};
+
+/// Throws an InputError that lists the campaigns if the selection matches none.
+Campaigns select_campaigns(const Results& results, const Selection& selection);
+/// One line for each, with its number.
+std::string campaign_list(const Campaigns& campaigns);
+
+/// Passes the trials for which a Python expression holds. A value that a trial lacks is NaN.
+TrialFilter where_filter(const CampaignRecord& campaign, const std::string& expression);
+
+/// Throws InputError unless it names a measured quantity or a metric of one of the campaigns.
+void check_quantity(const Campaigns& campaigns, const std::string& name);
+
+}  // namespace tutti

@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <memory>
+
+#include "core/error.h"
+#include "expr/formula.h"
+#include "expr/interpreter.h"
+#include "report/analysis/selection.h"
+
+namespace tutti {
+namespace {
+
+using TrialInput = std::function<expr::Datum(const Trial&)>;
+
+TrialInput trial_input(const CampaignRecord& campaign, const std::string& name) {
+    const auto parameter = std::ranges::find(campaign.parameters, name, &Parameter::name);
+    if (parameter != campaign.parameters.end()) {
+        std::vector<expr::Datum> values(parameter->values.size());
+        std::ranges::transform(parameter->values, values.begin(), expr::from_value);
+        return [values, k = parameter - campaign.parameters.begin()](const Trial& trial) {
+            return values[trial.point[k]];
+        };
+    }
+    if (name == "status") {
+        return [](const Trial& trial) {
+            return expr::from_text(std::string(name_of(trial.measurement.status)));
+        };
+    }
+    return [&campaign, name](const Trial& trial) { return expr::from_real(quantity(campaign, trial, name)); };
+}
+
+/// "GFLOP_s" for "GFLOP/s".
+std::string as_identifier(const std::string& name) {
+    std::string identifier;
+    for (const unsigned char byte : name) {
+        const bool continues_character = (byte & 0xC0U) == 0x80U;
+        if (!continues_character) identifier += std::isalnum(byte) != 0 ? static_cast<char>(byte) : '_';
+    }
+    return std::isdigit(static_cast<unsigned char>(identifier[0])) != 0 ? "_" + identifier : identifier;
+}
+
+/// Checks the expression's names, and returns what each alias stands for. An alias never hides a real name.
+std::map<std::string, std::string> check_with_aliases(const Expression& expression,
+                                                      std::vector<std::string> known,
+                                                      const std::vector<std::string>& own) {
+    std::map<std::string, std::string> aliases;
+    for (const std::string& name : own) {
+        std::string alias = as_identifier(name);
+        if (alias == name) continue;
+        while (std::ranges::count(known, alias) > 0) alias += '_';
+        known.insert(known.begin(), alias);
+        aliases[alias] = name;
+    }
+    try {
+        check_names(expression, known);
+    } catch (const InputError&) {
+        for (const auto& [alias, name] : aliases) {
+            if (expression.text.find(name) == std::string::npos) continue;
+            throw InputError(fmt::format("--where: write '{}' as {} in an expression", name, alias));
+        }
+        throw;
+    }
+    return aliases;
+}
+
+/// An expression that is parsed once and then evaluated for each trial.
+class TrialCondition {
+public:
+    TrialCondition(const CampaignRecord& campaign, const std::string& text)
+        : campaign_(campaign), expression_{text, {"--where"}} {
+        Scope scope;
+        scope.add(campaign.constants).add(campaign.model.attributes, "device.");
+        std::vector<std::string> known = measured_quantities();
+        known.emplace_back("status");
+        std::vector<std::string> own = campaign.metrics;
+        for (const Parameter& parameter : campaign.parameters) own.push_back(parameter.name);
+        known.insert(known.end(), own.begin(), own.end());
+        for (const auto& named : scope.values) known.push_back(named.first);
+        const auto aliases = check_with_aliases(expression_, known, own);
+
+        std::vector<std::string> varying = names_in(expression_);
+        std::erase_if(varying, [&](const std::string& name) { return scope.values.contains(name); });
+        for (const std::string& name : varying) {
+            inputs_.push_back(trial_input(campaign, aliases.contains(name) ? aliases.at(name) : name));
+        }
+        try {
+            formula_ = expr::bind_names(expr::parse(text), scope, varying);
+        } catch (const expr::Fault& fault) {
+            expr::report(expression_, fault);
+        }
+        interpreter_.slots.resize(formula_.slot_count);
+    }
+
+    bool holds(const Trial& trial) {
+        for (std::size_t k = 0; k < inputs_.size(); ++k) interpreter_.slots[k] = inputs_[k](trial);
+        interpreter_.budget = {};
+        try {
+            return expr::is_true(interpreter_.value_of(formula_.root));
+        } catch (const expr::Fault& fault) {
+            expr::report(expression_, fault, configuration_text(campaign_, trial.point));
+        }
+    }
+
+private:
+    const CampaignRecord& campaign_;
+    Expression expression_;
+    std::vector<TrialInput> inputs_;
+    expr::Formula formula_;
+    expr::Interpreter interpreter_;
+};
+
+}  // namespace
+
+TrialFilter where_filter(const CampaignRecord& campaign, const std::string& expression) {
+    if (expression.empty()) return {};
+    return [condition = std::make_shared<TrialCondition>(campaign, expression)](const Trial& trial) {
+        return condition->holds(trial);
+    };
+}
+
+}  // namespace tutti

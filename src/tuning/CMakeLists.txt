@@ -1,0 +1,1 @@
+tutti_library(tuning USES coordinator)
