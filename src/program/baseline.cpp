@@ -1,0 +1,14 @@
+#include "program/baseline.h"
+
+namespace tutti {
+
+bool verifies_against_baseline(const Job& job, Backend backend) {
+    if (job.verify.against == Verification::Against::baseline) return true;
+    if (!job.verify.reference) return false;
+    const Source* source = job.verify.reference->source_for(backend);
+    return source != nullptr && !is_host_code(source->language);
+}
+
+bool time_is_only_objective(const Job& job) { return job.search.objectives == std::vector{Objective{}}; }
+
+}  // namespace tutti
