@@ -146,7 +146,7 @@ int measure_capacity(const std::vector<std::string>& words) {
     fmt::print("configurations: {}\nprograms: {}\nmicroseconds_per_key: {:.0f}\n", sample.size(),
                programs.size(), (steady_seconds() - started) * 1e6 / sample.size());
     if (processes > 0) compile_all(programs, order, processes, job.measure.compile_timeout);
-    return exit_done;
+    return EXIT_SUCCESS;
 }
 
 }  // namespace
@@ -157,6 +157,6 @@ int main(int argc, char** argv) {
         return tutti::measure_capacity({argv + 1, argv + argc});
     } catch (const std::exception& error) {
         fmt::print(stderr, "{}\n", error.what());
-        return tutti::exit_failed;
+        return EXIT_FAILURE;
     }
 }

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <charconv>
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
+#include <utility>
 
 #include "core/files.h"
 #include "core/hash.h"
@@ -105,7 +105,9 @@ struct BinaryCache::State {
     const std::uint64_t limit = cache_limit_in_blocks();
     const std::string folder = cache_folder();
     std::mutex ledger_mutex;
-    std::atomic<bool> has_warned = false;
+    std::mutex failure_mutex;
+    std::string write_failure;
+    bool has_warned = false;
 };
 
 BinaryCache::BinaryCache() : state_(std::make_unique<State>()) {}
@@ -139,9 +141,17 @@ void BinaryCache::store(const std::string& key, const Binary& binary) {
     try {
         state_->write(key, entry_checksum(key, payload) + payload);
     } catch (const std::system_error& error) {
-        if (!state_->has_warned.exchange(true))
-            warn(fmt::format("binaries are not being cached: {}", error.what()));
+        const std::lock_guard lock(state_->failure_mutex);
+        state_->write_failure = error.what();
     }
+}
+
+void BinaryCache::warn_if_unwritable() {
+    std::unique_lock lock(state_->failure_mutex);
+    if (state_->write_failure.empty() || std::exchange(state_->has_warned, true)) return;
+    const std::string message = "binaries are not being cached: " + state_->write_failure;
+    lock.unlock();
+    warn(message);
 }
 
 }  // namespace tutti

@@ -12,6 +12,7 @@
 #include "worker/compile_messages.h"
 #include "worker/compile_scratch.h"
 #include "worker/huge_pages.h"
+#include "worker/interrupted.h"
 
 namespace tutti {
 namespace {
@@ -115,7 +116,7 @@ struct CompilePool::State {
         Binary binary;
         try {
             binary = compile(program, process);
-        } catch (const std::system_error& error) {
+        } catch (const std::exception& error) {
             binary = passing_failure(Status::compile_error,
                                      fmt::format("cannot start a compiler: {}", error.what()));
         }
@@ -187,6 +188,29 @@ void CompilePool::submit(Program program, bool urgent, Done done) {
         state.supervisors.emplace_back(&State::supervise, &state);
     }
     state.arrival.notify_one();
+}
+
+Binary CompilePool::find_or_compile(Program program, const std::stop_token& stop) {
+    if (std::optional<Binary> cached = state_->cache.find(program.key)) return std::move(*cached);
+    struct Answer {
+        std::mutex mutex;
+        std::condition_variable_any given;
+        std::optional<Binary> binary;
+    };
+    // Shared, because the compile goes on after an interrupted wait.
+    const auto answer = std::make_shared<Answer>();
+    submit(std::move(program), false, [answer](Binary binary) {
+        const std::lock_guard lock(answer->mutex);
+        answer->binary = std::move(binary);
+        answer->given.notify_one();
+    });
+    std::unique_lock lock(answer->mutex);
+    answer->given.wait(lock, stop, [&] { return answer->binary.has_value(); });
+    std::optional<Binary> binary = std::move(answer->binary);
+    lock.unlock();
+    if (!binary) throw Interrupted();
+    state_->cache.warn_if_unwritable();
+    return std::move(*binary);
 }
 
 }  // namespace tutti

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "program/program.h"
@@ -17,8 +18,10 @@ public:
 
     /// A damaged entry is removed, and counts as missing.
     std::optional<Binary> find(const std::string& key) const;
-    /// A cache that cannot be written gives one warning. Failures that may not recur are not kept.
+    /// Failures that may not recur are not kept. A cache that cannot be written is no error.
     void store(const std::string& key, const Binary& binary);
+    /// Warns, once in all, if a `store` has failed. That happens on the pool's threads, where nobody listens.
+    void warn_if_unwritable();
 
 private:
     struct State;
@@ -38,6 +41,8 @@ public:
     /// Compiles in order of arrival, `urgent` ones first, and stores the result in the cache.
     /// A compiler that dies is tried once more in a fresh process.
     void submit(Program program, bool urgent, Done done);
+    /// Takes the binary from the cache, or waits for its compile. Throws Interrupted on a stop.
+    Binary find_or_compile(Program program, const std::stop_token& stop = {});
 
 private:
     struct State;

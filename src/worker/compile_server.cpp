@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <map>
 
 #include "backends/compiler.h"
@@ -41,9 +42,9 @@ int serve_compiles() {
     std::map<Language, std::unique_ptr<Compiler>> compilers;
     while (true) {
         Channel::Reply request = parent.receive();
-        if (request.state != Channel::State::received) return exit_done;
+        if (request.state != Channel::State::received) return EXIT_SUCCESS;
         const Program program = program_from(std::move(request.bytes));
-        if (!parent.send(bytes_of(compile_with(compilers[program.language], program)))) return exit_done;
+        if (!parent.send(bytes_of(compile_with(compilers[program.language], program)))) return EXIT_SUCCESS;
     }
 }
 

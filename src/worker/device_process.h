@@ -6,11 +6,9 @@
 
 #include "core/process.h"
 #include "worker/device_wire.h"
+#include "worker/interrupted.h"
 
 namespace tutti {
-
-/// Thrown out of a wait when the worker is stopping.
-struct Interrupted : std::exception {};
 
 using DeviceAnswer = std::variant<Outcome, Fault>;
 

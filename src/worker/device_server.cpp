@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
@@ -57,7 +58,7 @@ private:
 /// Skips destructors, which would call into a driver that may have failed.
 [[noreturn]] void report_and_exit(Channel& parent, const DeviceReply& last_words) {
     parent.send(pack(last_words));
-    ::_exit(exit_failed);
+    ::_exit(EXIT_FAILURE);
 }
 
 }  // namespace
@@ -76,7 +77,7 @@ int serve_device() {
                                                 [&](const Step& step) { steps.announce(step); });
         while (true) {
             Channel::Reply message = parent.receive();
-            if (message.state != Channel::State::received) ::_exit(exit_done);
+            if (message.state != Channel::State::received) ::_exit(EXIT_SUCCESS);
             const auto request = unpack<Request>(std::move(message.bytes));
             steps.announce({Step::Activity::waiting, 0, -1});
             const FileDescriptor lock = lock_device(start.device);

@@ -3,8 +3,8 @@
 #include <future>
 
 #include "backends/support_program.h"
-#include "worker/device_process.h"
 #include "worker/helper_programs.h"
+#include "worker/interrupted.h"
 
 namespace tutti {
 
@@ -98,6 +98,7 @@ void ProgramShelf::find_or_compile(Program program, bool urgent, const Waiter& w
         queue_.post(
             [this, key, binary = std::move(binary)]() mutable {
                 const auto stock = keep(key, std::move(binary), ProgramOrigin::compiled);
+                cache_.warn_if_unwritable();
                 const auto served = compiling_.extract(key);
                 for (const Waiter& each : served.mapped()) each(stock, &each == &served.mapped().front());
             },
@@ -185,6 +186,7 @@ void ProgramShelf::receive(Delivery delivery) {
             const auto stock = keep(delivery.key, std::move(delivery.binary), delivery.origin);
             hand_out(delivery.key, stock);
             cache_.store(delivery.key, stock->binary);
+            cache_.warn_if_unwritable();
         },
         true);
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <future>
-
 #include "backends/support_program.h"
 #include "job/problem.h"
 #include "worker/compile_pool.h"
@@ -43,10 +41,12 @@ NamedValues choose_configuration(const Job& job, const Space& space, NamedValues
 
 class LocalCompiler {
 public:
-    LocalCompiler(const Job& job, const NamedValues& constants, const DeviceInfo& device)
+    LocalCompiler(const Job& job, const NamedValues& constants, const DeviceInfo& device,
+                  std::stop_token stop)
         : job_(job),
           constants_(constants),
           device_(device),
+          stop_(std::move(stop)),
           maker_(job),
           pool_(1, job.measure.compile_timeout, cache_) {}
 
@@ -55,18 +55,13 @@ public:
                                    toolchain_for(job_, role, device_.model.backend, device_.toolchain)));
     }
 
-    Binary compile(Program program) {
-        if (std::optional<Binary> cached = cache_.find(program.key)) return std::move(*cached);
-        const auto done = std::make_shared<std::promise<Binary>>();
-        pool_.submit(std::move(program), false,
-                     [done](Binary binary) { done->set_value(std::move(binary)); });
-        return done->get_future().get();
-    }
+    Binary compile(Program program) { return pool_.find_or_compile(std::move(program), stop_); }
 
 private:
     const Job& job_;
     const NamedValues& constants_;
     const DeviceInfo& device_;
+    std::stop_token stop_;
     ProgramMaker maker_;
     BinaryCache cache_;
     CompilePool pool_;
@@ -75,15 +70,17 @@ private:
 }  // namespace
 
 SingleRun run_single(const Job& job, const NamedValues& constants, const NamedValues& chosen,
-                     const DeviceFilter& filter, bool return_outputs) {
+                     const DeviceFilter& filter, bool return_outputs, const std::stop_token& stop) {
     DeviceProbe probe;
-    SingleRun run{first_usable_device(job, probe.survey(&job, filter, {}))};
+    const Hello hello = probe.survey(&job, filter, stop);
+    if (stop.stop_requested()) throw Interrupted();
+    SingleRun run{first_usable_device(job, hello)};
     const Space space = space_of(job, constants, run.device.model, LaunchLimits::apply);
     const NamedValues baseline = default_baseline(job, space);
     run.configuration = choose_configuration(job, space, baseline, chosen);
 
-    DeviceProcess process(job, run.device, {});
-    LocalCompiler compiler(job, constants, run.device);
+    DeviceProcess process(job, run.device, stop);
+    LocalCompiler compiler(job, constants, run.device, stop);
     const Binary binary = compiler.compile(Role::kernel, run.configuration);
     if (binary.status != Status::ok) {
         run.measurement = {binary.status, binary.message};

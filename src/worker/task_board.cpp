@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "worker/device_process.h"
 #include "worker/helper_programs.h"
+#include "worker/interrupted.h"
 
 namespace tutti {
 namespace {

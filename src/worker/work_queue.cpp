@@ -1,10 +1,12 @@
 #include "worker/work_queue.h"
 
-#include "worker/device_process.h"
+#include "worker/interrupted.h"
 
 namespace tutti {
 
-void report_failure_of(Outbox& outbox, const std::function<void()>& action) {
+void run_and_report(Outbox& outbox, const std::function<void()>& action) {
+    const WarningScope warnings(
+        [&](std::string_view message) { outbox.to_coordinator(Warning{std::string(message)}); });
     try {
         action();
     } catch (const Interrupted&) {
@@ -38,7 +40,7 @@ void WorkQueue::serve(const std::stop_token& stop) {
         const std::function<void()> work = std::move(queue.front());
         queue.pop_front();
         lock.unlock();
-        report_failure_of(outbox_, work);
+        run_and_report(outbox_, work);
         lock.lock();
     }
 }

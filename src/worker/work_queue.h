@@ -10,8 +10,8 @@
 
 namespace tutti {
 
-/// Runs the action, and tells the coordinator if it throws: a rank prints no error of its own.
-void report_failure_of(Outbox& outbox, const std::function<void()>& action);
+/// Runs the action, and tells the coordinator of its warnings and of what it throws: a rank prints nothing.
+void run_and_report(Outbox& outbox, const std::function<void()>& action);
 
 /// One thread that runs pieces of work in order of arrival, urgent ones first.
 class WorkQueue {

@@ -39,8 +39,8 @@ private:
         board_ = std::make_unique<TaskBoard>(job_, rank_, assignment_, outbox_);
         for (std::uint32_t device = 0; device < assignment_.devices.size(); ++device) {
             threads_.emplace_back([this, device](const std::stop_token& stop) {
-                report_failure_of(outbox_,
-                                  [&] { drive_device(*job_, assignment_, device, *board_, outbox_, stop); });
+                run_and_report(outbox_,
+                               [&] { drive_device(*job_, assignment_, device, *board_, outbox_, stop); });
             });
         }
         threads_.emplace_back([this](const std::stop_token& stop) { beat(stop); });
