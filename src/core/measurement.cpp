@@ -37,6 +37,8 @@ std::optional<double> measured_quantity(const Measurement& measurement, std::str
     if (name == "registers") return count_if_known(measurement.resources.registers);
     if (name == "spill_bytes") return count_if_known(measurement.resources.spill_bytes);
     if (name == "shared_bytes") return count_if_known(measurement.resources.shared_bytes);
+    if (const Value* extra = find_value(measurement.extras, name))
+        return to_number(*extra).value_or(not_measured);
     return std::nullopt;
 }
 

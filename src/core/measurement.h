@@ -7,10 +7,13 @@
 #include <string_view>
 #include <vector>
 
+#include "core/value.h"
+
 namespace tutti {
 
 inline constexpr double not_measured = std::numeric_limits<double>::quiet_NaN();
 
+/// Results store a status by its name, so a new one needs no new format.
 enum class Status : std::uint8_t {
     ok,
     compile_error,
@@ -81,17 +84,21 @@ struct Measurement {
     double energy_j = not_measured;  ///< Per launch.
     double power_w = not_measured;
     double error = not_measured;  ///< |output - expected| / |expected| in the 2-norm.
+    /// Whatever else is known, such as a hardware counter. Exports, expressions and the report show each
+    /// name.
+    NamedValues extras;
+    bool estimate = false;  ///< Its figures are predicted, as from part of the grid, so it never wins.
 
     template <class Archive>
     void serialize(Archive& archive) {
         archive(status, message, time_ms, spread_ms, samples_ms, cut_short, program, phases, resources,
-                telemetry, energy_j, power_w, error);
+                telemetry, energy_j, power_w, error, extras, estimate);
     }
 };
 
-/// What metrics and objectives can name in a measurement: time_ms, energy_j, registers, ...
+/// What metrics and objectives can name in every measurement: time_ms, energy_j, registers, ...
 const std::vector<std::string>& measured_quantities();
-/// Nothing for another name; NaN if it was not measured.
+/// One of those, or one of its extras; nothing for another name. NaN if it was not measured, or is text.
 std::optional<double> measured_quantity(const Measurement& measurement, std::string_view name);
 
 struct Objective {

@@ -11,13 +11,6 @@ using TextPair = std::pair<std::string, std::string>;
 /// In the order of Value's alternatives.
 std::vector<std::string> value_types() { return {"int", "float", "bool", "str"}; }
 
-template <class Enum>
-std::vector<std::string> names_up_to(Enum last) {
-    std::vector<std::string> names;
-    for (int k = 0; k <= static_cast<int>(last); ++k) names.emplace_back(name_of(static_cast<Enum>(k)));
-    return names;
-}
-
 std::size_t width_of(const std::vector<std::string>& words) {
     std::size_t width = 1;
     for (const std::string& word : words) width = std::max(width, word.size());
@@ -34,13 +27,6 @@ Number number_from(const std::string& text) {
     return number;
 }
 
-Value value_from(const std::string& type, const std::string& text) {
-    if (type == "int") return number_from<std::int64_t>(text);
-    if (type == "float") return number_from<double>(text);
-    if (type == "bool") return position_of(text, {"false", "true"}) == 1;
-    return text;
-}
-
 template <class Archive, class Pairs>
 void text_pairs(const Archive& table, Pairs& pairs) {
     table.size_by("name", pairs);
@@ -50,8 +36,11 @@ void text_pairs(const Archive& table, Pairs& pairs) {
 
 }  // namespace
 
-std::vector<std::string> words_of(Status) { return names_up_to(static_cast<Status>(status_count - 1)); }
-std::vector<std::string> words_of(Backend) { return names_up_to(Backend::replay); }
+std::vector<std::string> words_of(Status) {
+    std::vector<std::string> names(status_count);
+    for (std::size_t k = 0; k < status_count; ++k) names[k] = name_of(static_cast<Status>(k));
+    return names;
+}
 std::vector<std::string> words_of(ProgramOrigin) { return {"compiled", "shared", "cached"}; }
 std::vector<std::string> words_of(RunRecord::State) { return {"running", "done", "stopped", "failed"}; }
 
@@ -59,6 +48,13 @@ std::size_t position_of(std::string_view word, const std::vector<std::string>& w
     const auto found = std::ranges::find(words, word);
     if (found == words.end()) throw std::runtime_error("unknown word '" + std::string(word) + "'");
     return found - words.begin();
+}
+
+Value value_from(std::size_t type, const std::string& text) {
+    if (type == 0) return number_from<std::int64_t>(text);
+    if (type == 1) return number_from<double>(text);
+    if (type == 2) return position_of(text, {"false", "true"}) == 1;
+    return text;
 }
 
 void Writer::words(const std::string& name, std::vector<std::string> choices, std::size_t rows,
@@ -73,13 +69,13 @@ void Writer::words(const std::string& name, std::vector<std::string> choices, st
     });
 }
 
-void Reader::words(const std::string& name, const std::vector<std::string>& choices, std::size_t rows,
-                   const std::function<void(std::size_t, std::size_t)>& set) const {
-    const std::size_t width = width_of(choices);
+void Reader::words(const std::string& name, std::size_t rows,
+                   const std::function<void(std::size_t, std::string_view)>& set) const {
+    const std::size_t width = group_.width_of(name);
     group_.read_column(name, {Element::Kind::text, width}, rows, [&](const Slab& slab) {
         for (std::size_t k = 0; k < slab.count; ++k) {
             const char* word = static_cast<const char*>(slab.data) + k * width;
-            set(slab.first + k, position_of({word, ::strnlen(word, width)}, choices));
+            set(slab.first + k, {word, ::strnlen(word, width)});
         }
     });
 }
@@ -93,8 +89,9 @@ void Reader::values(std::vector<Value>& values) const {
     std::vector<std::string> texts;
     list(*this, "value", texts);
     const auto types = value_types();
-    words("type", types, texts.size(),
-          [&](std::size_t k, std::size_t type) { values.push_back(value_from(types[type], texts[k])); });
+    words("type", texts.size(), [&](std::size_t k, std::string_view type) {
+        values.push_back(value_from(position_of(type, types), texts[k]));
+    });
 }
 
 void Writer::pairs(const std::string& name, const NamedValues& pairs) const {

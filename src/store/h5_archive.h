@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "store/format.h"
 #include "store/h5_group.h"
 #include "store/results.h"
 
@@ -16,10 +17,11 @@ namespace tutti::h5 {
 
 /// The words that the file holds for an enumeration, in the order of its values.
 std::vector<std::string> words_of(Status);
-std::vector<std::string> words_of(Backend);
 std::vector<std::string> words_of(ProgramOrigin);
 std::vector<std::string> words_of(RunRecord::State);
 std::size_t position_of(std::string_view word, const std::vector<std::string>& words);
+/// Undoes to_text, given the position of the value's type among Value's.
+Value value_from(std::size_t type, const std::string& text);
 
 /// The member at the end of a chain of pointers to members.
 template <class Row, class... Path>
@@ -43,6 +45,16 @@ public:
         } else {
             group_.write_text(name, value);
         }
+    }
+
+    void attribute(const std::string& name, const Backend& backend) const {
+        group_.write_text(name, name_of(backend));
+    }
+
+    /// Whether a part that is left out while it is empty is in the file.
+    template <class Part>
+    bool has(const std::string& /*name*/, const Part& part) const {
+        return !part.empty();
     }
 
     /// The group `name`, with a group 0, 1, ... for each item.
@@ -71,8 +83,8 @@ public:
     }
 
     template <class T, class At>
-    void numbers(const std::string& name, std::size_t rows, At at) const {
-        group_.write_column(name, Element::of<T>(), rows, [&](const Slab& slab) {
+    void numbers(const std::string& name, std::size_t rows, At at, bool repetitive = false) const {
+        group_.write_column(name, Element::of<T>(repetitive), rows, [&](const Slab& slab) {
             for (std::size_t k = 0; k < slab.count; ++k) static_cast<T*>(slab.data)[k] = at(slab.first + k);
         });
     }
@@ -111,6 +123,15 @@ public:
         }
     }
 
+    void attribute(const std::string& name, Backend& backend) const {
+        backend = stored_backend(group_.read_text(name));
+    }
+
+    template <class Part>
+    bool has(const std::string& name, const Part& /*part*/) const {
+        return group_.has_child(name);
+    }
+
     template <class Item, class Describe>
     void numbered(const std::string& name, std::vector<Item>& items, Describe describe) const {
         const Reader parent = child(name);
@@ -130,8 +151,13 @@ public:
         const auto set = [&](std::size_t k, auto value) {
             member(rows[k], path...) = static_cast<T>(std::move(value));
         };
-        if constexpr (std::is_enum_v<T>) {
-            words(name, words_of(T{}), rows.size(), set);
+        if constexpr (std::is_same_v<T, Status>) {
+            words(name, rows.size(),
+                  [&](std::size_t k, std::string_view word) { set(k, stored_status(word)); });
+        } else if constexpr (std::is_enum_v<T>) {
+            const std::vector<std::string> choices = words_of(T{});
+            words(name, rows.size(),
+                  [&](std::size_t k, std::string_view word) { set(k, position_of(word, choices)); });
         } else if constexpr (std::is_arithmetic_v<T>) {
             numbers<T>(name, rows.size(), set);
         } else {
@@ -147,8 +173,8 @@ public:
         });
     }
 
-    void words(const std::string& name, const std::vector<std::string>& choices, std::size_t rows,
-               const std::function<void(std::size_t row, std::size_t choice)>& set) const;
+    void words(const std::string& name, std::size_t rows,
+               const std::function<void(std::size_t row, std::string_view word)>& set) const;
     void values(std::vector<Value>& values) const;
     void pairs(const std::string& name, NamedValues& pairs) const;
     void pairs(const std::string& name, std::vector<std::pair<std::string, std::string>>& pairs) const;

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <exception>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <vector>
 
@@ -15,6 +17,8 @@ namespace tutti::h5 {
 namespace {
 
 constexpr std::size_t slab_bytes = std::size_t{1} << 18;
+constexpr std::size_t small_bytes =
+    4096;  ///< Up to here, an index of chunks costs more than compressing saves.
 constexpr char escape_byte = '\xC0';
 
 [[noreturn]] void fail() {
@@ -83,11 +87,12 @@ void for_each_slab(const Handle& type, std::size_t rows, Move move) {
 }
 
 void write_dataset(hid_t group, const std::string& name, const Handle& type, std::size_t rows,
-                   const SlabAction& fill) {
+                   bool repetitive, const SlabAction& fill) {
     const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
     checked(H5Pset_obj_track_times(layout.get(), false));
-    // Text of fixed width is mostly padding and repeats.
-    if (const std::size_t size = H5Tget_size(type.get()); rows > 0 && size > 2 * sizeof(double)) {
+    const std::size_t size = H5Tget_size(type.get());
+    // Wide text of fixed width is mostly padding.
+    if (rows * size > small_bytes && (repetitive || size > 2 * sizeof(double))) {
         const hsize_t chunk = slab_rows(size, rows);
         checked(H5Pset_chunk(layout.get(), 1, &chunk));
         checked(H5Pset_deflate(layout.get(), 1));
@@ -104,6 +109,10 @@ std::size_t length_of(const Handle& dataset, const std::string& name) {
     const Handle space(H5Dget_space(dataset.get()));
     if (H5Sget_simple_extent_ndims(space.get()) != 1) throw std::runtime_error(name + " is not a column");
     return checked(H5Sget_simple_extent_npoints(space.get()));
+}
+
+Handle type_of_column(const Handle& group, const std::string& name) {
+    return Handle(H5Dget_type(Handle(H5Dopen2(group.get(), name.c_str(), H5P_DEFAULT)).get()));
 }
 
 void read_dataset(hid_t group, const std::string& name, const Handle& type, std::size_t rows,
@@ -139,10 +148,25 @@ std::string take_text(char* text) {
     return text == nullptr ? "" : unescape_zeros(text);
 }
 
-Handle file_access() {
+/// Runs `work` alone, since HDF5 may be built without thread safety, and without HDF5's printing of errors.
+void with_library(const std::function<void()>& work) {
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
     // After a failed write, HDF5's own clean-up at exit crashes on the file that it could not close.
     H5dont_atexit();
-    checked(H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr));
+    std::exception_ptr failure;
+    H5E_BEGIN_TRY {
+        try {
+            work();
+        } catch (...) {  // The end of this block restores the program's own printing, so nothing may skip it.
+            failure = std::current_exception();
+        }
+    }
+    H5E_END_TRY;
+    if (failure) std::rethrow_exception(failure);
+}
+
+Handle file_access() {
     Handle access(H5Pcreate(H5P_FILE_ACCESS));
     checked(H5Pset_fapl_sec2(access.get()));
     // A results file never changes once it has its name, so locks could only get in the way.
@@ -197,6 +221,10 @@ std::size_t Group::child_count() const {
     return info.nlinks;
 }
 
+bool Group::has_child(const std::string& name) const {
+    return checked(H5Lexists(handle_.get(), name.c_str(), H5P_DEFAULT)) > 0;
+}
+
 bool Group::has_attribute(const std::string& name) const {
     return checked(H5Aexists(handle_.get(), name.c_str())) > 0;
 }
@@ -227,9 +255,19 @@ std::size_t Group::rows_of(const std::string& column) const {
     return rows;
 }
 
+std::size_t Group::width_of(const std::string& column) const {
+    const std::size_t width = H5Tget_size(type_of_column(handle_, column).get());
+    if (width > most_rows_) throw std::runtime_error("column " + column + " is wider than the file");
+    return width;
+}
+
+bool Group::holds_text(const std::string& column) const {
+    return checked(H5Tget_class(type_of_column(handle_, column).get())) == H5T_STRING;
+}
+
 void Group::write_column(const std::string& name, Element element, std::size_t rows,
                          const SlabAction& fill) const {
-    write_dataset(handle_.get(), name, type_of(element), rows, fill);
+    write_dataset(handle_.get(), name, type_of(element), rows, element.repetitive, fill);
 }
 
 void Group::read_column(const std::string& name, Element element, std::size_t rows,
@@ -238,9 +276,9 @@ void Group::read_column(const std::string& name, Element element, std::size_t ro
 }
 
 void Group::write_texts(const std::string& name, std::size_t rows,
-                        const std::function<std::string(std::size_t)>& text_at) const {
+                        const std::function<std::string(std::size_t)>& text_at, bool repetitive) const {
     std::vector<std::string> texts;
-    write_dataset(handle_.get(), name, text_type(H5T_VARIABLE), rows, [&](const Slab& slab) {
+    write_dataset(handle_.get(), name, text_type(H5T_VARIABLE), rows, repetitive, [&](const Slab& slab) {
         texts.resize(slab.count);
         for (std::size_t k = 0; k < slab.count; ++k) {
             texts[k] = escape_zeros(text_at(slab.first + k));
@@ -260,31 +298,35 @@ void Group::read_texts(const std::string& name, std::size_t rows,
 }
 
 void write_file(const std::string& path, const std::function<void(const Group&)>& fill) {
-    const Handle access = file_access();
-    // The format of 1.10 has checksums on its own structures.
-    checked(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V110, H5F_LIBVER_V110));
-    // Through either of these caches, a write could fail as late as the destructor of a handle.
-    checked(H5Pset_cache(access.get(), 0, 0, 0, 1));
-    checked(H5Pset_sieve_buf_size(access.get(), 0));
-    Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
-    fill(Group(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT)), 0));
-    checked(H5Fflush(file.get(), H5F_SCOPE_LOCAL));
-    checked(H5Fclose(file.release()));
+    with_library([&] {
+        const Handle access = file_access();
+        // The format of 1.10 has checksums on its own structures.
+        checked(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V110, H5F_LIBVER_V110));
+        // Through either of these caches, a write could fail as late as the destructor of a handle.
+        checked(H5Pset_cache(access.get(), 0, 0, 0, 1));
+        checked(H5Pset_sieve_buf_size(access.get(), 0));
+        Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
+        fill(Group(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT)), 0));
+        checked(H5Fflush(file.get(), H5F_SCOPE_LOCAL));
+        checked(H5Fclose(file.release()));
+    });
     append_seal(path);
 }
 
 void read_file(const std::string& path, const std::function<void(const Group&)>& use) {
-    const Handle access = file_access();
-    const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.get()));
-    hsize_t size = 0;
-    checked(H5Fget_filesize(file.get(), &size));
-    haddr_t used = 0;
-    checked(H5Fget_eoa(file.get(), &used));
-    void* descriptor = nullptr;
-    checked(H5Fget_vfd_handle(file.get(), access.get(), &descriptor));
-    if (size > used && !seal_matches(*static_cast<int*>(descriptor), used))
-        throw std::runtime_error("it fails its checksum");
-    use(Group(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT)), size));
+    with_library([&] {
+        const Handle access = file_access();
+        const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.get()));
+        hsize_t size = 0;
+        checked(H5Fget_filesize(file.get(), &size));
+        haddr_t used = 0;
+        checked(H5Fget_eoa(file.get(), &used));
+        void* descriptor = nullptr;
+        checked(H5Fget_vfd_handle(file.get(), access.get(), &descriptor));
+        if (size > used && !seal_matches(*static_cast<int*>(descriptor), used))
+            throw std::runtime_error("it fails its checksum");
+        use(Group(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT)), size));
+    });
 }
 
 }  // namespace tutti::h5

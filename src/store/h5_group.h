@@ -10,6 +10,7 @@
 
 // The part of HDF5 that results files use: groups, scalar attributes and one-dimensional datasets.
 // Every failure throws std::runtime_error with the library's innermost cause.
+// A Group lives only within write_file or read_file, which let one thread at a time into the library.
 
 namespace tutti::h5 {
 
@@ -32,13 +33,14 @@ struct Element {
     enum class Kind : std::uint8_t { boolean, natural, integer, real, text };
     Kind kind;
     std::size_t size;
+    bool repetitive = false;  ///< A long column of these is worth compressing.
 
     template <class T>
-    static constexpr Element of() {
+    static constexpr Element of(bool repetitive = false) {
         static_assert(std::is_arithmetic_v<T>);
-        if (std::is_same_v<T, bool>) return {Kind::boolean, 1};
-        if (std::is_floating_point_v<T>) return {Kind::real, sizeof(T)};
-        return {std::is_signed_v<T> ? Kind::integer : Kind::natural, sizeof(T)};
+        if (std::is_same_v<T, bool>) return {Kind::boolean, 1, repetitive};
+        if (std::is_floating_point_v<T>) return {Kind::real, sizeof(T), repetitive};
+        return {std::is_signed_v<T> ? Kind::integer : Kind::natural, sizeof(T), repetitive};
     }
 };
 
@@ -61,6 +63,7 @@ public:
     Group create(const std::string& name) const;
     Group open(const std::string& name) const;
     std::size_t child_count() const;
+    bool has_child(const std::string& name) const;
     bool has_attribute(const std::string& name) const;
 
     void write_attribute(const std::string& name, Element element, const void* value) const;
@@ -70,13 +73,16 @@ public:
     std::string read_text(const std::string& name) const;
 
     std::size_t rows_of(const std::string& column) const;
+    /// What each of its rows takes. For text of any length, that is a pointer.
+    std::size_t width_of(const std::string& column) const;
+    bool holds_text(const std::string& column) const;
     void write_column(const std::string& name, Element element, std::size_t rows,
                       const SlabAction& fill) const;
     /// Throws unless the column has this many rows.
     void read_column(const std::string& name, Element element, std::size_t rows, const SlabAction& use) const;
     /// A column of strings of any length.
     void write_texts(const std::string& name, std::size_t rows,
-                     const std::function<std::string(std::size_t)>& text_at) const;
+                     const std::function<std::string(std::size_t)>& text_at, bool repetitive = false) const;
     void read_texts(const std::string& name, std::size_t rows,
                     const std::function<void(std::size_t, std::string)>& use) const;
 

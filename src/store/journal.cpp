@@ -9,12 +9,10 @@
 #include "core/error.h"
 #include "store/file_kind.h"
 #include "store/record_codec.h"
-#include "store/validate.h"
 
 namespace tutti {
 namespace {
 
-constexpr std::uint32_t journal_version = 1;
 constexpr std::size_t header_bytes = 36;
 constexpr std::size_t frame_prefix_bytes = 12;
 constexpr std::size_t largest_record = std::size_t{1} << 30;
@@ -51,7 +49,7 @@ void seal(std::string& bytes, std::size_t start, std::size_t size) {
 std::string encode_header(const JournalHeader& header) {
     std::string bytes(journal_magic);
     bytes.resize(header_bytes);
-    put_number(bytes, 8, journal_version);
+    put_number(bytes, 8, header.version);
     put_number(bytes, 12, static_cast<std::uint32_t>(header.continues));
     put_number(bytes, 16, header.id);
     put_number(bytes, 24, header.snapshot);
@@ -86,11 +84,14 @@ JournalHeader JournalReader::header() {
     const std::string_view bytes = bytes_at(0, header_bytes);
     if (!bytes.starts_with(journal_magic)) throw InputError("it does not start as a journal does");
     if (!is_sealed(bytes, header_bytes)) throw InputError("its header is damaged");
-    if (const auto version = number_at<std::uint32_t>(bytes, 8); version != journal_version) {
-        throw NewerFormat(version, journal_version);
-    }
+    version_ = number_at<std::uint32_t>(bytes, 8);
+    require_readable_version(version_);
     return {number_at<std::uint64_t>(bytes, 16), number_at<std::uint64_t>(bytes, 24),
-            number_at<std::uint32_t>(bytes, 12) != 0};
+            number_at<std::uint32_t>(bytes, 12) != 0, version_};
+}
+
+Record JournalReader::decode(std::string_view payload) const {
+    return version_ == 1 ? decode_version_1_record(payload) : decode_record(payload);
 }
 
 JournalReader::Frame JournalReader::frame_at(std::uint64_t offset) {
@@ -115,10 +116,12 @@ std::uint64_t JournalReader::replay(const Sink& sink) {
     try {
         Frame frame = frame_at(offset);
         for (; frame.whole; frame = frame_at(offset)) {
-            sink(decode_record(frame.payload));
+            sink(decode(frame.payload));
             offset = frame.end;
         }
         if (next_frame_from(frame.end) < size_) throw InputError("a record fails its checksum");
+    } catch (const NewerFormat&) {
+        throw;
     } catch (const InputError& error) {
         throw InputError(fmt::format("damaged at byte {} of {}: {}", offset, size_, error.what()));
     }
@@ -130,8 +133,10 @@ std::uint64_t JournalReader::salvage(const Sink& sink) {
     for (std::uint64_t offset = next_frame_from(header_bytes); offset < size_;) {
         const Frame frame = frame_at(offset);
         try {
-            if (frame.whole) sink(decode_record(frame.payload));
+            if (frame.whole) sink(decode(frame.payload));
             kept += frame.whole ? frame.end - offset : 0;
+        } catch (const NewerFormat&) {
+            throw;
         } catch (const InputError&) {  // It depends on a lost record, and counts as left out.
         }
         offset = next_frame_from(frame.end);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "store/format.h"
 #include "store/results.h"
 
 namespace tutti {
@@ -14,6 +15,7 @@ struct JournalHeader {
     std::uint64_t id = 0;
     std::uint64_t snapshot = 0;  ///< The id of the HDF5 file that was there at its start; 0 for none.
     bool continues = false;      ///< Its records follow that file's. Otherwise they replace them.
+    std::uint32_t version = format_version;
 };
 
 std::string encode_header(const JournalHeader& header);
@@ -29,6 +31,7 @@ public:
 
     JournalReader(ReadAt read_at, std::uint64_t size) : read_at_(std::move(read_at)), size_(size) {}
 
+    /// Comes first, since it tells how the records are to be read.
     JournalHeader header();
     /// Returns where the last whole record ends; a torn tail may follow. Damage before that throws.
     std::uint64_t replay(const Sink& sink);
@@ -44,9 +47,11 @@ private:
     std::string_view bytes_at(std::uint64_t offset, std::size_t size);
     Frame frame_at(std::uint64_t offset);
     std::uint64_t next_frame_from(std::uint64_t offset);
+    Record decode(std::string_view payload) const;
 
     ReadAt read_at_;
     std::uint64_t size_;
+    std::uint32_t version_ = format_version;
     std::string window_;
     std::uint64_t window_start_ = 0;
 };

@@ -11,10 +11,10 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "store/format.h"
 #include "store/journal.h"
 #include "store/snapshot.h"
 #include "store/store.h"
-#include "store/validate.h"
 
 namespace tutti {
 namespace {
@@ -76,7 +76,9 @@ void fill_gaps(Results& results, const Record& record) {
     const DeviceRecord unknown{.flag = "its record was lost"};
     if (const auto* run = std::get_if<RunRecord>(&record)) fill(results.runs, run->id, RunRecord{});
     if (const auto* device = std::get_if<DeviceRecord>(&record)) fill(results.devices, device->id, unknown);
-    if (const auto* trial = std::get_if<Trial>(&record)) fill(results.devices, trial->device + 1ULL, unknown);
+    const auto* later = std::get_if<Replacement>(&record);
+    const Trial* trial = later != nullptr ? &later->trial : std::get_if<Trial>(&record);
+    if (trial != nullptr) fill(results.devices, trial->device + 1ULL, unknown);
 }
 
 /// The HDF5 file, if it is whole and the journal does not replace it. Returns whether to add the journal.
@@ -98,6 +100,8 @@ bool recover_snapshot(const ResultPaths& paths, JournalReader& journal, Results&
             throw InputError("the journal is another file's");
         read_snapshot(paths.snapshot, &results);
         return !obsolete;
+    } catch (const NewerFormat& error) {
+        fail_at({paths.snapshot}, error.what());
     } catch (const InputError& error) {
         warn(fmt::format("left out {}: {}", paths.snapshot, error.what()));
         results = {};
@@ -135,6 +139,7 @@ StoredState load_state(const ResultPaths& paths) {
                 fmt::format("it does not belong to this {}; move one of the two away", paths.snapshot));
     }
     state.journal_id = header.id;
+    state.journal_version = header.version;
     state.journal_length = reading(paths.journal, advice, [&] {
         return journal->replay([&](Record record) { state.results.apply(std::move(record)); });
     });
@@ -174,10 +179,11 @@ Results recover_results(const std::string& path) {
     if (!journal) return load_results(path);
     Results results;
     if (!recover_snapshot(paths, *journal, results)) return results;
-    const std::uint64_t lost = journal->salvage([&](Record record) {
+    const auto keep = [&](Record record) {
         fill_gaps(results, record);
         results.apply(std::move(record));
-    });
+    };
+    const std::uint64_t lost = reading(paths.journal, "", [&] { return journal->salvage(keep); });
     if (lost > 0) warn(fmt::format("left out {} bytes of {}", lost, paths.journal));
     return results;
 }

@@ -13,6 +13,7 @@ struct StoredState {
     std::uint64_t snapshot_id = 0;     ///< 0 unless the results come from an HDF5 file.
     std::uint64_t journal_id = 0;      ///< 0 if there is no journal, or an obsolete one.
     std::uint64_t journal_length = 0;  ///< Without a torn tail.
+    std::uint32_t journal_version = 0;
 };
 
 StoredState load_state(const ResultPaths& paths);

@@ -1,101 +1,31 @@
 #include "store/record_codec.h"
 
-#include <bit>
-#include <cereal/cereal.hpp>
-#include <cereal/types/map.hpp>
-#include <cereal/types/string.hpp>
-#include <cereal/types/utility.hpp>
-#include <cereal/types/variant.hpp>
-#include <cereal/types/vector.hpp>
-
-#include "core/error.h"
-
-// These two archives have the layout of cereal's binary archive. That one goes through iostreams, and
-// allocates whatever length its input claims.
+#include "store/format.h"
+#include "store/record_archive.h"
 
 namespace tutti::codec {
 
-static_assert(std::endian::native == std::endian::little, "the journal is little-endian");
-
-class Output : public cereal::OutputArchive<Output, cereal::AllowEmptyClassElision> {
-public:
-    explicit Output(std::string& bytes) : OutputArchive(this), bytes_(bytes) {}
-    void put(const void* data, std::size_t size) { bytes_.append(static_cast<const char*>(data), size); }
-
-private:
-    std::string& bytes_;
-};
-
-class Input : public cereal::InputArchive<Input, cereal::AllowEmptyClassElision> {
-public:
-    explicit Input(std::string_view bytes) : InputArchive(this), rest_(bytes) {}
-    std::size_t remaining() const { return rest_.size(); }
-    void require(std::size_t size) const {
-        if (size > rest_.size()) throw cereal::Exception("it is shorter than its contents");
-    }
-    void take(void* data, std::size_t size) {
-        require(size);
-        rest_.remove_prefix(rest_.copy(static_cast<char*>(data), size));
-    }
-
-private:
-    std::string_view rest_;
-};
-
-template <class T>
-concept Number = std::is_arithmetic_v<T>;
-
-template <Number T>
-void save(Output& archive, const T& number) {
-    archive.put(&number, sizeof number);
-}
-template <Number T>
-void load(Input& archive, T& number) {
-    std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T> stored{};
-    archive.take(&stored, sizeof stored);
-    number = static_cast<T>(stored);
+void save(Output& archive, const Status& status) { archive(std::string(name_of(status))); }
+void load(Input& archive, Status& status) {
+    std::string name;
+    archive(name);
+    status = stored_status(name);
 }
 
-template <class T>
-void save(Output& archive, const cereal::BinaryData<T>& block) {
-    archive.put(block.data, block.size);
-}
-template <class T>
-void load(Input& archive, cereal::BinaryData<T>& block) {
-    archive.take(block.data, block.size);
-}
-
-template <class T>
-void save(Output& archive, const cereal::SizeTag<T>& tag) {
-    archive(tag.size);
-}
-template <class T>
-void load(Input& archive, cereal::SizeTag<T>& tag) {
-    archive(tag.size);
-    archive.require(tag.size);
-}
-
-template <class T>
-void save(Output& archive, const cereal::NameValuePair<T>& named) {
-    archive(named.value);
-}
-template <class T>
-void load(Input& archive, cereal::NameValuePair<T>& named) {
-    archive(named.value);
-}
-
-/// Grows with the elements that are really there, since each may be far larger than a byte.
-template <class T, class Allocator, std::enable_if_t<!Number<T>, int> = 0>
-void load(Input& archive, std::vector<T, Allocator>& elements) {
-    cereal::size_type count = 0;
-    archive(cereal::make_size_tag(count));
-    elements.clear();
-    while (elements.size() < count) archive(elements.emplace_back());
+void save(Output& archive, const Backend& backend) { archive(std::string(name_of(backend))); }
+void load(Input& archive, Backend& backend) {
+    std::string name;
+    archive(name);
+    backend = stored_backend(name);
 }
 
 }  // namespace tutti::codec
 
-CEREAL_SETUP_ARCHIVE_TRAITS(tutti::codec::Input, tutti::codec::Output)
+// The functions above take the place of cereal's own, which store a number.
+CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::codec::Output, tutti::Status, specialization::non_member_load_save);
+CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::codec::Input, tutti::Status, specialization::non_member_load_save);
+CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::codec::Output, tutti::Backend, specialization::non_member_load_save);
+CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::codec::Input, tutti::Backend, specialization::non_member_load_save);
 
 namespace tutti {
 
@@ -104,16 +34,6 @@ void encode_record(const Record& record, std::string& bytes) {
     archive(record);
 }
 
-Record decode_record(std::string_view bytes) {
-    codec::Input archive(bytes);
-    Record record;
-    try {
-        archive(record);
-    } catch (const cereal::Exception& error) {
-        throw InputError(std::string("a record cannot be decoded: ") + error.what());
-    }
-    if (archive.remaining() != 0) throw InputError("a record is longer than its contents");
-    return record;
-}
+Record decode_record(std::string_view bytes) { return codec::decode<Record>(bytes, codec::Lengths::leb128); }
 
 }  // namespace tutti

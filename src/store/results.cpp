@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/error.h"
 #include "store/validate.h"
@@ -39,8 +40,8 @@ void check_trial(const Results& results, const CampaignRecord& campaign, const T
 }
 
 void check_campaign(const CampaignRecord& campaign) {
-    require_at_most(campaign.model.backend, Backend::replay, "backend");
     if (!campaign.baseline.empty()) check_point(campaign, campaign.baseline);
+    for (const Point& point : campaign.outside) check_point(campaign, point);
 }
 
 /// Unlike ==, this holds for a NaN and itself.
@@ -73,6 +74,14 @@ struct Applier {
         require_known(id, results.campaigns.size(), "campaign");
         return results.campaigns[id];
     }
+    /// Checks a trial that is about to be stored, and ends the attempts at it.
+    Campaign& admit(const Trial& trial) const {
+        Campaign& campaign = campaign_of(trial.campaign);
+        check_trial(results, campaign.info, trial);
+        std::erase_if(campaign.attempts,
+                      [&](const Attempt& attempt) { return attempt.point == trial.point; });
+        return campaign;
+    }
     void operator()(JobRecord& job) const { results.job = std::move(job); }
     void operator()(RunRecord& run) const {
         require_at_most(run.state, RunRecord::State::failed, "run state");
@@ -80,7 +89,6 @@ struct Applier {
         place = std::move(run);
     }
     void operator()(DeviceRecord& device) const {
-        require_at_most(device.info.model.backend, Backend::replay, "backend");
         DeviceRecord& place = slot(results.devices, device.id, "device");
         place = std::move(device);
     }
@@ -92,12 +100,16 @@ struct Applier {
         campaign.portability.kind = Final::Kind::portability;
         campaign.info = std::move(info);
     }
-    void operator()(Trial& trial) const {
-        Campaign& campaign = campaign_of(trial.campaign);
-        check_trial(results, campaign.info, trial);
-        std::erase_if(campaign.attempts,
-                      [&](const Attempt& attempt) { return attempt.point == trial.point; });
-        campaign.trials.push_back(std::move(trial));
+    void operator()(Trial& trial) const { admit(trial).trials.push_back(std::move(trial)); }
+    void operator()(Replacement& later) const {
+        Campaign& campaign = admit(later.trial);
+        const std::size_t row = campaign.row_finder.find(campaign.trials, later.trial.point);
+        if (row == campaign.trials.size()) campaign.trials.emplace_back();
+        campaign.trials[row] = std::move(later.trial);
+        campaign.leaders.trials_seen = campaign.portability.trials_seen = 0;
+    }
+    void operator()(Attachment& attachment) const {
+        results.attachments[attachment.name] = std::move(attachment.bytes);
     }
     void operator()(Final& round) const {
         Campaign& campaign = campaign_of(round.campaign);
@@ -120,7 +132,29 @@ struct Applier {
     }
 };
 
+std::vector<std::string> extra_names_in(std::initializer_list<const std::vector<Trial>*> tables) {
+    std::vector<std::string> names;
+    std::unordered_set<std::string_view> seen;
+    for (const std::vector<Trial>* trials : tables) {
+        for (const Trial& trial : *trials) {
+            for (const auto& [name, value] : trial.measurement.extras) {
+                if (seen.insert(name).second) names.push_back(name);
+            }
+        }
+    }
+    return names;
+}
+
 }  // namespace
+
+std::size_t RowFinder::find(const std::vector<Trial>& trials, const Point& point) {
+    for (; indexed_ < trials.size(); ++indexed_) rows_[trials[indexed_].point] = indexed_;
+    const auto found = rows_.find(point);
+    if (found == rows_.end()) return trials.size();
+    if (found->second < trials.size() && trials[found->second].point == point) return found->second;
+    *this = {};  // The rows have been rearranged since.
+    return find(trials, point);
+}
 
 void Results::apply(Record record) { std::visit(Applier{*this}, record); }
 
@@ -139,9 +173,16 @@ void validate(const Results& results) {
 }
 
 double quantity(const CampaignRecord& campaign, const Trial& trial, const std::string& name) {
-    if (const auto measured = measured_quantity(trial.measurement, name)) return *measured;
     const std::size_t position = std::ranges::find(campaign.metrics, name) - campaign.metrics.begin();
+    if (position == campaign.metrics.size())
+        return measured_quantity(trial.measurement, name).value_or(not_measured);
     return position < trial.metrics.size() ? trial.metrics[position] : not_measured;
+}
+
+std::vector<std::string> extra_names(const std::vector<Trial>& trials) { return extra_names_in({&trials}); }
+
+std::vector<std::string> extra_names(const Campaign& campaign) {
+    return extra_names_in({&campaign.trials, &campaign.leaders.entries, &campaign.portability.entries});
 }
 
 }  // namespace tutti

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "core/value.h"
 
 // Each `serialize` here, and in the types these hold, is part of the journal's format.
+// A new fact goes into a record's `notes` or a measurement's `extras`, which need no new format.
 
 namespace tutti {
 
@@ -24,10 +26,11 @@ struct JobRecord {
     std::vector<std::pair<std::string, std::string>> fingerprint;
     std::string verification;  ///< In words, such as "compared with the baseline's outputs".
     bool cold_cache = false;
+    NamedValues notes;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(path, text, kernel_name, sources, fingerprint, verification, cold_cache);
+        archive(path, text, kernel_name, sources, fingerprint, verification, cold_cache, notes);
     }
 };
 
@@ -44,10 +47,12 @@ struct RunRecord {
     std::uint32_t ranks = 1;
     std::uint32_t compile_slots = 0;
     std::map<std::string, std::string> environment;  ///< Version, command line, Slurm job and so on.
+    NamedValues notes;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(id, state, started_unix, started_s, ended_s, time_limit_s, ranks, compile_slots, environment);
+        archive(id, state, started_unix, started_s, ended_s, time_limit_s, ranks, compile_slots, environment,
+                notes);
     }
 };
 
@@ -55,10 +60,11 @@ struct DeviceRecord {
     std::uint32_t id = 0;  ///< Its position in Results::devices.
     DeviceInfo info;
     std::string flag;  ///< Empty while healthy; else why it is slow, throttled, retired or skipped.
+    NamedValues notes;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(id, info, flag);
+        archive(id, info, flag, notes);
     }
 };
 
@@ -79,11 +85,14 @@ struct CampaignRecord {
     std::uint64_t space_size = 0;
     std::uint64_t planned = 0;  ///< Evaluations that the budget allows.
     Point baseline;             ///< Empty until known.
+    NamedValues notes;
+    /// The stored rows that the current space leaves out, which cannot win. Each record gives all of them.
+    std::vector<Point> outside;
 
     template <class Archive>
     void serialize(Archive& archive) {
         archive(id, model, compiler, constants, listed_constants, problem_size, parameters, metrics,
-                objectives, strategy, seed, space_size, planned, baseline);
+                objectives, strategy, seed, space_size, planned, baseline, notes, outside);
     }
 };
 
@@ -103,6 +112,17 @@ struct Trial {
     }
 };
 
+/// A later result for a configuration, as from a retry. It takes over the earlier one's row, or adds a row if
+/// there is none, and puts both finals out of date.
+struct Replacement {
+    Trial trial;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(trial);
+    }
+};
+
 /// Configurations re-timed against each other, interleaved, on one device. Replaces an earlier one of its
 /// kind.
 struct Final {
@@ -116,10 +136,11 @@ struct Final {
     Kind kind = Kind::leaders;
     std::uint64_t trials_seen = 0;  ///< It is out of date once the campaign has more trials.
     std::vector<Trial> entries;
+    NamedValues notes;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(campaign, kind, trials_seen, entries);
+        archive(campaign, kind, trials_seen, entries, notes);
     }
 };
 
@@ -148,16 +169,40 @@ struct Attempt {
     }
 };
 
-using Record =
-    std::variant<JobRecord, RunRecord, DeviceRecord, CampaignRecord, Trial, Final, DriftSample, Attempt>;
+/// Bytes that belong with the results, such as a winner's binary. A later one replaces one of the same name,
+/// so name it by its hash, and give that name in an extra or a note.
+struct Attachment {
+    std::string name;
+    std::string bytes;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(name, bytes);
+    }
+};
+
+using Record = std::variant<JobRecord, RunRecord, DeviceRecord, CampaignRecord, Trial, Final, DriftSample,
+                            Attempt, Replacement, Attachment>;
+
+/// Finds a configuration among trials that only grow. It costs nothing until it is first asked.
+class RowFinder {
+public:
+    /// `trials.size()` if it has no row.
+    std::size_t find(const std::vector<Trial>& trials, const Point& point);
+
+private:
+    std::unordered_map<Point, std::size_t, PointHash> rows_;
+    std::size_t indexed_ = 0;
+};
 
 struct Campaign {
     CampaignRecord info;
-    std::vector<Trial> trials;  ///< In order of evaluation.
+    std::vector<Trial> trials;  ///< In order of first evaluation: a replaced row keeps its place.
     Final leaders;              ///< Without entries until it has run.
     Final portability;
     std::vector<DriftSample> drift;
     std::vector<Attempt> attempts;  ///< Only those that have no trial yet.
+    RowFinder row_finder;           ///< For replacements.
 };
 
 /// Everything in a results file and its journal.
@@ -166,12 +211,17 @@ struct Results {
     std::vector<RunRecord> runs;
     std::vector<DeviceRecord> devices;
     std::vector<Campaign> campaigns;
+    std::map<std::string, std::string> attachments;  ///< Bytes by name.
 
     /// Throws InputError if the record refers to a campaign, device or value that does not exist.
     void apply(Record record);
 };
 
-/// A measured quantity or metric by name; NaN if the trial lacks it.
+/// A metric, measured quantity or extra by name; NaN if the trial lacks it. A metric hides an extra.
 double quantity(const CampaignRecord& campaign, const Trial& trial, const std::string& name);
+/// The names of the extras that any of these trials has, in order of first appearance.
+std::vector<std::string> extra_names(const std::vector<Trial>& trials);
+/// The same for a campaign's search and finals.
+std::vector<std::string> extra_names(const Campaign& campaign);
 
 }  // namespace tutti

@@ -7,17 +7,22 @@
 #include <cstring>
 
 #include "store/file_kind.h"
+#include "store/format.h"
 #include "store/h5_archive.h"
 #include "store/trial_table.h"
 #include "store/validate.h"
 
 // The layout of the HDF5 file, as docs/results-format.md gives it. `file` is a Writer or a Reader.
+// All that version 2 added is left out while it is empty, so a file of version 1 reads the same way.
 
 namespace tutti {
 namespace {
 
-constexpr std::uint32_t snapshot_version = 1;
 constexpr const char* format_name = "tutti results";
+
+void notes_layout(const auto& file, auto& notes) {
+    if (file.has("notes", notes)) file.pairs("notes", notes);
+}
 
 void job_layout(const auto& file, auto& job) {
     file.attribute("path", job.path);
@@ -27,6 +32,7 @@ void job_layout(const auto& file, auto& job) {
     file.attribute("cold_cache", job.cold_cache);
     file.pairs("sources", job.sources);
     file.pairs("fingerprint", job.fingerprint);
+    notes_layout(file, job.notes);
 }
 
 void run_layout(const auto& file, auto& run) {
@@ -38,6 +44,7 @@ void run_layout(const auto& file, auto& run) {
     file.attribute("ranks", run.ranks);
     file.attribute("compile_slots", run.compile_slots);
     file.pairs("environment", run.environment);
+    notes_layout(file, run.notes);
 }
 
 void model_layout(const auto& file, auto& model) {
@@ -58,6 +65,7 @@ void device_layout(const auto& file, auto& device) {
     file.attribute("compiler", device.info.compiler);
     file.attribute("toolchain", device.info.toolchain);
     file.attribute("flag", device.flag);
+    notes_layout(file, device.notes);
 }
 
 void campaign_info_layout(const auto& file, auto& info) {
@@ -80,11 +88,13 @@ void campaign_info_layout(const auto& file, auto& info) {
     objectives.size_by("name", info.objectives);
     objectives.column("name", info.objectives, &Objective::name);
     objectives.column("maximize", info.objectives, &Objective::maximize);
+    notes_layout(file, info.notes);
 }
 
 void final_layout(const auto& file, const CampaignRecord& info, auto& round) {
     file.attribute("trials_seen", round.trials_seen);
     h5::trial_table(file, info, round.entries);
+    notes_layout(file, round.notes);
 }
 
 void drift_layout(const auto& file, auto& samples) {
@@ -97,11 +107,32 @@ void drift_layout(const auto& file, auto& samples) {
 
 void campaign_layout(const auto& file, auto& campaign) {
     campaign_info_layout(file, campaign.info);
-    h5::trial_table(file, campaign.info, campaign.trials);
+    h5::search_table(file, campaign.info, campaign.trials);
     final_layout(file.child("leaders"), campaign.info, campaign.leaders);
     final_layout(file.child("portability"), campaign.info, campaign.portability);
     drift_layout(file.child("drift"), campaign.drift);
     h5::attempt_table(file.child("attempts"), campaign.info, campaign.attempts);
+}
+
+void attachments_layout(const h5::Writer& file, const std::map<std::string, std::string>& attachments) {
+    std::size_t number = 0;
+    for (const auto& [name, bytes] : attachments) {
+        const h5::Writer group = file.child(std::to_string(number++));
+        group.attribute("name", name);
+        group.numbers<std::uint8_t>("bytes", bytes.size(),
+                                    [&bytes = bytes](std::size_t k) { return bytes[k]; });
+    }
+}
+
+void attachments_layout(const h5::Reader& file, std::map<std::string, std::string>& attachments) {
+    for (std::size_t number = 0, count = file.group().child_count(); number < count; ++number) {
+        const h5::Reader group = file.child(std::to_string(number));
+        std::string& bytes = attachments[group.group().read_text("name")];
+        bytes.resize(group.group().rows_of("bytes"));
+        group.numbers<std::uint8_t>("bytes", bytes.size(), [&](std::size_t k, std::uint8_t byte) {
+            bytes[k] = static_cast<char>(byte);
+        });
+    }
 }
 
 void results_layout(const auto& file, auto& results) {
@@ -111,6 +142,8 @@ void results_layout(const auto& file, auto& results) {
                   [](const auto& group, auto& device) { device_layout(group, device); });
     file.numbered("campaigns", results.campaigns,
                   [](const auto& group, auto& campaign) { campaign_layout(group, campaign); });
+    if (file.has("attachments", results.attachments))
+        attachments_layout(file.child("attachments"), results.attachments);
 }
 
 void ids_layout(const auto& file, auto& ids) {
@@ -140,7 +173,7 @@ void check_format(const h5::Reader& file) {
     }
     std::uint32_t version = 0;
     file.attribute("format_version", version);
-    if (version > snapshot_version) throw NewerFormat(version, snapshot_version);
+    require_readable_version(version);
 }
 
 }  // namespace
@@ -149,7 +182,7 @@ void write_snapshot(const std::string& path, const Results& results, const Snaps
     h5::write_file(path, [&](const h5::Group& root) {
         const h5::Writer file(root.open("."));
         file.attribute("format", std::string(format_name));
-        file.attribute("format_version", snapshot_version);
+        file.attribute("format_version", format_version);
         ids_layout(file, ids);
         results_layout(file, results);
     });

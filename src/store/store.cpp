@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <filesystem>
 #include <optional>
 #include <random>
@@ -28,7 +27,7 @@ std::uint64_t new_file_id() {
 /// The locked files of one set of results. Each step replaces one file whole, and leaves a valid pair.
 class OutputFiles {
 public:
-    explicit OutputFiles(const std::string& path) : paths(path), lock_(prepared(paths)) {
+    explicit OutputFiles(const std::string& path) : paths(path), lock_(paths) {
         remove_if_present(paths.partial);
     }
 
@@ -59,12 +58,6 @@ public:
     const ResultPaths paths;
 
 private:
-    static const ResultPaths& prepared(const ResultPaths& paths) {
-        // A write past `ulimit -f` then fails as on a full disk, and does not kill the job.
-        std::signal(SIGXFSZ, SIG_IGN);
-        return paths;
-    }
-
     template <class Write>
     void replace(const std::string& target, Write write) const {
         try {
@@ -98,6 +91,9 @@ public:
     const Results& results() const override { return results_; }
 
     void append(Record record) override {
+        if (holds_attachment(record)) return;
+        // Records of two versions cannot share a journal. Until now, the release that wrote it could go on.
+        if (has_older_journal_) absorb_journal();
         const std::size_t before = pending_.size();
         try {
             append_frame(record, pending_);
@@ -123,14 +119,26 @@ public:
 
     void snapshot() override {
         flush();
-        if (keep_old_files_ || (!journal_ && snapshot_id_ != 0)) return;
-        snapshot_id_ = files_.replace_snapshot(results_);
-        journal_.reset();
-        remove_if_present(files_.paths.journal);
+        const bool is_complete = snapshot_id_ != 0 && !journal_ && !has_older_journal_;
+        if (!keep_old_files_ && !is_complete) absorb_journal();
     }
 
 private:
     static constexpr std::size_t most_pending = std::size_t{1} << 18;
+
+    bool holds_attachment(const Record& record) const {
+        const auto* attachment = std::get_if<Attachment>(&record);
+        if (attachment == nullptr) return false;
+        const auto stored = results_.attachments.find(attachment->name);
+        return stored != results_.attachments.end() && stored->second == attachment->bytes;
+    }
+
+    void absorb_journal() {
+        snapshot_id_ = files_.replace_snapshot(results_);
+        journal_.reset();
+        has_older_journal_ = false;
+        remove_if_present(files_.paths.journal);
+    }
 
     void resume() {
         const ResultPaths& paths = files_.paths;
@@ -141,7 +149,8 @@ private:
         if (const auto torn = std::filesystem::file_size(paths.journal) - state.journal_length) {
             warn(fmt::format("{}: dropped an unfinished record of {} bytes at its end", paths.journal, torn));
         }
-        journal_.emplace(paths.journal, state.journal_length);
+        has_older_journal_ = state.journal_version < format_version;
+        if (!has_older_journal_) journal_.emplace(paths.journal, state.journal_length);
     }
 
     void start_journal() {
@@ -160,6 +169,8 @@ private:
     std::optional<JournalWriter> journal_;
     std::string pending_;
     bool keep_old_files_ = false;
+    bool has_older_journal_ =
+        false;             ///< One of an earlier format version, which `journal_` does not hold open.
     bool failed_ = false;  ///< The caller has been told that the last write failed.
 };
 

@@ -8,6 +8,7 @@
 namespace tutti {
 
 /// The one writer of a set of results. A failed write throws, and keeps what was stored.
+/// It serves one thread at a time; the functions below may be called from any number at once.
 class Store {
 public:
     virtual ~Store() = default;

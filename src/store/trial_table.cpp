@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <unordered_set>
+
+#include "store/extra_column.h"
 
 namespace tutti::h5 {
 namespace {
@@ -39,23 +42,31 @@ void for_each_fixed_column(Column column) {
     measured("error", &M::error);
 }
 
-/// The labels of the columns that users named. A name that is taken gets a prefix.
-struct Labels {
+/// The labels of the other columns. A name that is taken gets a prefix.
+class Labels {
+public:
     explicit Labels(const CampaignRecord& campaign) {
-        std::set<std::string> taken{"", sample_count};
-        for_each_fixed_column([&](const char* name, auto...) { taken.insert(name); });
-        const auto claim = [&](std::string name, const char* prefix) {
-            while (!taken.insert(name).second) name.insert(0, prefix);
-            return name;
-        };
+        for_each_fixed_column([&](const char* name, auto...) { taken_.insert(name); });
         for (const Parameter& parameter : campaign.parameters) {
             parameters.push_back(claim(parameter.name, "parameter."));
         }
         for (const std::string& metric : campaign.metrics) metrics.push_back(claim(metric, "metric."));
+        estimate = claim("estimate", "mark.");
+        outside = claim("outside", "mark.");
+    }
+
+    std::string claim(std::string name, const char* prefix) {
+        while (!taken_.insert(name).second) name.insert(0, prefix);
+        return name;
     }
 
     std::vector<std::string> parameters;
     std::vector<std::string> metrics;
+    std::string estimate;
+    std::string outside;
+
+private:
+    std::set<std::string> taken_{"", sample_count};
 };
 
 /// To HDF5, a name is a path. What it would misread is escaped as in a URL.
@@ -161,15 +172,35 @@ void read_samples(const Reader& parent, const Reader& table, std::vector<Trial>&
     parent.group().read_column("samples_ms", Element::of<float>(), total, across_samples(trials, copy));
 }
 
+void write_label(const Writer& table, const std::string& label) {
+    table.group().write_text("label", label, dataset_name(label));
+}
+
+/// A column of booleans that is there only if it marks a row.
+template <class IsMarked>
+void write_mark(const Writer& table, const std::string& label, const std::vector<Trial>& trials,
+                IsMarked is_marked) {
+    if (std::ranges::none_of(trials, is_marked)) return;
+    table.numbers<bool>(
+        label, trials.size(), [&](std::size_t k) { return is_marked(trials[k]); }, true);
+    write_label(table, label);
+}
+
+template <class Mark>
+void read_mark(const Reader& table, const std::string& label, std::vector<Trial>& trials, Mark mark) {
+    if (!table.group().has_child(label)) return;
+    table.numbers<bool>(label, trials.size(), [&](std::size_t k, bool is_marked) {
+        if (is_marked) mark(trials[k]);
+    });
+}
+
 }  // namespace
 
 void trial_table(const Writer& parent, const CampaignRecord& campaign, const std::vector<Trial>& trials) {
     const Writer table = parent.child("trials");
     const Writer points = parent.child("points");
-    const Labels labels(campaign);
-    const auto label = [&](const std::string& text) {
-        table.group().write_text("label", text, dataset_name(text));
-    };
+    Labels labels(campaign);
+    const auto label = [&](const std::string& text) { write_label(table, text); };
     for (std::size_t p = 0; p < campaign.parameters.size(); ++p) {
         const auto positions = positions_of(trials, p);
         write_positions(points, p, positions);
@@ -188,6 +219,15 @@ void trial_table(const Writer& parent, const CampaignRecord& campaign, const std
         });
         label(labels.metrics[m]);
     }
+    write_mark(table, labels.estimate, trials, [](const Trial& trial) { return trial.measurement.estimate; });
+    const std::vector<std::string> extras = extra_names(trials);
+    if (extras.empty()) return;
+    parent.numbered("extras", extras, [&](const Writer& own, const std::string& name) {
+        own.attribute("name", name);
+        const std::string text = labels.claim(name, "extra.");
+        extra_column(table, own, {name, dataset_name(text)}, trials);
+        label(text);
+    });
 }
 
 void trial_table(const Reader& parent, const CampaignRecord& campaign, std::vector<Trial>& trials) {
@@ -198,12 +238,33 @@ void trial_table(const Reader& parent, const CampaignRecord& campaign, std::vect
     read_points(parent.child("points"), campaign, trials);
     for_each_fixed_column([&](const char* name, auto... path) { table.column(name, trials, path...); });
     read_samples(parent, table, trials);
-    const Labels labels(campaign);
+    Labels labels(campaign);
     for (Trial& trial : trials) trial.metrics.resize(campaign.metrics.size());
     for (std::size_t m = 0; m < campaign.metrics.size(); ++m) {
         table.numbers<double>(dataset_name(labels.metrics[m]), trials.size(),
                               [&](std::size_t k, double value) { trials[k].metrics[m] = value; });
     }
+    read_mark(table, labels.estimate, trials, [](Trial& trial) { trial.measurement.estimate = true; });
+    if (!parent.group().has_child("extras")) return;
+    std::vector<std::string> extras;
+    parent.numbered("extras", extras, [&](const Reader& own, std::string& name) {
+        own.attribute("name", name);
+        extra_column(table, own, {name, dataset_name(labels.claim(name, "extra."))}, trials);
+    });
+}
+
+void search_table(const Writer& parent, const CampaignRecord& campaign, const std::vector<Trial>& trials) {
+    trial_table(parent, campaign, trials);
+    if (campaign.outside.empty()) return;
+    const std::unordered_set<Point, PointHash> outside(campaign.outside.begin(), campaign.outside.end());
+    write_mark(Writer(parent.group().open("trials")), Labels(campaign).outside, trials,
+               [&](const Trial& trial) { return outside.contains(trial.point); });
+}
+
+void search_table(const Reader& parent, CampaignRecord& campaign, std::vector<Trial>& trials) {
+    trial_table(parent, campaign, trials);
+    read_mark(parent.child("trials"), Labels(campaign).outside, trials,
+              [&](const Trial& trial) { campaign.outside.push_back(trial.point); });
 }
 
 void attempt_table(const Writer& table, const CampaignRecord& campaign,

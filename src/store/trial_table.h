@@ -11,6 +11,10 @@ namespace tutti::h5 {
 void trial_table(const Writer& parent, const CampaignRecord& campaign, const std::vector<Trial>& trials);
 void trial_table(const Reader& parent, const CampaignRecord& campaign, std::vector<Trial>& trials);
 
+/// The same for a campaign's search, with a column that marks the rows outside its space.
+void search_table(const Writer& parent, const CampaignRecord& campaign, const std::vector<Trial>& trials);
+void search_table(const Reader& parent, CampaignRecord& campaign, std::vector<Trial>& trials);
+
 void attempt_table(const Writer& table, const CampaignRecord& campaign, const std::vector<Attempt>& attempts);
 void attempt_table(const Reader& table, const CampaignRecord& campaign, std::vector<Attempt>& attempts);
 

@@ -65,7 +65,7 @@ def test_the_five_documented_lines(results, monkeypatch):
 
 def test_the_layout_is_that_of_version_1(tutti):
     tutti.run("merge", FIXTURES / "killed.h5", "-o", "now.h5")
-    assert contents(tutti.folder / "now.h5") == contents(FIXTURES / "finished.h5")
+    assert contents(tutti.folder / "now.h5") == contents(FIXTURES / "finished.h5") | {"version": 2}
 
 
 def test_the_page_names_everything_in_the_file():
@@ -105,7 +105,7 @@ SPOILERS = {
     "No such file": lambda path: path.unlink(),
     "regular file": lambda path: (path.unlink(), os.mkfifo(path)),
     "HDF5 file, but not": lambda path: h5py.File(path, "w").close(),
-    "format version 2": edit(lambda file: file.attrs.modify("format_version", 2)),
+    "format version 3": edit(lambda file: file.attrs.modify("format_version", 3)),
     "wrong length": replace("campaigns/0/trials/spread_ms", data=[1.0]),
     "longer than the file": replace("campaigns/0/trials/time_ms", shape=(10**12,), dtype="f8", chunks=True),
     "parameter value 9": replace("campaigns/0/points/0", data=[0, 0, 0, 9]),

@@ -20,13 +20,5 @@ TEST(FormatVersion1, AKilledRunLoads) {
     EXPECT_EQ(bytes_of(load_results(version_1 + "killed.h5")), bytes_of(results_of(sample_records())));
 }
 
-TEST(FormatVersion1, TheJournalIsStillWrittenTheSameWay) {
-    std::string bytes = encode_header({1, 0, false});
-    for (const Record& record : sample_records()) append_frame(record, bytes);
-    append_frame(sample_trial(4), bytes);
-    bytes.resize(bytes.size() - 50);  // The kill tore the last record.
-    EXPECT_EQ(read_file(version_1 + "killed.h5.journal"), bytes);
-}
-
 }  // namespace
 }  // namespace tutti::testing

@@ -1,0 +1,23 @@
+#include "store/format.h"
+
+#include <fmt/core.h>
+
+namespace tutti {
+
+void require_readable_version(std::uint32_t version) {
+    if (version <= format_version) return;
+    throw NewerFormat(
+        fmt::format("it has format version {}, and this tutti reads up to {}", version, format_version));
+}
+
+Status stored_status(std::string_view name) {
+    if (const auto status = parse_status(name)) return *status;
+    throw NewerFormat(fmt::format("it holds the status '{}', which this tutti does not know", name));
+}
+
+Backend stored_backend(std::string_view name) {
+    if (const auto backend = parse_backend(name)) return *backend;
+    throw NewerFormat(fmt::format("it holds the backend '{}', which this tutti does not know", name));
+}
+
+}  // namespace tutti
