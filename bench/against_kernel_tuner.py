@@ -22,7 +22,7 @@ TILED_GRID = {"grid_div_x": ["block_size_x", "tile_x"], "grid_div_y": ["block_si
 
 
 def source_of(path: Path) -> str:
-    prelude = (ROOT / "src/program/tutti_prelude.h").read_text().replace("#pragma once", "")
+    prelude = (ROOT / "src/backends/tutti_prelude.h").read_text().replace("#pragma once", "")
     return path.read_text().replace('#include "tutti_prelude.h"', prelude)
 
 

@@ -1,12 +1,16 @@
-tutti_library(backends USES program PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+tutti_library(backends USES program PRIVATE ${CMAKE_DL_LIBS})
 tutti_embed(tutti_backends support_kernels.cl support_kernels_text)
-target_compile_definitions(tutti_backends PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
-if(TUTTI_HAS_CUDA)
-    target_include_directories(tutti_backends SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-    target_compile_definitions(tutti_backends PUBLIC TUTTI_HAS_CUDA
-                               PRIVATE TUTTI_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
-else()
-    file(GLOB cuda cuda/*.cpp)
-    set_source_files_properties(${cuda} PROPERTIES HEADER_FILE_ONLY ON)
-endif()
+# The traits are a library of their own, just above core, so that every folder may ask them.
+file(GLOB_RECURSE traits CONFIGURE_DEPENDS *traits.cpp)
+add_library(tutti_traits STATIC ${traits})
+target_link_libraries(tutti_traits PUBLIC tutti_core)
+get_target_property(sources tutti_backends SOURCES)
+list(REMOVE_ITEM sources ${traits})
+set_property(TARGET tutti_backends PROPERTY SOURCES ${sources})
+
+# A backend that needs a library or a toolkit says so in its own folder.
+file(GLOB needs CONFIGURE_DEPENDS */needs.cmake)
+foreach(file ${needs})
+    include(${file})
+endforeach()

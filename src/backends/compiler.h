@@ -23,7 +23,7 @@ struct CompilerIdentity {
     std::string toolchain;
 };
 
-/// Nothing if the compiler is missing. OpenCL has one for each device, given in its DeviceInfo.
+/// Nothing if the compiler is missing, or if the language compiles through the driver.
 std::optional<CompilerIdentity> identify_compiler(Language language);
 
 }  // namespace tutti

@@ -59,7 +59,7 @@ class Module {
 public:
     virtual ~Module() = default;
     virtual Resources resources() const { return {}; }
-    /// Fills a CUDA __constant__ variable. Other backends pass such data as an argument.
+    /// Fills a __constant__ variable, in a language that has symbols. Others get an argument.
     virtual void set_symbol(const std::string& /*name*/, std::string_view /*bytes*/) {}
 };
 
@@ -108,6 +108,9 @@ std::vector<DeviceInfo> list_devices(Backend backend);
 
 /// The device that runs code of this language for `info`.
 std::unique_ptr<Device> open_device(const DeviceInfo& info, Language language);
+
+/// The one that runs host references and verifiers beside it.
+std::unique_ptr<Device> open_cpu(const DeviceInfo& info);
 
 /// Throws a launch_error unless the kernel takes as many arguments as the launch gives.
 void check_argument_count(const std::string& kernel, std::size_t taken, const Launch& launch);

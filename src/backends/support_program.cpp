@@ -7,12 +7,13 @@ namespace tutti {
 extern const char* const support_kernels_text;
 
 Program support_program(const DeviceInfo& device) {
+    const LanguageTraits& traits = traits_of(device.model.backend).languages.front();
     Program program;
-    program.language = device.model.backend == Backend::cuda ? Language::cuda : Language::opencl;
+    program.language = traits.language;
     program.name = "tutti_support";
     program.source = support_kernels_text;
     program.functions = {"tutti_compare"};
-    if (program.language == Language::cuda)
+    if (traits.support == SupportUse::to_compare_and_time)
         program.functions.insert(program.functions.end(), {"tutti_hold", "tutti_idle"});
     program.architecture = device.model.architecture;
     program.toolchain = device.toolchain;

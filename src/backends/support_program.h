@@ -6,13 +6,13 @@
 
 namespace tutti {
 
-/// The entries of the support program. OpenCL has only the first.
+/// The entries of the support program. SupportUse::to_compare gives only the first.
 enum SupportEntry : std::size_t { support_compare, support_hold, support_idle };
 
 /// How support_compare treats the words between the guard zones. The kernel knows these by number.
 enum class CompareAs : std::uint32_t { exact, ignored, float32, float64, float16, bfloat16 };
 
-/// tutti's own kernels, for a CUDA or OpenCL device.
+/// tutti's own kernels, in the first language of the device's backend.
 Program support_program(const DeviceInfo& device);
 
 }  // namespace tutti

@@ -5,11 +5,10 @@
 #include <map>
 
 #include "backends/compiler.h"
-#include "backends/opencl/opencl_device.h"
+#include "backends/device.h"
 #include "cli/command.h"
 #include "cli/offline.h"
 #include "evaluation/launch_plan.h"
-#include "job/languages.h"
 #include "job/npy.h"
 #include "job/problem.h"
 #include "program/prepare.h"
@@ -82,7 +81,8 @@ public:
             check_launches(job_, language, configuration_scope(constants, device, baselines.front()));
             if (toolchain && !compile_all(constants, baselines, device, *toolchain)) return Verdict::fails;
         }
-        const std::string target = device.backend == Backend::cuda ? " for " + device.architecture : "";
+        const std::string target =
+            traits_of(device.backend).set_architecture != nullptr ? " for " + device.architecture : "";
         fmt::print("{}: {}: {}{} configuration{}; {}\n", job_.path, name_of(device.backend),
                    problems_of(job_).size() > 1
                        ? fmt::format("{} problems of up to ", problems_of(job_).size())
@@ -92,14 +92,16 @@ public:
     }
 
 private:
-    /// OpenCL compiles only for a real device, which then takes the generic one's place.
+    /// A driver compiles only for a real device, which then takes the generic one's place.
     std::optional<std::string> find_toolchain(Language language, DeviceModel& device) const {
-        std::string reason = language == Language::opencl ? "there is no OpenCL device"
-                                                          : "this machine or this build lacks its compiler";
+        const LanguageTraits& traits = traits_of(language);
+        std::string reason = traits.compiles_through_driver
+                                 ? fmt::format("there is no {} device", traits.title)
+                                 : "this machine or this build lacks its compiler";
         if (const auto compiler = identify_compiler(language)) return compiler->toolchain;
         try {
             for (const DeviceInfo& found :
-                 language == Language::opencl ? list_opencl_devices() : std::vector<DeviceInfo>{}) {
+                 traits.compiles_through_driver ? list_devices(device.backend) : std::vector<DeviceInfo>{}) {
                 const std::optional<std::string> obstacle = unsupported_reason(job_, found.model);
                 if (!obstacle) {
                     device = found.model;
@@ -110,8 +112,7 @@ private:
         } catch (const std::runtime_error& error) {
             reason = error.what();
         }
-        warn(fmt::format("the {} source was not compiled: {}",
-                         language_names().at(static_cast<std::size_t>(language)), reason));
+        warn(fmt::format("the {} source was not compiled: {}", name_of(language), reason));
         return std::nullopt;
     }
 
@@ -174,8 +175,10 @@ private:
 int run_check(const CheckOptions& given) {
     const Job job = prepare_job(given.job);
     const std::vector<Backend> backends = chosen_backends(job, given.backend);
-    if (!given.architecture.empty() && std::ranges::count(backends, Backend::cuda) == 0) {
-        warn("--arch is only for CUDA, which is not being checked");
+    const auto takes_arch = [&](Backend backend) { return has_architecture(backend, given.architecture); };
+    if (!given.architecture.empty() && std::ranges::none_of(backends, takes_arch)) {
+        const auto owns_arch = [&](const BackendTraits& traits) { return takes_arch(traits.backend); };
+        warn(fmt::format("--arch is only for {}, which is not being checked", backend_titles(owns_arch)));
     }
     JobCheck check(job);
     std::vector<JobCheck::Verdict> verdicts(backends.size());
@@ -190,8 +193,10 @@ int run_check(const CheckOptions& given) {
 Command::Action declare_check(Options& options) {
     const auto given = std::make_shared<CheckOptions>();
     options.require("job", &given->job, "The job file");
-    options.add("--arch", &given->architecture, "The CUDA architecture to compile for; by default sm_90");
-    options.add("--backend", &given->backend, "Only this backend's source: cuda, opencl or host");
+    options.add("--arch", &given->architecture,
+                fmt::format("The {} architecture to compile for; by default {}", titles_with_architectures(),
+                            default_architectures()));
+    options.add("--backend", &given->backend, "Only this backend's source: " + backend_choices());
     return [given] { return run_check(*given); };
 }
 

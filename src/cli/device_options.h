@@ -5,6 +5,9 @@
 
 namespace tutti {
 
+/// The one that --backend names; nothing for an empty name. Throws InputError.
+std::optional<Backend> backend_option(const std::string& name);
+
 /// The flags that choose a rank's devices. Each rank reads its own.
 struct DeviceOptions {
     std::string backend;

@@ -26,7 +26,7 @@ int run_init(const InitRequest& request) {
 
 Command::Action declare_init(Options& options) {
     const auto request = std::make_shared<InitRequest>();
-    options.require("kernel", &request->kernel, "A .cu, .cl, .c or .cpp file");
+    options.require("kernel", &request->kernel, fmt::format("A {} file", starter_extensions("or")));
     options.add("--function", &request->function, "The function to tune; by default, the first kernel");
     options.add("-o,--output", &request->output, "The job file to write; by default, job.toml");
     options.add("--overwrite", &request->overwrite, "Replace that file if it exists");

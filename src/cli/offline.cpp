@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
+#include <algorithm>
 
 #include "job/problem.h"
 
@@ -21,22 +21,34 @@ std::vector<Backend> chosen_backends(const Job& job, const std::string& name) {
     return backends;
 }
 
+std::string titles_with_architectures() {
+    return backend_titles([](const BackendTraits& traits) { return traits.set_architecture != nullptr; });
+}
+
+std::string default_architectures() {
+    std::vector<std::string> names;
+    for (const BackendTraits& traits : all_backends()) {
+        if (traits.set_architecture != nullptr) names.push_back(generic_device(traits.backend).architecture);
+    }
+    return in_words(names, "or");
+}
+
+bool has_architecture(Backend backend, const std::string& architecture) {
+    const auto has_it = [&](const BackendTraits& traits) {
+        DeviceModel model;
+        return traits.set_architecture != nullptr && traits.set_architecture(model, architecture);
+    };
+    if (std::ranges::none_of(all_backends(), has_it)) {
+        throw InputError(fmt::format("--arch takes a {} architecture such as {}, not '{}'",
+                                     titles_with_architectures(), default_architectures(), architecture));
+    }
+    return has_it(traits_of(backend));
+}
+
 DeviceModel offline_device(Backend backend, const std::string& architecture) {
     DeviceModel device = generic_device(backend);
-    if (architecture.empty()) return device;
-    std::int64_t capability = 0;
-    const char* last = architecture.data() + architecture.size();
-    const char* end = architecture.starts_with("sm_")
-                          ? std::from_chars(architecture.data() + 3, last, capability).ptr
-                          : last;
-    if (capability < 10 || (end != last && (end + 1 != last || (*end != 'a' && *end != 'f')))) {
-        throw InputError(
-            fmt::format("--arch takes a CUDA architecture such as sm_90, not '{}'", architecture));
-    }
-    if (backend == Backend::cuda) {
-        device.architecture = architecture;
-        set_value(device.attributes, "compute_capability", capability);
-    }
+    if (!architecture.empty() && has_architecture(backend, architecture))
+        traits_of(backend).set_architecture(device, architecture);
     return device;
 }
 

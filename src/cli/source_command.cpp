@@ -131,7 +131,7 @@ std::string source_comment(std::string text, Language language) {
     for (std::size_t at = 0; (at = text.find("/*", at)) != std::string::npos;) text.insert(at + 1, " ");
     text.erase(text.find_last_not_of(" \t") + 1);
     if (text.ends_with('\\') || text.ends_with("?/")) text += " .";
-    return fmt::format("{} {}\n", language == Language::fortran ? "!" : "//", text);
+    return fmt::format("{} {}\n", traits_of(language).syntax.comment, text);
 }
 
 int run_source(const SourceOptions& given) {
@@ -170,9 +170,10 @@ Command::Action declare_source(Options& options) {
     options.add("--set", &given->assignments,
                 "A parameter or constant, as NAME=VALUE; the others are the baseline's or the winner's");
     options.add("--results", &given->results, "Take the winner in this results file");
-    options.add("--backend", &given->backend, "cuda, opencl or host; by default the job's first");
+    options.add("--backend", &given->backend, backend_choices() + "; by default the job's first");
     options.add("--arch", &given->architecture,
-                "The CUDA architecture that expressions see; by default sm_90");
+                fmt::format("The {} architecture that expressions see; by default {}",
+                            titles_with_architectures(), default_architectures()));
     add_selection_options(options, given->selection);
     return [given] { return run_source(*given); };
 }

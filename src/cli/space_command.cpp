@@ -81,7 +81,7 @@ int run_space(const SpaceOptions& given) {
     const Job job = space_job(given);
     const auto& sources = job.kernel.sources;
     const DeviceModel device =
-        generic_device(sources.empty() ? Backend::cuda : backend_of(sources[0].language));
+        sources.empty() ? generic_device() : generic_device(backend_of(sources[0].language));
     const NamedValues constants = problems_of(job).front();
     const Space space = space_of(job, constants, device, LaunchLimits::ignore);
     note_space_assumptions(job, scope_of(constants, device));

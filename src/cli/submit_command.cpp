@@ -101,8 +101,8 @@ int run_submit(SubmitRequest request) {
     if (std::erase(batch.tune_words, "--overwrite") > 0) batch.overwrite = true;
     const Job job = job_to_submit(batch.tune_words);
     const bool is_for_host = request.tune.backend.empty()
-                                 ? backend_of(job.kernel.sources.front().language) == Backend::host
-                                 : request.tune.backend == "host";
+                                 ? backend_of(job.kernel.sources.front().language) == cpu_backend()
+                                 : request.tune.backend == name_of(cpu_backend());
     if (request.gpus.empty()) request.gpus = is_for_host ? "0" : "1";
     batch.groups = submit_groups(request);
     batch.program = std::filesystem::canonical(own_executable());

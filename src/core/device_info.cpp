@@ -23,29 +23,4 @@ std::int64_t DeviceModel::attribute(std::string_view key) const {
     return value == nullptr ? 0 : static_cast<std::int64_t>(to_number(*value).value_or(0));
 }
 
-DeviceModel generic_device(Backend backend) {
-    using Integer = std::int64_t;
-    return {backend,
-            "generic GPU",
-            "sm_90",
-            {{"max_threads_per_block", Integer{1024}},
-             {"max_block_x", Integer{1024}},
-             {"max_block_y", Integer{1024}},
-             {"max_block_z", Integer{64}},
-             {"max_shared_memory_per_block", Integer{48 * 1024}},
-             {"max_shared_memory_per_block_optin", Integer{227 * 1024}},
-             {"max_registers_per_block", Integer{65536}},
-             {"constant_memory", Integer{65536}},
-             {"memory", Integer{80} << 30},
-             {"max_buffer", Integer{80} << 30},
-             {"l2_cache", Integer{50} << 20},
-             {"multiprocessors", Integer{132}},
-             {"warp_size", Integer{32}},
-             {"compute_capability", Integer{backend == Backend::cuda ? 90 : 0}},
-             {"float16", true},
-             {"float64", true},
-             {"textures", backend == Backend::cuda},
-             {"energy", true}}};
-}
-
 }  // namespace tutti

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/name.h"
 #include "core/value.h"
 
 namespace tutti {
@@ -13,6 +14,14 @@ enum class Backend : std::uint8_t { cuda, opencl, host, replay };
 
 std::string_view name_of(Backend backend);
 std::optional<Backend> parse_backend(std::string_view name);
+
+/// What a source is written in. backends/traits.h tells what each language and backend is like.
+struct Language : Name<Language> {
+    using Name::Name;
+    static const Language cuda, opencl, c, cpp, fortran, cuda_host;
+};
+inline const Language Language::cuda("cuda"), Language::opencl("opencl"), Language::c("c"),
+    Language::cpp("cpp"), Language::fortran("fortran"), Language::cuda_host("cuda_host");
 
 /// What all devices of one kind share. Backend and name tell models apart.
 struct DeviceModel {
@@ -28,9 +37,6 @@ struct DeviceModel {
         archive(backend, name, architecture, attributes);
     }
 };
-
-/// The limits of a current NVIDIA GPU, for commands that run without a device.
-DeviceModel generic_device(Backend backend = Backend::cuda);
 
 struct DeviceInfo {
     DeviceModel model;

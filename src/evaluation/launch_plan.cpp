@@ -32,19 +32,19 @@ void set_geometry(Launch& launch, const Stage& stage, const Scope& scope) {
         launch.shared_bytes = at_least(0, stage.shared_memory, scope, "shared memory");
 }
 
-void pass_argument(Launch& launch, const Argument& argument, Language language, const Scope& scope,
+void pass_argument(Launch& launch, const Argument& argument, const KernelMemory& takes, const Scope& scope,
                    Buffer* buffer) {
     using Kind = LaunchArgument::Kind;
     if (argument.is_scalar()) {
         launch.arguments.push_back({Kind::scalar, argument.name, scalar_bytes(argument, scope)});
     } else if (argument.memory == Memory::local) {
         const std::size_t bytes = byte_size(argument, shape_of(argument, scope));
-        if (language == Language::cuda) {
+        if (takes.has_dynamic_shared_memory) {
             launch.shared_bytes += bytes;
         } else {
             launch.arguments.push_back({Kind::local, argument.name, "", nullptr, bytes});
         }
-    } else if (argument.memory != Memory::constant || language != Language::cuda) {
+    } else if (argument.memory != Memory::constant || !takes.has_symbols) {
         launch.arguments.push_back({Kind::buffer, argument.name, "", buffer});
     }
 }
@@ -97,6 +97,7 @@ std::string scalar_bytes(const Argument& argument, const Scope& scope) {
 
 std::vector<Launch> plan_launches(const Job& job, const Code& code, Language language, Scope scope,
                                   Module& module, std::vector<Buffer*> buffers) {
+    const LanguageTraits& traits = traits_of(language);
     std::vector<Launch> launches;
     const auto set_step = [&](std::size_t step) { scope.values["step"] = static_cast<std::int64_t>(step); };
     for (std::size_t entry = 0; entry < code.stages.size(); ++entry) {
@@ -108,9 +109,9 @@ std::vector<Launch> plan_launches(const Job& job, const Code& code, Language lan
         for (std::size_t step = 0; step < steps; ++step) {
             set_step(step);
             Launch launch{.module = &module, .entry = entry, .returns_time = code.returns_time};
-            if (!is_host_code(language)) set_geometry(launch, stage, scope);
+            if (!traits.is_host_code) set_geometry(launch, stage, scope);
             for (const std::uint32_t k : stage.arguments)
-                pass_argument(launch, job.arguments[k], language, scope, buffers[k]);
+                pass_argument(launch, job.arguments[k], traits.memory, scope, buffers[k]);
             launches.push_back(std::move(launch));
             if (stage.swap.size() == 2) std::swap(buffers[stage.swap[0]], buffers[stage.swap[1]]);
         }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/traits.h"
 #include "core/device_info.h"
 #include "core/element_type.h"
 #include "core/measurement.h"
@@ -13,16 +14,9 @@
 
 namespace tutti {
 
-/// `cuda_host` is host code built by nvcc: it runs with a CUDA device but takes host arrays.
-enum class Language : std::uint8_t { cuda, opencl, c, cpp, fortran, cuda_host };
-
-Backend backend_of(Language language);
-/// Whether its functions are called on the CPU rather than launched over a grid.
-bool is_host_code(Language language);
-
 /// One backend's version of some code. Paths are keys of Job::files.
 struct Source {
-    Language language = Language::cuda;
+    Language language;
     std::vector<std::string> files;      ///< Compiled together, in this order. Empty with a generator.
     std::vector<std::string> generator;  ///< A command that prints the source for a configuration.
     std::vector<Expression> options;     ///< With `{expression}` parts; one that comes out empty is dropped.
@@ -39,7 +33,7 @@ struct Stage {
     std::vector<Expression> problem_size;  ///< 1 to 3 axes; none for host code.
     std::vector<Expression> block;         ///< Always 3 axes, with defaults filled in; none for host code.
     std::vector<Expression> grid_div;      ///< As many as problem_size, with defaults filled in.
-    Expression shared_memory;              ///< Bytes of dynamic shared memory in CUDA; may be empty.
+    Expression shared_memory;              ///< Bytes of dynamic shared memory; may be empty.
     std::vector<std::uint32_t> arguments;  ///< Positions in Job::arguments; all of them by default.
     Expression repeat;                     ///< Empty means once.
     std::vector<std::uint32_t> swap;       ///< None, or two buffers that trade names after each step.
@@ -68,9 +62,9 @@ enum class Access : std::uint8_t { read, write, read_write, scratch };
 
 enum class Memory : std::uint8_t {
     global,
-    constant,  ///< CUDA: copied to `symbol` and not passed. OpenCL: a __constant pointer.
-    local,     ///< OpenCL: a __local pointer. CUDA: added to the dynamic shared memory and not passed.
-    texture,   ///< A CUDA texture object of 1 or 2 dimensions.
+    constant,  ///< Copied to `symbol`, or passed as a pointer: see KernelMemory.
+    local,     ///< Added to the dynamic shared memory, or passed as a pointer.
+    texture,   ///< A texture object of 1 or 2 dimensions.
 };
 
 /// Where an array's elements come from.
@@ -95,7 +89,7 @@ struct Argument {
     std::vector<Expression> value;  ///< A scalar's, one for each lane.
     Access access = Access::read;
     Memory memory = Memory::global;
-    std::string symbol;  ///< The CUDA __constant__ variable that gets a copy, if any.
+    std::string symbol;  ///< The __constant__ variable that gets a copy, if any.
     bool linear_filter = false;
     bool zero_border = false;  ///< A texture reads 0 outside its edges instead of the nearest element.
     Contents fill;

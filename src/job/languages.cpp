@@ -1,19 +1,12 @@
 #include "job/languages.h"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 
 #include "job/sections.h"
+#include "job/t1_reader.h"
 
 namespace tutti {
-
-Backend backend_of(Language language) {
-    if (language == Language::cuda || language == Language::cuda_host) return Backend::cuda;
-    return language == Language::opencl ? Backend::opencl : Backend::host;
-}
-
-bool is_host_code(Language language) { return language != Language::cuda && language != Language::opencl; }
 
 const Source* Code::source_for(Backend backend) const {
     for (const Source& source : sources) {
@@ -22,27 +15,36 @@ const Source* Code::source_for(Backend backend) const {
     return nullptr;
 }
 
-const std::vector<std::string>& language_names() {
-    static const std::vector<std::string> names{"cuda", "opencl", "c", "cpp", "fortran", "cuda_host"};
+std::vector<std::string> language_names() {
+    std::vector<std::string> names;
+    for (const LanguageTraits* traits : all_languages()) names.emplace_back(name_of(traits->language));
     return names;
 }
 
 std::optional<Language> language_of_file(const std::string& path) {
-    std::string extension = std::filesystem::path(path).extension();
-    if (extension == ".C") return Language::cpp;
-    for (char& letter : extension)
-        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    if (extension == ".cu") return Language::cuda;
-    if (extension == ".cl") return Language::opencl;
-    if (extension == ".c") return Language::c;
-    if (lists_name({".cpp", ".cc", ".cxx"}, extension)) return Language::cpp;
-    if (lists_name({".f90", ".f95", ".f03", ".f08"}, extension)) return Language::fortran;
+    const std::string written = std::filesystem::path(path).extension();
+    // As written first, since .C is not .c.
+    for (const std::string& extension : {written, lower_case(written)}) {
+        for (const LanguageTraits* traits : all_languages()) {
+            if (lists_name(traits->extensions, extension)) return traits->language;
+        }
+    }
     return std::nullopt;
 }
 
 bool has_device_code(const Code& code) {
     return std::ranges::any_of(code.sources,
                                [](const Source& source) { return !is_host_code(source.language); });
+}
+
+bool has_memory(const Code& code, bool KernelMemory::*kind) {
+    return std::ranges::any_of(code.sources,
+                               [&](const Source& source) { return traits_of(source.language).memory.*kind; });
+}
+
+std::string cpu_language_titles() {
+    return language_titles(
+        [](const LanguageTraits& traits) { return backend_of(traits.language) == cpu_backend(); });
 }
 
 }  // namespace tutti

@@ -13,8 +13,9 @@ namespace {
 /// Restrictions that keep a stage's launch within what a device allows.
 class LaunchRestrictions {
 public:
-    LaunchRestrictions(const Job& job, const DeviceModel& device, std::vector<Expression>& restrictions)
-        : job_(job), device_(device), restrictions_(restrictions) {}
+    LaunchRestrictions(const Job& job, Language language, const DeviceModel& device,
+                       std::vector<Expression>& restrictions)
+        : job_(job), memory_(traits_of(language).memory), device_(device), restrictions_(restrictions) {}
 
     void add(const Stage& stage) {
         const std::array axis_limits{"max_block_x", "max_block_y", "max_block_z"};
@@ -35,10 +36,10 @@ private:
     }
 
     void add_shared_memory(const Stage& stage) {
-        const bool is_cuda = device_.backend == Backend::cuda;
+        const bool is_dynamic = memory_.has_dynamic_shared_memory;
         std::vector<std::string> terms;
         Origin origin = stage.shared_memory.origin;
-        if (is_cuda && !stage.shared_memory.empty()) terms.push_back(product({stage.shared_memory}));
+        if (is_dynamic && !stage.shared_memory.empty()) terms.push_back(product({stage.shared_memory}));
         for (const std::uint32_t position : stage.arguments) {
             const Argument& argument = job_.arguments[position];
             if (argument.memory != Memory::local) continue;
@@ -48,7 +49,7 @@ private:
         }
         if (terms.empty()) return;
         limit(join(terms, " + "),
-              is_cuda ? "max_shared_memory_per_block_optin" : "max_shared_memory_per_block", origin);
+              is_dynamic ? "max_shared_memory_per_block_optin" : "max_shared_memory_per_block", origin);
     }
 
     void limit(const std::string& amount, std::string_view attribute, const Origin& origin) {
@@ -61,20 +62,22 @@ private:
     }
 
     const Job& job_;
+    KernelMemory memory_;
     const DeviceModel& device_;
     std::vector<Expression>& restrictions_;
 };
 
-std::optional<std::string> unsupported_argument(const Argument& argument, const DeviceModel& device) {
+std::optional<std::string> unsupported_argument(const Argument& argument, const LanguageTraits& language,
+                                                const DeviceModel& device) {
     if (argument.type == ElementType::float64 && device.attribute("float64") == 0) {
         return fmt::format("'{}' is float64, and the device has no double precision", argument.name);
     }
     if (argument.memory == Memory::texture && device.attribute("textures") == 0) {
         return fmt::format("'{}' is a texture, and the device has none", argument.name);
     }
-    if (argument.lanes == 3 && device.backend == Backend::opencl) {
-        return fmt::format("'{}' has 3 lanes, which OpenCL stores as 4: give it a type of 4 lanes",
-                           argument.name);
+    if (argument.lanes == 3 && language.memory.pads_three_lanes) {
+        return fmt::format("'{}' has 3 lanes, which {} stores as 4: give it a type of 4 lanes", argument.name,
+                           language.title);
     }
     return std::nullopt;
 }
@@ -112,7 +115,8 @@ Space space_of(const Job& job, const NamedValues& constants, const DeviceModel& 
     std::vector<Expression> restrictions = job.restrictions;
     const Source* source = job.kernel.source_for(device.backend);
     if (limits == LaunchLimits::apply && source != nullptr && !is_host_code(source->language)) {
-        for (const Stage& stage : job.kernel.stages) LaunchRestrictions(job, device, restrictions).add(stage);
+        for (const Stage& stage : job.kernel.stages)
+            LaunchRestrictions(job, source->language, device, restrictions).add(stage);
     }
     return {job.parameters, restrictions, scope_of(constants, device)};
 }
@@ -127,7 +131,7 @@ std::optional<std::string> unsupported_reason(const Job& job, const DeviceModel&
         return "the job measures energy, and the device has no counter for it";
     if (is_host_code(source->language)) return std::nullopt;
     for (const Argument& argument : job.arguments) {
-        if (auto reason = unsupported_argument(argument, device)) return reason;
+        if (auto reason = unsupported_argument(argument, traits_of(source->language), device)) return reason;
     }
     return std::nullopt;
 }

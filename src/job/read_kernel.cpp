@@ -15,14 +15,22 @@ std::vector<Expression> read_axes(const Node& node) {
     return axes;
 }
 
+std::string kernel_languages_with(bool KernelMemory::*kind, bool wanted = true) {
+    return language_titles(
+        [&](const LanguageTraits& traits) { return !traits.is_host_code && traits.memory.*kind == wanted; });
+}
+
 /// Replaces what the table gives, and keeps the rest.
 void read_launch(const Node& table, const Code& code, Stage& stage) {
     if (const Node* function = table.find("function")) stage.function = {function->text(), function->origin};
     if (!has_device_code(code)) {
         table.refuse({"problem_size", "block", "grid_div", "shared_memory"},
                      "has no effect on host code, which is called and not launched");
-    } else if (code.source_for(Backend::cuda) == nullptr) {
-        table.refuse({"shared_memory"}, "is for CUDA; in OpenCL, add an argument with memory = \"local\"");
+    } else if (constexpr auto dynamic = &KernelMemory::has_dynamic_shared_memory;
+               !has_memory(code, dynamic)) {
+        table.refuse({"shared_memory"},
+                     fmt::format("is for {}; in {}, add an argument with memory = \"local\"",
+                                 kernel_languages_with(dynamic), kernel_languages_with(dynamic, false)));
     }
     if (const Node* size = table.find("problem_size")) stage.problem_size = read_axes(*size);
     if (const Node* block = table.find("block")) stage.block = read_axes(*block);
@@ -137,17 +145,16 @@ void read_needs(const Node& node, Job& job) {
 }
 
 void check_memory_fits_code(const Job& job) {
-    const Source* cuda = job.kernel.source_for(Backend::cuda);
-    const bool has_cuda_kernel = cuda != nullptr && cuda->language == Language::cuda;
     for (const Argument& argument : job.arguments) {
         if (argument.memory != Memory::global && !has_device_code(job.kernel)) {
             fail_at(argument.origin, fmt::format("'{}': host code takes global memory only", argument.name));
         }
-        const bool is_for_cuda = argument.memory == Memory::texture ||
-                                 (argument.memory == Memory::global && !argument.symbol.empty());
-        if (is_for_cuda && !has_cuda_kernel) {
-            fail_at(argument.origin,
-                    fmt::format("'{}': textures and symbols need a CUDA kernel", argument.name));
+        const bool is_texture = argument.memory == Memory::texture;
+        const bool has_symbol = argument.memory == Memory::global && !argument.symbol.empty();
+        const auto kind = is_texture ? &KernelMemory::has_textures : &KernelMemory::has_symbols;
+        if ((is_texture || has_symbol) && !has_memory(job.kernel, kind)) {
+            fail_at(argument.origin, fmt::format("'{}': textures and symbols need a {} kernel", argument.name,
+                                                 kernel_languages_with(kind)));
         }
     }
 }
@@ -163,6 +170,14 @@ void read_restructuring(const Node& kernel, Job& job) {
             wanted[name->choice({"block", "merge", "unroll", "registers"})] = true;
     }
     job.restructure = {wanted[0], wanted[1], wanted[2], wanted[3], node->origin};
+}
+
+void refuse_restructuring(const Job& job) {
+    const auto is_restructured = [](const LanguageTraits& traits) {
+        return traits.restructuring.has_value();
+    };
+    fail_at(job.restructure.origin,
+            fmt::format("'restructure' is for {} kernels", language_titles(is_restructured, "and")));
 }
 
 void read_kernel(const Node& root, Job& job) {
@@ -181,9 +196,7 @@ void read_kernel(const Node& root, Job& job) {
             returns_time->fail("'returns_time' is for host code");
         }
     }
-    if (job.restructure.any() && !has_device_code(job.kernel)) {
-        fail_at(job.restructure.origin, "'restructure' is for CUDA and OpenCL kernels");
-    }
+    if (job.restructure.any() && !has_device_code(job.kernel)) refuse_restructuring(job);
     check_memory_fits_code(job);
 }
 

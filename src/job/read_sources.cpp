@@ -35,16 +35,17 @@ Source source_in_files(const Node& node, std::optional<Language> language) {
 }
 
 std::vector<Source> sources_by_backend(const Node& table, std::optional<Language> language) {
-    table.allow_only({"cuda", "opencl", "host"});
+    table.allow_only(backend_names());
     std::vector<Source> sources;
     for (const Node& entry : table.entries()) {
+        const BackendTraits& backend = *find_backend(entry.key);
         std::optional<Language> own;
-        if (entry.key == "cuda") own = Language::cuda;
-        if (entry.key == "opencl") own = Language::opencl;
-        if (language && name_of(backend_of(*language)) == entry.key) own = language;
+        if (!backend.is_cpu) own = backend.languages.front().language;
+        if (language && backend_of(*language) == backend.backend) own = language;
         sources.push_back(source_in_files(entry, own));
-        if (name_of(backend_of(sources.back().language)) != entry.key) {
-            entry.fail("the host's file must be C, C++ or Fortran; set 'language' if it is");
+        if (backend_of(sources.back().language) != backend.backend) {
+            entry.fail(
+                fmt::format("the host's file must be {}; set 'language' if it is", cpu_language_titles()));
         }
     }
     if (sources.empty()) table.fail("'file' names no file");
@@ -75,7 +76,7 @@ void read_options(const Node& node, std::vector<Source>& sources) {
         for (Source& source : sources) source.options = option_list(node);
         return;
     }
-    node.allow_only({"cuda", "opencl", "host"});
+    node.allow_only(backend_names());
     for (const Node& entry : node.entries()) {
         const auto source = std::ranges::find(
             sources, entry.key, [](const Source& s) { return name_of(backend_of(s.language)); });
@@ -90,7 +91,7 @@ void read_options(const Node& node, std::vector<Source>& sources) {
 std::vector<Source> read_sources(const Node& table, const Code* fallback) {
     std::optional<Language> language;
     if (const Node* node = table.find("language"))
-        language = static_cast<Language>(node->choice(language_names()));
+        language = all_languages().at(node->choice(language_names()))->language;
     std::vector<Source> sources;
     if (table.find("generator") != nullptr) {
         sources = {generated_source(table, language)};

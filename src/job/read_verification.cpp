@@ -18,7 +18,7 @@ Code read_reference_code(const Node& table, const Job& job) {
         table.fail("the reference would go unused: no output is without an 'expect' or 'expect_file'");
     }
     Code code = read_helper_code(table, job);
-    if (code.source_for(Backend::host) != nullptr) return code;
+    if (code.source_for(cpu_backend()) != nullptr) return code;
     for (const Source& source : job.kernel.sources) {
         const Backend backend = backend_of(source.language);
         if (code.source_for(backend) == nullptr) {
@@ -33,7 +33,7 @@ Code read_verifier(const Node& table, const Job& job) {
     const Node* file = table.find("file");
     if (file == nullptr && has_device_code(job.kernel)) table.at("file");
     if (has_device_code({.sources = read_sources(table, &job.kernel)})) {
-        table.fail("a verifier is a host function in C, C++ or Fortran");
+        table.fail("a verifier is a host function in " + cpu_language_titles());
     }
     return read_helper_code(table, job);
 }

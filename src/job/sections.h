@@ -29,6 +29,8 @@ void check_kernel_expressions(const Job& job);
 std::vector<Source> read_sources(const Node& table, const Code* fallback);
 /// The reference or the verifier.
 Code read_helper_code(const Node& table, const Job& job);
+/// Says which languages can be restructured.
+[[noreturn]] void refuse_restructuring(const Job& job);
 /// The tables of a [[name]] section; none if it is absent.
 std::vector<const Node*> repeated_section(const Node& root, const std::string& name);
 /// Refuses a name that cannot be a macro and a column, or that the job already uses.

@@ -36,6 +36,14 @@ bool is_type_parameter(const Declaration& declaration) {
     return declaration.type == "typename" || declaration.type == "class";
 }
 
+/// Names one file for every backend whose kernels can share it through the prelude.
+std::string portable_file_table(const std::string& path) {
+    std::vector<std::string> entries;
+    for (const LanguageTraits* traits : all_languages(&LanguageTraits::has_prelude))
+        entries.push_back(fmt::format("{} = {}", name_of(backend_of(traits->language)), path));
+    return "{ " + join(entries, ", ") + " }";
+}
+
 class StarterWriter {
 public:
     StarterWriter(const SourceOutline& outline, Signature signature, bool is_host)
@@ -93,10 +101,9 @@ private:
         }
         const std::string suffix = arguments.empty() ? "" : "<" + join(arguments, ", ") + ">";
         const std::string path = toml_literal(file);
-        std::string text = fmt::format(
-            "[kernel]\nfile = {}\nfunction = \"{}{}\"\n",
-            outline_.uses_prelude && !is_host_ ? fmt::format("{{ cuda = {0}, opencl = {0} }}", path) : path,
-            signature_.name, suffix);
+        std::string text = fmt::format("[kernel]\nfile = {}\nfunction = \"{}{}\"\n",
+                                       outline_.uses_prelude && !is_host_ ? portable_file_table(path) : path,
+                                       signature_.name, suffix);
         if (is_host_) {
             text += "options = [\"-O{optimization}\"]\n";
             unpassed.emplace_back("optimization = \"none\"");
@@ -175,12 +182,21 @@ private:
 
 }  // namespace
 
+std::string starter_extensions(std::string_view conjunction) {
+    std::vector<std::string> extensions;
+    for (const LanguageTraits* traits : all_languages()) {
+        if (traits->syntax.is_c_like && !traits->extensions.empty())
+            extensions.push_back(traits->extensions.front());
+    }
+    return in_words(extensions, conjunction);
+}
+
 std::string starter_job(const std::string& source, const std::string& function,
                         const std::string& destination) {
     const std::string text = read_file(source, max_job_bytes);
     const auto language = language_of_file(source);
-    if (!language || language == Language::fortran)
-        fail_at({source}, "init reads .cu, .cl, .c and .cpp files");
+    if (!language || !traits_of(*language).syntax.is_c_like)
+        fail_at({source}, fmt::format("init reads {} files", starter_extensions("and")));
     const bool is_host = is_host_code(*language);
     const SourceOutline outline = outline_source(text);
     const std::string file =

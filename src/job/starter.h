@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace tutti {
 
@@ -8,5 +9,8 @@ namespace tutti {
 /// `destination`. An empty `function` means the first kernel.
 std::string starter_job(const std::string& source, const std::string& function,
                         const std::string& destination);
+
+/// The extensions that it reads: ".cu, .cl, .c or .cpp".
+std::string starter_extensions(std::string_view conjunction);
 
 }  // namespace tutti

@@ -118,7 +118,7 @@ void translate_options(T1Reader& reader, const Node& specification, Node& kernel
     for (const Node* option : given->elements()) options.add("", plain_template(*option), option->origin);
 }
 
-/// CUDA's `#pragma unroll` expands no macros, so Kernel Tuner passes parameters of this name as constants.
+/// Kernel Tuner knows them by this name.
 void pass_unroll_factors_as_constants(const T1Reader& reader, Node& kernel) {
     Node passing{Node::Kind::table, "parameters_as", kernel.origin};
     for (const Parameter& parameter : reader.parameters) {
@@ -128,27 +128,39 @@ void pass_unroll_factors_as_constants(const T1Reader& reader, Node& kernel) {
     if (!passing.children.empty()) kernel.children.push_back(passing);
 }
 
-/// Returns whether the kernel is in CUDA.
-bool translate_kernel(T1Reader& reader, const Node& specification, Node& kernel) {
+std::pair<const LanguageTraits*, T1Dialect> t1_language(const Node& node) {
+    std::vector<std::pair<const LanguageTraits*, T1Dialect>> known;
+    std::vector<std::string> names;
+    for (const LanguageTraits* traits : all_languages()) {
+        const std::optional<T1Dialect>& dialect = traits->t1;
+        if (!dialect) continue;
+        known.emplace_back(traits, *dialect);
+        names.push_back(dialect->name);
+    }
+    return known.at(T1Reader::choice(node, names));
+}
+
+/// Returns what the kernel can be given.
+KernelMemory translate_kernel(T1Reader& reader, const Node& specification, Node& kernel) {
     const Node& language = reader.at(specification, {"Language"});
-    const bool is_cuda = T1Reader::choice(language, {"CUDA", "OpenCL"}) == 0;
+    const auto [traits, dialect] = t1_language(language);
     const Node& file = reader.at(specification, {"KernelFile"});
     const Node& function = reader.at(specification, {"KernelName"});
     kernel.origin = specification.origin;
     kernel.add("file", kernel_path(reader, file), file.origin);
-    kernel.add("language", lower_case(language.text()), language.origin);
+    kernel.add("language", std::string(name_of(traits->language)), language.origin);
     kernel.add("function", plain_template(function), function.origin);
     translate_options(reader, specification, kernel);
-    if (is_cuda) pass_unroll_factors_as_constants(reader, kernel);
-    translate_grid(reader, specification, is_cuda, kernel);
+    if (dialect.unroll_factors_are_constants) pass_unroll_factors_as_constants(reader, kernel);
+    translate_grid(reader, specification, dialect, kernel);
     const Node* bytes = reader.find(specification, {"SharedMemory"});
-    if (bytes == nullptr || to_number(bytes->scalar()) == 0) return is_cuda;
-    if (is_cuda) {
+    if (bytes == nullptr || to_number(bytes->scalar()) == 0) return traits->memory;
+    if (traits->memory.has_dynamic_shared_memory) {
         kernel.add("shared_memory", reader.expression(*bytes), bytes->origin);
     } else {
         reader.leave(*bytes);
     }
-    return is_cuda;
+    return traits->memory;
 }
 
 Node section_named(const std::string& name, const Node& t1) { return {Node::Kind::table, name, t1.origin}; }
@@ -178,11 +190,11 @@ Translation translate_t1(const Node& t1, const std::string& folder, const std::s
 
     const Node& specification = reader.at(t1, {"KernelSpecification"});
     Node kernel = section_named("kernel", t1);
-    const bool is_cuda = translate_kernel(reader, specification, kernel);
+    const KernelMemory takes = translate_kernel(reader, specification, kernel);
     Node constants = section_named("constants", t1);
     for (const auto& [name, value] : reader.constants) constants.add(name, value, specification.origin);
     Node arguments{Node::Kind::list, "arguments", specification.origin};
-    translate_arguments(reader, specification, is_cuda, arguments);
+    translate_arguments(reader, specification, takes, arguments);
 
     Node verify = section_named("verify", t1);
     if (std::ranges::none_of(arguments.children,

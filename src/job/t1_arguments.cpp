@@ -62,19 +62,20 @@ bool is_written(T1Reader& reader, const Node& table, bool by_default) {
                              : by_default;
 }
 
-void translate_vector(T1Reader& reader, const Node& table, bool is_cuda, Node& argument) {
+void translate_vector(T1Reader& reader, const Node& table, const KernelMemory& takes, Node& argument) {
     const Node* memory = reader.find(table, {"MemType"});
     const bool is_constant = memory != nullptr && lower_case(memory->text()) == "constant";
     if (memory != nullptr && !is_constant) reader.leave(*memory);
     if (is_written(reader, table, !is_constant))
         argument.add("access", std::string("read_write"), table.origin);
     // Kernel Tuner passes such an array and also copies it to the symbol.
-    if (is_constant && is_cuda) argument.add("symbol", reader.at(table, {"Name"}).text(), memory->origin);
-    if (is_constant && !is_cuda) argument.add("memory", std::string("constant"), memory->origin);
+    if (is_constant && takes.has_symbols)
+        argument.add("symbol", reader.at(table, {"Name"}).text(), memory->origin);
+    if (is_constant && !takes.has_symbols) argument.add("memory", std::string("constant"), memory->origin);
     translate_fill(reader, table, argument);
 }
 
-void translate_storage(T1Reader& reader, const Node& table, bool is_cuda, Node& argument) {
+void translate_storage(T1Reader& reader, const Node& table, const KernelMemory& takes, Node& argument) {
     const Node& memory = reader.at(table, {"MemoryType"});
     T1Reader::choice(memory, {"Scalar", "Vector", "Local", "Symbol"});
     const std::string kind = lower_case(memory.text());
@@ -91,7 +92,7 @@ void translate_storage(T1Reader& reader, const Node& table, bool is_cuda, Node& 
     argument.add("size", size != nullptr ? reader.expression(*size) : Value(std::int64_t{1}),
                  (size != nullptr ? *size : table).origin);
     if (kind == "vector") {
-        translate_vector(reader, table, is_cuda, argument);
+        translate_vector(reader, table, takes, argument);
         return;
     }
     argument.add("memory", std::string(kind == "local" ? "local" : "constant"), memory.origin);
@@ -143,7 +144,8 @@ void translate_reference(T1Reader& reader, const Node& reference, const std::vec
 
 }  // namespace
 
-void translate_arguments(T1Reader& reader, const Node& specification, bool is_cuda, Node& arguments) {
+void translate_arguments(T1Reader& reader, const Node& specification, const KernelMemory& takes,
+                         Node& arguments) {
     std::vector<std::string> names;
     if (const Node* tables = reader.find(specification, {"Arguments"})) {
         for (const Node* table : tables->elements()) {
@@ -153,7 +155,7 @@ void translate_arguments(T1Reader& reader, const Node& specification, bool is_cu
             Node& argument = arguments.add(Node::Kind::table, "", table->origin);
             argument.add("name", is_identifier(names.back()) ? names.back() : numbered, table->origin);
             translate_type(reader, *table, argument);
-            translate_storage(reader, *table, is_cuda, argument);
+            translate_storage(reader, *table, takes, argument);
         }
     }
     if (const Node* references = reader.find(specification, {"ReferenceArguments"})) {

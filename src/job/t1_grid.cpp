@@ -41,13 +41,13 @@ Axes xyz_of(T1Reader& reader, const Node& table) {
 }
 
 /// GlobalSize and LocalSize, as KTT reads them.
-Grid grid_of_sizes(T1Reader& reader, const Node& specification, bool is_cuda) {
+Grid grid_of_sizes(T1Reader& reader, const Node& specification, const T1Dialect& dialect) {
     const Node& global = reader.at(specification, {"GlobalSize", "GridSize"});
     Grid grid{.size = xyz_of(reader, global)};
     grid.block = xyz_of(reader, reader.at(specification, {"LocalSize", "BlockSize"}));
     const Node* type = reader.find(specification, {"GlobalSizeType"});
-    const bool counts_blocks =
-        type != nullptr ? T1Reader::choice(*type, {"OpenCL", "CUDA", "Vulkan"}) != 0 : is_cuda;
+    const bool counts_blocks = type != nullptr ? T1Reader::choice(*type, {"OpenCL", "CUDA", "Vulkan"}) != 0
+                                               : dialect.global_size_counts_blocks;
     grid.divisors = counts_blocks ? Axes(3, {"1", global.origin}) : grid.block;
     return grid;
 }
@@ -120,12 +120,13 @@ std::string grid_difference(const T1Reader& reader, const Grid& used, const Grid
     return "";
 }
 
-void warn_if_grids_disagree(T1Reader& reader, const Node& specification, bool is_cuda, const Grid& used) {
+void warn_if_grids_disagree(T1Reader& reader, const Node& specification, const T1Dialect& dialect,
+                            const Grid& used) {
     const Node* global = reader.find(specification, {"GlobalSize"});
     if (global == nullptr) return;
     std::string difference;
     try {
-        difference = grid_difference(reader, used, grid_of_sizes(reader, specification, is_cuda));
+        difference = grid_difference(reader, used, grid_of_sizes(reader, specification, dialect));
     } catch (const InputError& error) {
         difference = error.what();
     }
@@ -142,11 +143,11 @@ void add_axes(Node& kernel, const std::string& key, const Axes& axes, std::size_
 
 }  // namespace
 
-void translate_grid(T1Reader& reader, const Node& specification, bool is_cuda, Node& kernel) {
+void translate_grid(T1Reader& reader, const Node& specification, const T1Dialect& dialect, Node& kernel) {
     const Node* problem_size = reader.find(specification, {"ProblemSize"});
     const Grid grid = problem_size != nullptr ? grid_of_problem(reader, specification, *problem_size)
-                                              : grid_of_sizes(reader, specification, is_cuda);
-    if (problem_size != nullptr) warn_if_grids_disagree(reader, specification, is_cuda, grid);
+                                              : grid_of_sizes(reader, specification, dialect);
+    if (problem_size != nullptr) warn_if_grids_disagree(reader, specification, dialect, grid);
     std::size_t count = 3;
     while (count > 1 && grid.size[count - 1].text == "1" && grid.block[count - 1].text == "1") --count;
     add_axes(kernel, "problem_size", grid.size, count);

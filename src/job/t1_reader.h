@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/traits.h"
 #include "job/document.h"
 
 namespace tutti {
@@ -47,8 +48,9 @@ private:
 };
 
 /// The parts of a translation. Each fills the table or list that it is given.
-void translate_grid(T1Reader& reader, const Node& specification, bool is_cuda, Node& kernel);
-void translate_arguments(T1Reader& reader, const Node& specification, bool is_cuda, Node& arguments);
+void translate_grid(T1Reader& reader, const Node& specification, const T1Dialect& dialect, Node& kernel);
+void translate_arguments(T1Reader& reader, const Node& specification, const KernelMemory& takes,
+                         Node& arguments);
 void translate_search(T1Reader& reader, const Node& root, Node& search);
 
 std::string lower_case(std::string_view text);

@@ -1,2 +1,2 @@
 tutti_library(program USES job)
-tutti_embed(tutti_program tutti_prelude.h prelude_text)
+tutti_embed(tutti_program ../backends/tutti_prelude.h prelude_text)

@@ -34,6 +34,10 @@ public:
         }
         add(text);
     }
+    void add(Language language) {
+        if (const std::optional<int> number = traits_of(language).hashed_as) return add(*number);
+        hasher_.add(name_of(language));
+    }
     void add(const Contents& contents) {
         add(FieldHash(contents.kind, contents.text, contents.random_scale).digest());
     }

@@ -204,7 +204,7 @@ private:
         result_.route += fmt::format("<{}>", name);
         hidden_.note_standard_header();
         reach({});
-        if (in_preamble_ && request_.language != Language::fortran) {
+        if (in_preamble_ && syntax_.is_c_like) {
             rewriter.remove(piece, [&] { result_.preamble += fmt::format("#include <{}>\n", name); });
         } else {
             steering_is_live_ = true;
@@ -219,8 +219,7 @@ private:
         const auto count =
             expand_macros({tokens.begin() + static_cast<std::ptrdiff_t>(at) + 1, tokens.end()}, macros_);
         if (!count) return;
-        const bool for_gcc =
-            at == 1 || request_.language == Language::c || request_.language == Language::cpp;
+        const bool for_gcc = at == 1 || syntax_.unrolls_with_gcc_pragma;
         const bool is_zero = !for_gcc && !decide_condition(*count, macros_).value_or(true);
         rewriter.remove(piece, [&] {
             if (!is_zero)
@@ -231,6 +230,7 @@ private:
 
     const Library& library_;
     const FlattenRequest& request_;
+    const SourceSyntax& syntax_ = traits_of(request_.language).syntax;
     MacroTable macros_;
     HiddenNames hidden_;
     std::deque<Definition> values_;
@@ -239,8 +239,8 @@ private:
     int depth_ = 0;
     bool in_preamble_ = true;
     bool all_live_ = false;
-    /// Fortran's preprocessor has rules of its own, so its conditionals are not trusted.
-    bool steering_is_live_ = request_.language == Language::fortran;
+    /// A preprocessor such as Fortran's has rules of its own, so its conditionals are not trusted.
+    bool steering_is_live_ = !syntax_.is_c_like;
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace tutti::pp {
 
 /// A job's sources and headers, and the prelude, scanned once.
 struct Library {
-    Library(const Job& job, bool is_fortran);
+    Library(const Job& job, bool is_c_like);
 
     std::map<std::string, ScannedFile> files;
     ScannedFile prelude;
@@ -29,7 +29,7 @@ struct Setting {
 };
 
 struct FlattenRequest {
-    Language language = Language::cuda;
+    Language language;
     const ScannedFile* from_options = nullptr;  ///< The directives that -D and -U stand for.
     std::vector<const ScannedFile*> files;
     std::vector<std::string> search_paths;

@@ -8,6 +8,7 @@
 
 #include "core/files.h"
 #include "job/problem.h"
+#include "job/sections.h"
 #include "program/includes.h"
 #include "program/scanned_file.h"
 
@@ -96,10 +97,14 @@ private:
 
     /// Such headers only work from where they are installed.
     static bool belongs_to_the_system(const std::string& folder) {
-        std::error_code error;
-        return folder.starts_with("/usr/include") || folder.starts_with("/usr/lib") ||
-               (folder.starts_with('/') &&
-                (fs::exists(folder + "/cuda.h", error) || fs::exists(folder + "/../cuda.h", error)));
+        if (folder.starts_with("/usr/include") || folder.starts_with("/usr/lib")) return true;
+        return folder.starts_with('/') &&
+               std::ranges::any_of(all_backends(), [&](const BackendTraits& backend) {
+                   const std::string& landmark = backend.headers.landmark;
+                   std::error_code error;
+                   return !landmark.empty() && (fs::exists(fs::path(folder) / landmark, error) ||
+                                                fs::exists(fs::path(folder) / ".." / landmark, error));
+               });
     }
 
     void add(const std::string& path) {
@@ -123,7 +128,7 @@ private:
     void scan_next() {
         const std::string path = std::move(waiting_.back());
         waiting_.pop_back();
-        const pp::ScannedFile file(path, job_.files.at(path), source_.language == Language::fortran);
+        const pp::ScannedFile file(path, job_.files.at(path), traits_of(source_.language).syntax.is_c_like);
         mentions_ += file.text;
         for (const pp::Piece& piece : file.pieces) {
             if (piece.directive == "include") {
@@ -171,14 +176,18 @@ private:
 
     bool is_mentioned(const std::string& name) const { return mentions_.find(name) != std::string::npos; }
 
-    static bool has_extension(const fs::path& path, std::string_view extensions) {
-        return extensions.find(fmt::format(" {} ", path.extension().string())) != std::string_view::npos;
+    /// Of any language, since one may include another's files.
+    static bool has_extension(const fs::path& path, std::vector<std::string> LanguageTraits::*extensions) {
+        const std::string extension = path.extension();
+        return std::ranges::any_of(all_languages(), [&](const LanguageTraits* traits) {
+            return lists_name(traits->*extensions, extension);
+        });
     }
     static bool looks_like_a_header(const fs::path& path) {
-        return has_extension(path, " .h .hh .hpp .hxx .cuh .clh .inc .inl .def .ipp .tcc .tpp .fh .fi ");
+        return has_extension(path, &LanguageTraits::header_extensions);
     }
     static bool looks_like_code(const fs::path& path) {
-        return looks_like_a_header(path) || has_extension(path, " .c .cc .cpp .cxx .cu .cl .f90 .F90 ");
+        return looks_like_a_header(path) || has_extension(path, &LanguageTraits::included_source_extensions);
     }
 
     Job& job_;

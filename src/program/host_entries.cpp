@@ -46,7 +46,7 @@ std::string_view c_type_of(ElementType type) {
 class CallWriter {
 public:
     CallWriter(const Program& program, const pp::WordSet& words)
-        : is_cpp_(program.language == Language::cpp || program.language == Language::cuda_host),
+        : has_templates_(traits_of(program.language).syntax.has_templates),
           has_long_long_(program.source.find("long long") != std::string::npos),
           has_half_(words.contains("_Float16") || words.contains("__bf16") || words.contains("__fp16")) {}
 
@@ -55,7 +55,7 @@ public:
         const std::string_view type = c_type_of(argument.type);
         if (argument.is_scalar()) return fmt::format("*({}*){}", type, slot);
         if (!has_other_spellings(argument)) return fmt::format("*({}**){}", type, slot);
-        if (!is_cpp_) return fmt::format("*(void**){}", slot);
+        if (!has_templates_) return fmt::format("*(void**){}", slot);
         const std::size_t size = size_of(argument.type);
         return fmt::format("tutti_array_of_size<{}, {}>{{*(void**){}}}", size, size * argument.lanes, slot);
     }
@@ -65,11 +65,11 @@ private:
     bool has_other_spellings(const Argument& argument) const {
         const std::size_t size = size_of(argument.type);
         if (argument.lanes > 1) return true;
-        if (is_floating(argument.type)) return size == 2 && (is_cpp_ || has_half_);
-        return (size == 8 && has_long_long_) || (is_cpp_ && argument.type == ElementType::int8);
+        if (is_floating(argument.type)) return size == 2 && (has_templates_ || has_half_);
+        return (size == 8 && has_long_long_) || (has_templates_ && argument.type == ElementType::int8);
     }
 
-    bool is_cpp_;
+    bool has_templates_;
     bool has_long_long_;
     bool has_half_;
 };

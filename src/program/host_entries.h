@@ -8,7 +8,7 @@
 
 namespace tutti {
 
-/// The source of Binary::entries for host code: C++ for C++ and nvcc, and otherwise C. `words` are the job's.
+/// The source of Binary::entries for host code: C++ if it has templates, otherwise C. `words` are the job's.
 std::string host_entries(const Job& job, Role role, const Program& program, const pp::WordSet& words);
 
 /// What stops the stages' arguments from being passed to host code; empty if nothing does.

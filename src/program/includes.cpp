@@ -19,6 +19,19 @@ bool is_listed(std::string_view name, std::string_view list) {
     return list.find(fmt::format(" {} ", name)) != std::string_view::npos;
 }
 
+using ToolkitList = std::vector<std::string> ToolkitHeaders::*;
+
+/// Whatever the source's language, since host code may use a toolkit's headers too.
+bool any_toolkit_lists(std::string_view name, ToolkitList whole_names, ToolkitList prefixes) {
+    for (const BackendTraits& backend : all_backends()) {
+        if (std::ranges::count(backend.headers.*whole_names, name) > 0) return true;
+        for (const std::string& prefix : backend.headers.*prefixes) {
+            if (name.starts_with(prefix)) return true;
+        }
+    }
+    return false;
+}
+
 /// The value in "-Ivalue", "-I value", "--name=value" or the next word, which it then consumes.
 std::optional<std::string> option_value(const std::vector<std::string>& options, std::size_t& at,
                                         Spellings names) {
@@ -80,29 +93,25 @@ bool is_standard_header(std::string_view name) {
     constexpr std::string_view of_system =
         " alloca arm_neon arm_sve dlfcn emmintrin fcntl immintrin malloc omp omp_lib pmmintrin pthread sched"
         " smmintrin strings sys/mman sys/stat sys/time sys/types sys/wait unistd x86intrin xmmintrin ";
-    constexpr std::string_view of_cuda =
-        " cooperative_groups cuComplex cuda cuda_awbarrier cuda_bf16 cuda_fp16 cuda_fp4 cuda_fp6 cuda_fp8"
-        " cuda_pipeline cuda_pipeline_primitives cuda_runtime cuda_runtime_api curand_kernel"
-        " device_launch_parameters math_constants mma vector_functions vector_types ";
-    constexpr std::string_view of_cpp =
+    constexpr std::string_view without_extension =
         " algorithm any array atomic barrier bit bitset charconv chrono compare complex concepts"
         " condition_variable deque exception execution filesystem format fstream functional future"
         " initializer_list iomanip iostream iterator latch limits list map memory mutex new numbers numeric"
         " optional ostream queue random ranges set span sstream stack stdexcept string string_view thread "
         "tuple"
         " type_traits unordered_map unordered_set utility valarray variant vector ";
-    if (starts_with_any(name, {"cooperative_groups/", "cuda/", "cub/", "thrust/", "nv/"})) return true;
+    if (any_toolkit_lists(name, &ToolkitHeaders::names, &ToolkitHeaders::folders)) return true;
     if (!name.ends_with(".h")) {
-        return is_listed(name, of_cpp) || (name.starts_with('c') && is_listed(name.substr(1), of_c));
+        return is_listed(name, without_extension) ||
+               (name.starts_with('c') && is_listed(name.substr(1), of_c));
     }
     name.remove_suffix(2);
-    return is_listed(name, of_c) || is_listed(name, of_system) || is_listed(name, of_cuda);
+    return is_listed(name, of_c) || is_listed(name, of_system);
 }
 
 bool configures_standard_headers(std::string_view name) {
-    return is_listed(name, " NDEBUG DEBUG CG_DEBUG QUALIFIERS ") ||
-           starts_with_any(name, {"_", "CCCL_", "CUB_", "CUDA", "CURAND", "CU_", "LIBCUDACXX_", "NV", "PSTL_",
-                                  "TBB_", "THRUST_"});
+    return is_listed(name, " NDEBUG DEBUG ") || starts_with_any(name, {"_", "PSTL_", "TBB_"}) ||
+           any_toolkit_lists(name, &ToolkitHeaders::tested_macros, &ToolkitHeaders::tested_prefixes);
 }
 
 SortedOptions::SortedOptions(const Job& job, const std::vector<std::string>& options) {

@@ -23,7 +23,7 @@ std::optional<std::pair<HeaderName, std::size_t>> header_name_at(const Tokens& t
 std::vector<std::string> header_candidates(const HeaderName& header, const std::string& includer,
                                            const std::vector<std::string>& search_paths);
 
-/// A header of C, C++, OpenMP or the CUDA Toolkit, whose version the toolchain's name settles.
+/// A header of C, C++, OpenMP or a backend's toolkit, whose version the toolchain's name settles.
 bool is_standard_header(std::string_view name);
 /// Whether a standard header may test a macro of this name, as <assert.h> tests NDEBUG.
 bool configures_standard_headers(std::string_view name);

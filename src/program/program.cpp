@@ -44,12 +44,15 @@ class ProgramDraft {
 public:
     ProgramDraft(const Job& job, Role role, const NamedValues& constants, const NamedValues& configuration,
                  const DeviceModel& device)
-        : job_(job), role_(role), source_(source_of(job, role, device.backend)) {
+        : job_(job),
+          role_(role),
+          source_(source_of(job, role, device.backend)),
+          traits_(traits_of(source_.language)) {
         const bool only_checks = role != Role::kernel && is_host_code(source_.language);
         configuration_ = only_checks ? configuration_for_checks(job, source_) : configuration;
         program.language = source_.language;
         program.name = source_.files.empty() ? "<generated>" : source_.files.back();
-        if (backend_of(source_.language) != Backend::host) program.architecture = device.architecture;
+        if (backend_of(source_.language) != cpu_backend()) program.architecture = device.architecture;
         fill_in_templates(constants, device);
     }
 
@@ -83,14 +86,16 @@ public:
         if (!is_host_code(source_.language) || !program.fault.empty()) return;
         program.fault = host_argument_fault(job_, role_);
         const std::string entries = host_entries(job_, role_, program, library.words);
-        (source_.language == Language::fortran ? program.glue : program.source) += entries;
+        (traits_.syntax.is_c_like ? program.source : program.glue) += entries;
         identity_.add(entries);
     }
 
     void seal(const std::string& toolchain) {
         program.toolchain = toolchain;
         program.reusable = program.reusable && program.fault.empty();
-        identity_.add(recipe_version).add(std::to_string(static_cast<int>(program.language)));
+        identity_.add(recipe_version);
+        identity_.add(traits_.hashed_as ? std::to_string(*traits_.hashed_as)
+                                        : std::string(name_of(program.language)));
         identity_.add(toolchain).add(program.architecture).add(program.name).add(program.fault);
         for (const std::string& option : program.options) identity_.add("option").add(option);
         for (const std::string& function : program.functions) identity_.add("function").add(function);
@@ -114,7 +119,7 @@ private:
     }
 
     const pp::ScannedFile& scan(const std::string& name, const std::string& text) {
-        return scanned_.emplace_back(name, text, source_.language == Language::fortran);
+        return scanned_.emplace_back(name, text, traits_.syntax.is_c_like);
     }
 
     std::vector<std::string> names_outside_the_source() const {
@@ -165,6 +170,7 @@ private:
     const Job& job_;
     Role role_;
     const Source& source_;
+    const LanguageTraits& traits_;
     NamedValues configuration_;
     std::vector<std::string> options_;
     std::deque<pp::ScannedFile> scanned_;
@@ -177,9 +183,9 @@ struct ProgramMaker::Analysis {
     explicit Analysis(const Job& given) : job(given), generators(given) {}
 
     const pp::Library& library_for(Language language) {
-        const bool is_fortran = language == Language::fortran;
+        const bool is_c_like = traits_of(language).syntax.is_c_like;
         const std::lock_guard lock(mutex);
-        return libraries.try_emplace(is_fortran, job, is_fortran).first->second;
+        return libraries.try_emplace(is_c_like, job, is_c_like).first->second;
     }
 
     const Job& job;
@@ -218,7 +224,7 @@ const Code& code_of(const Job& job, Role role) {
 const Source& source_of(const Job& job, Role role, Backend backend) {
     const Code& code = code_of(job, role);
     const Source* source = code.source_for(backend);
-    if (source == nullptr && role != Role::kernel) source = code.source_for(Backend::host);
+    if (source == nullptr && role != Role::kernel) source = code.source_for(cpu_backend());
     if (source != nullptr) return *source;
     const char* owner = role == Role::kernel ? "kernel" : role == Role::reference ? "reference" : "verifier";
     fail_at({job.path}, fmt::format("the {} has no source for the {} backend", owner, name_of(backend)));

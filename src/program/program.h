@@ -14,12 +14,12 @@ namespace tutti {
 /// All that a compiler needs, with nothing left to read from the job's folder.
 struct Program {
     std::string key;  ///< Equal keys mean equal binaries: covers content, options, target and toolchain.
-    Language language = Language::cuda;
+    Language language;
     std::string name;    ///< The file name in diagnostics.
     std::string source;  ///< With the job's headers in place of their #include lines.
     /// The bytes at the start of `source` that only include standard headers, and can be precompiled.
     std::uint32_t preamble_size = 0;
-    std::string glue;  ///< For Fortran, the C source of the entries.
+    std::string glue;  ///< The C source of the entries, for host code that is not like C.
     std::vector<std::string> options;
     std::vector<std::string> functions;  ///< One for each stage.
     std::string architecture;

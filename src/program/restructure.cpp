@@ -30,13 +30,12 @@ public:
         : job_(job),
           original_(job.kernel),
           origin_(job.restructure.origin),
-          words_(pp::Library(job, false).words) {
+          words_(pp::Library(job, true).words) {
         for (const Source& source : job.kernel.sources) {
             if (source.files.empty()) fail_at(origin_, "'restructure' cannot be used with a generator");
-            if (!is_host_code(source.language)) kernels_.push_back(read_plain_kernel(job, source));
+            if (traits_of(source.language).restructuring) kernels_.push_back(read_plain_kernel(job, source));
         }
-        if (kernels_.size() != job.kernel.sources.size())
-            fail_at(origin_, "'restructure' is for CUDA and OpenCL kernels");
+        if (kernels_.size() != job.kernel.sources.size()) refuse_restructuring(job);
     }
 
     void run() {
@@ -143,12 +142,20 @@ private:
             plan_.unroll.push_back(add_parameter(fmt::format("unroll_{}", k), 0, 1, 16));
     }
 
-    /// OpenCL has no such bound: there, 1 tells the compiler the block's shape.
+    /// In a language with no such bound, 1 tells the compiler the block's shape.
     void add_bounds() {
-        plan_.blocks_per_sm =
-            add_parameter("blocks_per_sm", 0, 1, original_.source_for(Backend::cuda) != nullptr ? 8 : 1);
-        restrict_to(fmt::format("{0} <= 1 or device.backend == 'cuda' and {0} * {1} <= 2048",
-                                plan_.blocks_per_sm, product(&RestructurePlan::Axis::size)));
+        const bool has_bound = std::ranges::any_of(
+            kernels_, [](const PlainKernel& kernel) { return kernel.spelling().resident_threads > 0; });
+        plan_.blocks_per_sm = add_parameter("blocks_per_sm", 0, 1, has_bound ? 8 : 1);
+        std::string allowed = plan_.blocks_per_sm + " <= 1";
+        for (const LanguageTraits* traits : all_languages()) {
+            const std::int64_t most = traits->restructuring.value_or(KernelSpelling{}).resident_threads;
+            if (most == 0) continue;
+            allowed += fmt::format(" or device.backend == '{}' and {} * {} <= {}",
+                                   name_of(backend_of(traits->language)), plan_.blocks_per_sm,
+                                   product(&RestructurePlan::Axis::size), most);
+        }
+        restrict_to(allowed);
     }
 
     /// The new launch covers the threads of the original one, whose number the kernel gets as an argument.
@@ -170,7 +177,7 @@ private:
 
     /// The new file is beside the old one, so that it finds the same headers.
     void replace_file(const PlainKernel& kernel, Source& source) {
-        const char* ending = kernel.language == Language::cuda ? ".restructured.cu" : ".restructured.cl";
+        const std::string ending = ".restructured" + traits_of(kernel.language).extensions.at(0);
         const std::string path = std::filesystem::path(kernel.path).replace_extension(ending);
         job_.files[path] = restructured_text(kernel, plan_);
         std::ranges::replace(source.files, kernel.path, path);

@@ -57,7 +57,7 @@ public:
                    .after = text(offset(end_) + 1, file_.text.size())};
         read_parameter_names();
         mark_loops();
-        if (language == Language::opencl) mark_local_variables();
+        if (kernel_.spelling().shares_only_in_kernels) mark_local_variables();
         std::ranges::stable_sort(kernel_.marks, {}, &PlainKernel::Mark::offset);
         find_obstacles(start);
         return kernel_;
@@ -83,8 +83,10 @@ private:
         });
     }
     std::string memory_name(const pp::NameSet& names) const {
-        return kernel_.language == Language::cuda ? pp::first_among(names, {"__shared__"})
-                                                  : pp::first_among(names, {"__local", "local"});
+        for (const std::string& qualifier : kernel_.spelling().shared_qualifiers) {
+            if (names.contains(qualifier)) return qualifier;
+        }
+        return "";
     }
     void mark(Kind kind, std::size_t at, std::string name = "") {
         kernel_.marks.push_back({kind, at - offset(body_), std::move(name)});
@@ -193,10 +195,16 @@ private:
 
 }  // namespace
 
+const KernelSpelling& PlainKernel::spelling() const {
+    const std::optional<KernelSpelling>& words = traits_of(language).restructuring;
+    if (!words) throw std::logic_error("this language is not restructured");
+    return *words;
+}
+
 PlainKernel read_plain_kernel(const Job& job, const Source& source) {
     const std::string& function = job.kernel.stages.at(0).function.text;
     const std::string name = function.substr(function.rfind(':') + 1);
-    const pp::Library library(job, false);
+    const pp::Library library(job, true);
     std::vector<PlainKernel> found;
     for (const std::string& path : source.files) {
         const pp::ScannedFile& file = library.files.at(path);

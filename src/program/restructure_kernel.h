@@ -17,7 +17,7 @@ struct PlainKernel {
         std::string name;
     };
 
-    Language language = Language::cuda;
+    Language language;
     std::string path;
     std::string before;      ///< The file up to the definition.
     std::string qualifiers;  ///< From there up to the name.
@@ -28,7 +28,7 @@ struct PlainKernel {
 
     std::vector<std::string> parameter_names;
     std::vector<Mark> marks;  ///< In rising order.
-    /// OpenCL allows __local variables in a kernel only, so these must move out of the body.
+    /// Where only a kernel may declare shared variables, these must move out of the body.
     std::string local_declarations;
     std::vector<std::string> local_names;
     std::size_t loop_count = 0;
@@ -38,6 +38,8 @@ struct PlainKernel {
     std::string against_block;
     std::string against_merge;
     std::string against_bounds;
+
+    const KernelSpelling& spelling() const;
 };
 
 /// The most loops that get an unroll factor.

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 namespace tutti {
 namespace {
 
@@ -37,60 +35,35 @@ constexpr std::string_view turn_support =
 
 )";
 
-constexpr std::string_view cuda_ids =
-    R"(    const uint3 threadIdx = {tutti.thread[0], tutti.thread[1], tutti.thread[2]};
-    const uint3 blockIdx = {tutti.block[0], tutti.block[1], tutti.block[2]};
-    const dim3 blockDim(tutti.block_size[0], tutti.block_size[1], tutti.block_size[2]);
-    const dim3 gridDim(tutti.grid_size[0], tutti.grid_size[1], tutti.grid_size[2]);
-    (void)threadIdx, (void)blockIdx, (void)blockDim, (void)gridDim;
-)";
-
-constexpr std::array<std::pair<std::string_view, std::string_view>, 6> opencl_ids{{
-    {"get_local_id", "tutti.thread[axis]"},
-    {"get_group_id", "tutti.block[axis]"},
-    {"get_local_size", "tutti.block_size[axis]"},
-    {"get_num_groups", "tutti.grid_size[axis]"},
-    {"get_global_id", "tutti.block[axis] * tutti.block_size[axis] + tutti.thread[axis]"},
-    {"get_global_size", "tutti.grid_size[axis] * tutti.block_size[axis]"},
-}};
-
 char axis_letter(std::size_t axis) { return std::string_view("xyz").at(axis); }
 
 class KernelWriter {
 public:
     KernelWriter(const PlainKernel& kernel, const RestructurePlan& plan)
-        : kernel_(kernel), plan_(plan), is_cuda_(kernel.language == Language::cuda) {}
+        : kernel_(kernel), plan_(plan), spelling_(kernel.spelling()) {}
 
     std::string file() const {
         std::string text = kernel_.before + "\n";
         if (!plan_.unroll.empty()) text += unroll_support;
         if (plan_.moved_axes == 0) return text + heading() + marked_body() + kernel_.after;
-        text += fmt::format(place_support, inlined());
-        if (kernel_.cooperates) text += fmt::format(turn_support, inlined());
+        text += fmt::format(place_support, spelling_.inlined);
+        if (kernel_.cooperates) text += fmt::format(turn_support, spelling_.inlined);
         return text + body_function() + heading() + new_body() + kernel_.after;
     }
 
 private:
-    std::string_view inlined() const {
-        return is_cuda_ ? "static __device__ __forceinline__"
-                        : "static inline __attribute__((always_inline))";
+    static std::string along(const std::string& id, std::size_t axis) {
+        return fmt::format(fmt::runtime(id), axis, axis_letter(axis));
     }
-    std::string real_id(std::string_view cuda, std::string_view opencl, std::size_t axis) const {
-        return is_cuda_ ? fmt::format("{}.{}", cuda, axis_letter(axis))
-                        : fmt::format("(uint){}({})", opencl, axis);
-    }
-    std::string thread(std::size_t axis) const { return real_id("threadIdx", "get_local_id", axis); }
-    std::string block(std::size_t axis) const { return real_id("blockIdx", "get_group_id", axis); }
+    std::string thread(std::size_t axis) const { return along(spelling_.thread_id, axis); }
+    std::string block(std::size_t axis) const { return along(spelling_.block_id, axis); }
 
     std::string heading() const {
         std::string text = kernel_.qualifiers;
         const auto& axes = plan_.axes;
         if (!plan_.blocks_per_sm.empty()) {
-            text += fmt::format(
-                fmt::runtime(
-                    is_cuda_ ? "\n#if {0}\n__launch_bounds__({1} * {2} * {3}, {0})\n#endif\n"
-                             : "\n#if {0}\n__attribute__((reqd_work_group_size({1}, {2}, {3})))\n#endif\n"),
-                plan_.blocks_per_sm, axes[0].size, axes[1].size, axes[2].size);
+            text += fmt::format(fmt::runtime("\n#if {0}\n" + spelling_.bounds + "\n#endif\n"),
+                                plan_.blocks_per_sm, axes[0].size, axes[1].size, axes[2].size);
         }
         text += fmt::format("{}({}", kernel_.name, kernel_.parameters);
         for (std::size_t a = 0; a < plan_.moved_axes; ++a) text += ", unsigned int " + thread_count_name(a);
@@ -123,16 +96,15 @@ private:
 
     /// The original body as a function, so that `return` and changes to arguments affect one place only.
     std::string body_function() const {
-        std::string text =
-            fmt::format("{} void tutti_body({}, const tutti_place tutti", inlined(), kernel_.parameters);
+        std::string text = fmt::format("{} void tutti_body({}, const tutti_place tutti", spelling_.inlined,
+                                       kernel_.parameters);
         std::string undefined;
         for (const std::string& name : kernel_.local_names) {
-            text += ", __local void* tutti_local_" + name;
+            text += fmt::format(", {} void* tutti_local_{}", spelling_.shared_qualifiers.at(0), name);
             undefined += fmt::format("#undef {}\n", name);
         }
-        text += ") {\n";
-        if (is_cuda_) return fmt::format("{}{}{}\n}}\n\n", text, cuda_ids, marked_body());
-        for (const auto& [name, value] : opencl_ids) {
+        text += ") {\n" + spelling_.index_variables;
+        for (const auto& [name, value] : spelling_.index_functions) {
             text += fmt::format("#define {}(axis) ((size_t)({}))\n", name, value);
             undefined += fmt::format("#undef {}\n", name);
         }
@@ -143,7 +115,8 @@ private:
         std::string text = "tutti_body(";
         for (const std::string& name : kernel_.parameter_names) text += name + ", ";
         text += "tutti";
-        for (const std::string& name : kernel_.local_names) text += ", (__local void*)&" + name;
+        for (const std::string& name : kernel_.local_names)
+            text += fmt::format(", ({} void*)&{}", spelling_.shared_qualifiers.at(0), name);
         return text + ");";
     }
 
@@ -172,8 +145,7 @@ private:
         }
         body += fmt::format("            {}{}\n", is_guarded ? "if (tutti_inside) " : "", call());
         if (kernel_.cooperates) {
-            body += fmt::format("#if {} > 1\n            {};\n#endif\n", merged,
-                                is_cuda_ ? "__syncthreads()" : "barrier(CLK_LOCAL_MEM_FENCE)");
+            body += fmt::format("#if {} > 1\n            {};\n#endif\n", merged, spelling_.barrier);
         }
         return fmt::format(
             "#pragma unroll{}\n        for (unsigned int tutti_k = 0; tutti_k < {}; ++tutti_k) {{\n{}        "
@@ -206,7 +178,7 @@ private:
 
     const PlainKernel& kernel_;
     const RestructurePlan& plan_;
-    bool is_cuda_;
+    const KernelSpelling& spelling_;
 };
 
 }  // namespace

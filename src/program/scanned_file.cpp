@@ -38,8 +38,8 @@ private:
     std::vector<Jump> jumps_;
 };
 
-/// Fortran's own lines do not follow C's rules for quotes and comments, so only their words are kept.
-Tokens tokenize_fortran(std::string_view text) {
+/// Lines such as Fortran's do not follow C's rules for quotes and comments, so only their words are kept.
+Tokens tokenize_loosely(std::string_view text) {
     Tokens tokens;
     for (std::size_t at = 0; at < text.size();) {
         const std::string_view line = text.substr(at, text.find('\n', at) - at);
@@ -129,7 +129,7 @@ std::optional<Definition> parse_definition(const Tokens& tokens) {
     return definition;
 }
 
-ScannedFile::ScannedFile(std::string file_path, std::string_view bytes, bool is_fortran)
+ScannedFile::ScannedFile(std::string file_path, std::string_view bytes, bool is_c_like)
     : path(std::move(file_path)), text(plain_text(bytes)) {
     if (!text.ends_with('\n')) text += '\n';
     if (!JoinedLines(std::string_view(text).substr(text.rfind('\n', text.size() - 2) + 1))
@@ -138,7 +138,7 @@ ScannedFile::ScannedFile(std::string file_path, std::string_view bytes, bool is_
     }
     hash = hash_of(text);
     const JoinedLines joined(text);
-    const Tokens tokens = is_fortran ? tokenize_fortran(joined.text) : tokenize(joined.text);
+    const Tokens tokens = is_c_like ? tokenize(joined.text) : tokenize_loosely(joined.text);
     std::size_t counted = 0;
     std::size_t line_number = 1;
     for (auto first = tokens.begin(); first != tokens.end();) {
@@ -165,7 +165,7 @@ ScannedFile::ScannedFile(std::string file_path, std::string_view bytes, bool is_
     }
     guard = guard_of(pieces);
     opaque = hides_directives(joined.text) || !std::ranges::all_of(pieces, is_understood) ||
-             (is_fortran && text.find("/*") != std::string::npos);
+             (!is_c_like && text.find("/*") != std::string::npos);
 }
 
 }  // namespace tutti::pp

@@ -39,7 +39,7 @@ struct Piece {
 
 /// A source file, cut up once so that each configuration only has to follow its directives.
 struct ScannedFile {
-    ScannedFile(std::string file_path, std::string_view bytes, bool is_fortran);
+    ScannedFile(std::string file_path, std::string_view bytes, bool is_c_like);
 
     std::string path;
     std::string text;

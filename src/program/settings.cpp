@@ -13,10 +13,10 @@ std::string float_literal(double value, Language language) {
     if (std::isnan(value)) return "(0.0 / 0.0)";
     if (std::isinf(value)) return value > 0 ? "(1.0 / 0.0)" : "(-1.0 / 0.0)";
     std::string text = to_text(value);
-    if (language != Language::fortran) return text;
-    // Without the d, Fortran would round it to single precision.
+    const std::string letter(1, traits_of(language).syntax.double_exponent);
+    if (letter == "e") return text;
     const std::size_t exponent = text.find('e');
-    return exponent == std::string::npos ? text + "d0" : text.replace(exponent, 1, "d");
+    return exponent == std::string::npos ? text + letter + "0" : text.replace(exponent, 1, letter);
 }
 
 std::string literal_of(const Value& value, Language language) {
@@ -29,8 +29,7 @@ std::string literal_of(const Value& value, Language language) {
     return text;
 }
 
-/// In C and OpenCL, only an enumerator can size an array.
-bool fits_an_enumerator(const Value& value) {
+bool fits_an_int(const Value& value) {
     const auto* integer = std::get_if<std::int64_t>(&value);
     return std::holds_alternative<bool>(value) ||
            (integer != nullptr && *integer == static_cast<int>(*integer));
@@ -39,7 +38,8 @@ bool fits_an_enumerator(const Value& value) {
 }  // namespace
 
 pp::Setting setting_of(const std::string& name, const Value& value, Passing passing, Language language) {
-    return {name, literal_of(value, language), passing == Passing::macro || language == Language::fortran};
+    return {name, literal_of(value, language),
+            passing == Passing::macro || traits_of(language).syntax.constant.empty()};
 }
 
 bool escapes_its_line(const pp::Setting& setting) {
@@ -53,12 +53,9 @@ bool escapes_its_line(const pp::Setting& setting) {
 std::string declaration_of(const pp::Setting& setting, const Value& value, Language language) {
     const auto& [name, text, is_macro] = setting;
     if (is_macro) return fmt::format("#define {} {}\n", name, text);
-    if (language != Language::c && language != Language::opencl) {
-        return fmt::format("constexpr auto {} = {};\n", name, text);
-    }
-    if (fits_an_enumerator(value)) return fmt::format("enum {{ {} = {} }};\n", name, text);
-    return fmt::format("{0} __typeof__({2}) {1} = {2};\n",
-                       language == Language::c ? "static const" : "__constant", name, text);
+    const SourceSyntax& syntax = traits_of(language).syntax;
+    const bool is_int = !syntax.int_constant.empty() && fits_an_int(value);
+    return fmt::format(fmt::runtime(is_int ? syntax.int_constant : syntax.constant), name, text) + "\n";
 }
 
 }  // namespace tutti

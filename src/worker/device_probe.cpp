@@ -42,7 +42,7 @@ void apply_filter(std::vector<DeviceInfo>& devices, const DeviceFilter& filter, 
         filter.device.size() <= 2 && filter.device.find_first_not_of("0123456789") == std::string::npos;
     std::erase_if(devices, [&](const DeviceInfo& device) {
         if (!filter.platform.empty() &&
-            (backend != Backend::opencl || !has_part(device.model.architecture, filter.platform)))
+            (!traits_of(backend).has_platforms || !has_part(device.model.architecture, filter.platform)))
             return true;
         if (filter.device.empty()) return false;
         return is_small_number ? filter.device != std::to_string(device.ordinal)
@@ -57,9 +57,13 @@ void apply_filter(std::vector<DeviceInfo>& devices, const DeviceFilter& filter, 
 }
 
 std::vector<Source> sources_to_try(const Job* job, const DeviceFilter& filter) {
-    std::vector<Source> sources =
-        job != nullptr ? job->kernel.sources
-                       : std::vector<Source>{{Language::cuda}, {Language::opencl}, {Language::c}};
+    std::vector<Source> sources;
+    if (job != nullptr) {
+        sources = job->kernel.sources;
+    } else {
+        for (const BackendTraits& traits : all_backends())
+            sources.push_back({traits.languages.front().language});
+    }
     if (!filter.backend) return sources;
     std::erase_if(sources,
                   [&](const Source& source) { return backend_of(source.language) != *filter.backend; });
@@ -73,7 +77,7 @@ std::vector<Source> sources_to_try(const Job* job, const DeviceFilter& filter) {
 
 std::vector<DeviceInfo> DeviceProbe::ask(Backend backend, const std::stop_token& stop,
                                          std::vector<std::string>& notes) {
-    if (backend == Backend::host) return list_devices(backend);
+    if (!traits_of(backend).probes_in_child) return list_devices(backend);
     auto child = std::make_unique<Child>(ChildSetup{{own_executable(), "internal-probe"}});
     Channel::Reply reply;
     {
@@ -88,7 +92,7 @@ std::vector<DeviceInfo> DeviceProbe::ask(Backend backend, const std::stop_token&
     if (found.devices.empty())
         notes.push_back(
             fmt::format("{}: {}", name_of(backend), found.problem.empty() ? "no device" : found.problem));
-    if (!found.devices.empty() && backend == Backend::cuda) cuda_user_ = std::move(child);
+    if (!found.devices.empty() && traits_of(backend).keeps_probe) kept_probes_[backend] = std::move(child);
     return std::move(found.devices);
 }
 
@@ -98,7 +102,7 @@ Hello DeviceProbe::survey(const Job* job, const DeviceFilter& filter, const std:
         const Backend backend = backend_of(source.language);
         const bool wants_devices = !filter.compile_only && (job == nullptr || hello.devices.empty());
         std::vector<DeviceInfo> devices;
-        if (backend == Backend::opencl) {
+        if (traits_of(source.language).compiles_through_driver) {
             if (!hello.devices.empty() && !wants_devices) continue;
             devices = ask(backend, stop, hello.notes);
             for (const DeviceInfo& device : devices) hello.toolchains.push_back(device.toolchain);
@@ -125,7 +129,7 @@ int serve_probe() {
     Channel parent = adopt_parent_channel();
     ProbeReply reply;
     try {
-        reply.devices = list_devices(parse_backend(parent.receive().bytes).value_or(Backend::host));
+        reply.devices = list_devices(parse_backend(parent.receive().bytes).value_or(cpu_backend()));
     } catch (const std::exception& error) {
         reply.problem = error.what();
     }

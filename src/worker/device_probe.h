@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -21,8 +22,7 @@ private:
     std::vector<DeviceInfo> ask(Backend backend, const std::stop_token& stop,
                                 std::vector<std::string>& notes);
 
-    /// Stays alive: a driver without persistence mode shuts a GPU down when its last user leaves.
-    std::unique_ptr<Child> cuda_user_;
+    std::map<Backend, std::unique_ptr<Child>> kept_probes_;  ///< See BackendTraits::keeps_probe.
 };
 
 /// The body of `tutti internal-probe`.

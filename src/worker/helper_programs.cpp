@@ -16,9 +16,9 @@ bool follows_baseline(const Job& job, Backend backend) {
 }
 
 bool needs_support_program(const Job& job, const DeviceInfo& device) {
-    const Language language = source_of(job, Role::kernel, device.model.backend).language;
-    return language == Language::cuda ||
-           (language == Language::opencl && job.verify.on_device.value_or(device.is_gpu));
+    const SupportUse use = traits_of(source_of(job, Role::kernel, device.model.backend).language).support;
+    return use == SupportUse::to_compare_and_time ||
+           (use == SupportUse::to_compare && job.verify.on_device.value_or(device.is_gpu));
 }
 
 std::string toolchain_for(const Job& job, Role role, Backend backend, const std::string& device_toolchain) {

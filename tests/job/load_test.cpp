@@ -21,7 +21,7 @@ Words texts_of(const std::vector<Expression>& expressions) {
 TEST(LoadJob, ReadsSourcesInOrderOfPreference) {
     const Job job = job_with_every_key();
     ASSERT_EQ(job.kernel.sources.size(), 2U);
-    EXPECT_EQ(job.kernel.sources[0].language, Language::opencl);
+    EXPECT_EQ(job.kernel.sources[0].language, Language("opencl"));
     EXPECT_EQ(job.kernel.sources[0].files, Words{"k.cl"});
     EXPECT_TRUE(job.kernel.sources[0].options.empty());
     EXPECT_EQ(job.kernel.sources[1].files, (Words{"k.cu", "more.cu"}));
@@ -92,7 +92,7 @@ TEST(LoadJob, ReadsSettings) {
     EXPECT_EQ(search.priors, Words{TUTTI_SOURCE_DIR "/tests/fixtures/job/old.h5"});
     EXPECT_EQ(search.objectives, (std::vector<Objective>{{"per_joule", true}, {"error", false}}));
     EXPECT_EQ(job.verify.against, Verification::Against::reference);
-    EXPECT_EQ(job.verify.verifier.value_or(Code{}).sources.at(0).language, Language::fortran);
+    EXPECT_EQ(job.verify.verifier.value_or(Code{}).sources.at(0).language, Language("fortran"));
     EXPECT_EQ(to_text(job.verify.extra_sizes.at(0)), "width=63");
 }
 

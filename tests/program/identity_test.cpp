@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <tuple>
+
+#include "program/prepare.h"
 #include "program/source_job.h"
 
 namespace tutti::testing {
@@ -96,6 +99,30 @@ TEST(Identity, CoversHeadersTargetAndToolchain) {
     EXPECT_NE(program_of(job, {}).key, key);
 }
 
+TEST(Identity, KeysAndFingerprintsAreThoseOfTheFirstRelease) {
+    for (const auto& [language, key, files_hash] : {
+             std::tuple{"cuda", "08619b43d1096f6d0e97b6b2e1a5c8b4", "bceafa6f8817bed5fff5c236a0273684"},
+             std::tuple{"opencl", "61505612c6247e663fec8897f85c5721", "070bb659606b1f857a9d5f02958c1685"},
+             std::tuple{"c", "8095c507f0b3950827a1e056f9a226c4", "0cbb45f9ca7fb1a7ec875e885edc6375"},
+             std::tuple{"cpp", "da582e21a603f0e80f59cb0eede73099", "0b00aaac8cea34b664c4bd00f54e1657"},
+             std::tuple{"fortran", "f2773d2d61348af577250000a9a14ed6", "e0f7a8130baed0e41b9d00dfea99b30b"},
+             std::tuple{"cuda_host", "d17d6ff6583fc8f925128ea6be090464", "58f649d73ee32f08c86d1c29b8e92027"},
+         }) {
+        Job job = source_job({{"main.c",
+                               "#include <cuda_fp16.h>\n#ifdef __CUDACC__\n#pragma unroll tile\n#endif\n"
+                               "#ifndef __OPENCL_VERSION__\nx = scale + CU_FLAG;\n#endif\ny = tile;\n"}},
+                             Language(language));
+        job.parameters = {{"tile"}, {"scale"}, {"CU_FLAG"}};
+        job.passing = {Passing::constant, Passing::constant, Passing::macro};
+        EXPECT_EQ(program_of(job, {{"tile", std::int64_t{4}}, {"scale", 0.5}, {"CU_FLAG", true}}).key, key)
+            << language;
+        const auto hashes = fingerprint(job);
+        const std::string backend(name_of(backend_of(Language(language))));
+        EXPECT_EQ(std::map(hashes.begin(), hashes.end()).at("the kernel's " + backend + " files"), files_hash)
+            << language;
+    }
+}
+
 TEST(Identity, FollowsHowAParameterIsPassed) {
     Job job = source_job({{"main.c", "int x = tile;"}});
     job.parameters = {{"tile"}, {"other"}};
@@ -109,7 +136,7 @@ TEST(Identity, FollowsHowAParameterIsPassed) {
 TEST(Identity, WhatNoKeyCoversIsNotReusable) {
     EXPECT_TRUE(program_of(source_job({{"main.c", "#include <math.h>"}}), {}).reusable);
     EXPECT_FALSE(program_of(source_job({{"main.c", "#include <fftw3.h>"}}), {}).reusable);
-    Job job = source_job({{"main.c", ""}}, Language::c);
+    Job job = source_job({{"main.c", ""}}, Language("c"));
     job.kernel.sources[0].options = {{"libmine.a"}};
     EXPECT_FALSE(program_of(job, {}).reusable);
 }
@@ -119,12 +146,12 @@ TEST(Settings, AreWrittenAsTheLanguageReadsThem) {
         return program_of(source_job({{"main.c", "p"}}, language), {{"p", value}})
             .source.starts_with("#define p " + text + "\n");
     };
-    EXPECT_TRUE(declares(Language::cuda, true, "1"));
-    EXPECT_TRUE(declares(Language::cuda, 2.0, "2.0"));
-    EXPECT_TRUE(declares(Language::cuda, 0.1 + 0.2, "0.30000000000000004"));
-    EXPECT_TRUE(declares(Language::fortran, 0.1, "0.1d0"));
-    EXPECT_TRUE(declares(Language::fortran, 1e-30, "1d-30"));
-    EXPECT_TRUE(declares(Language::cuda, std::string("a\n#error\rb"), "a #error b"));
+    EXPECT_TRUE(declares(Language("cuda"), true, "1"));
+    EXPECT_TRUE(declares(Language("cuda"), 2.0, "2.0"));
+    EXPECT_TRUE(declares(Language("cuda"), 0.1 + 0.2, "0.30000000000000004"));
+    EXPECT_TRUE(declares(Language("fortran"), 0.1, "0.1d0"));
+    EXPECT_TRUE(declares(Language("fortran"), 1e-30, "1d-30"));
+    EXPECT_TRUE(declares(Language("cuda"), std::string("a\n#error\rb"), "a #error b"));
     for (const char* value : {"a\\", "a\\ ", "a /* b", "R\"(b"}) {
         EXPECT_NE(program_of(source_job({{"main.c", "p"}}), {{"p", std::string(value)}}).fault, "") << value;
     }

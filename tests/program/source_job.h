@@ -9,7 +9,7 @@
 namespace tutti::testing {
 
 /// A bundled job whose kernel is the file main.c, in any language.
-inline Job source_job(std::map<std::string, std::string> files, Language language = Language::cuda) {
+inline Job source_job(std::map<std::string, std::string> files, Language language = Language("cuda")) {
     Job job;
     job.files = std::move(files);
     job.kernel = {{{language, {"main.c"}}}, {Stage{{"kernel"}}}};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <iterator>
@@ -18,22 +19,13 @@ namespace {
 
 using CommandWords = std::vector<std::string>;
 
-struct HostTool {
-    const char* variable;
-    const char* program;
-    const char* source_file;
-};
+CommandWords piped_options(const Program& /*program*/) { return {"-fPIC", "-pipe"}; }
 
-HostTool host_tool(Language language) {
-    if (language == Language::c) return {"CC", "cc", "source.c"};
-    if (language == Language::cpp) return {"CXX", "c++", "source.cpp"};
-    if (language == Language::fortran) return {"FC", "gfortran", "source.F90"};
-    return {"CUDACXX", "nvcc", "source.cu"};
-}
+/// With -pipe, gfortran would send its prototypes to the assembler.
+CommandWords fortran_options(const Program& /*program*/) { return {"-fPIC"}; }
 
 /// The variable holds a path, or a command such as "ccache gcc".
-CommandWords host_command(Language language) {
-    const HostTool tool = host_tool(language);
+CommandWords host_command(const HostTool& tool) {
     const char* chosen = std::getenv(tool.variable);
     std::istringstream text(chosen == nullptr ? "" : chosen);
     CommandWords words{std::istream_iterator<std::string>(text), {}};
@@ -64,14 +56,14 @@ std::string line_starting(const std::string& text, std::string_view start) {
 }
 
 /// Empty if the compiler does not run.
-std::string host_version(Language language) {
+std::string host_version(const HostTool& tool) {
     constexpr double patience_seconds = 60;
-    const CommandResult result = run_host_tool(host_command(language), {"--version"}, "", patience_seconds);
+    const CommandResult result = run_host_tool(host_command(tool), {"--version"}, "", patience_seconds);
     if (!result.succeeded) return "";
     const std::string release =
-        language == Language::cuda_host ? line_starting(result.output, "release ") : "";
-    if (!release.empty()) return "nvcc " + release;
-    return result.output.empty() ? host_command(language)[0] : line_starting(result.output, "");
+        tool.version_start != nullptr ? line_starting(result.output, tool.version_start) : "";
+    if (!release.empty()) return fmt::format("{} {}", tool.program, release);
+    return result.output.empty() ? host_command(tool)[0] : line_starting(result.output, "");
 }
 
 /// What -march=native depends on, for x86 and for Arm.
@@ -95,20 +87,19 @@ bool blames_the_source(const std::string& errors) {
 
 class HostCompiler final : public Compiler {
 public:
-    explicit HostCompiler(Language language)
-        : language_(language), command_(host_command(language)), version_(host_version(language)) {
+    explicit HostCompiler(const HostTool& tool)
+        : tool_(tool), command_(host_command(tool)), version_(host_version(tool)) {
         if (!version_.empty()) return;
         throw InputError(fmt::format("the compiler '{}' does not run here; install it, or name another in {}",
-                                     command_[0], host_tool(language).variable));
+                                     command_[0], tool.variable));
     }
 
     Binary compile(const Program& program) override {
         const TemporaryFolder folder;
         const std::string source = source_file(program);
         write_file(folder.path() + "/" + source, program.source);
-        const CommandResult result = language_ == Language::fortran
-                                         ? build_fortran(program, source, folder.path())
-                                         : link(program, {source}, folder.path());
+        const CommandResult result = is_fortran() ? build_fortran(program, source, folder.path())
+                                                  : link(program, {source}, folder.path());
         if (!result.succeeded) {
             return {.status = Status::compile_error,
                     .message = result.errors.empty() ? fmt::format("{} {}", command_[0], result.ending)
@@ -122,28 +113,19 @@ public:
     }
 
 private:
+    bool is_fortran() const { return &tool_ == &fortran_tool; }
+
     std::string source_file(const Program& program) const {
         const std::string extension = std::filesystem::path(program.name).extension();
         const bool is_fixed_form =
-            language_ == Language::fortran && (extension == ".f" || extension == ".F" || extension == ".for");
-        return is_fixed_form ? "source.F" : host_tool(language_).source_file;
+            is_fortran() && (extension == ".f" || extension == ".F" || extension == ".for");
+        return is_fixed_form ? "source.F" : tool_.source_file;
     }
 
     /// The job's options come last, so that they override these, and so that libraries follow what uses them.
     CommandWords with_options(CommandWords words, const Program& program) const {
         if (!has_option(program, {"-O", "--optimize"})) words.emplace_back("-O2");
-        if (language_ != Language::cuda_host) {
-            words.emplace_back("-fPIC");
-            // With it, gfortran would send its prototypes to the assembler.
-            if (language_ != Language::fortran) words.emplace_back("-pipe");
-        } else {
-            words.insert(words.end(), {"-Xcompiler", "-fPIC"});
-            if (!has_option(program, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
-                // Without the PTX that -arch would add.
-                words.push_back(fmt::format("-gencode=arch=compute{},code={}", program.architecture.substr(2),
-                                            program.architecture));
-            }
-        }
+        std::ranges::move(tool_.options(program), std::back_inserter(words));
         words.insert(words.end(), program.options.begin(), program.options.end());
         return words;
     }
@@ -170,8 +152,8 @@ private:
         for (const std::string& function : is_gnu ? CommandWords{} : program.functions)
             prototypes += fmt::format("double {}();\n", function);
         write_file(folder + "/entries.c", prototypes + program.glue);
-        result = run_host_tool(host_command(Language::c),
-                               {"-c", "-O2", "-fPIC", "entries.c", "-o", "entries.o"}, folder, for_ever);
+        result = run_host_tool(host_command(c_tool), {"-c", "-O2", "-fPIC", "entries.c", "-o", "entries.o"},
+                               folder, for_ever);
         if (result.succeeded) return link(program, {"source.o", "entries.o"}, folder);
         result.errors += "\nThe procedure must be bind(C), with each scalar passed by `value`.";
         return result;
@@ -180,26 +162,29 @@ private:
     /// The pool keeps the time.
     static constexpr double for_ever = -1;
 
-    Language language_;
+    const HostTool& tool_;
     CommandWords command_;
     std::string version_;
 };
 
 }  // namespace
 
-std::unique_ptr<Compiler> make_host_compiler(Language language) {
-    return std::make_unique<HostCompiler>(language);
+const HostTool c_tool{"CC", "cc", "source.c", piped_options};
+const HostTool cpp_tool{"CXX", "c++", "source.cpp", piped_options};
+const HostTool fortran_tool{"FC", "gfortran", "source.F90", fortran_options};
+
+std::unique_ptr<Compiler> make_host_compiler(const HostTool& tool) {
+    return std::make_unique<HostCompiler>(tool);
 }
 
-std::optional<CompilerIdentity> identify_host_compiler(Language language) {
-    const std::string version = host_version(language);
+std::optional<CompilerIdentity> identify_host_compiler(const HostTool& tool) {
+    const std::string version = host_version(tool);
     if (version.empty()) return std::nullopt;
     Hasher details;
     details.add(processor_hash());
-    for (const std::string& word : host_command(language)) details.add(word);
-    if (language == Language::cuda_host) details.add(host_version(Language::cpp));
-    return CompilerIdentity{version,
-                            fmt::format("{} {} {}", host_tool(language).variable, version, details.digest())};
+    for (const std::string& word : host_command(tool)) details.add(word);
+    if (tool.calls != nullptr) details.add(host_version(*tool.calls));
+    return CompilerIdentity{version, fmt::format("{} {} {}", tool.variable, version, details.digest())};
 }
 
 }  // namespace tutti

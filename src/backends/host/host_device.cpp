@@ -153,7 +153,7 @@ DeviceInfo describe_host() {
     utsname system{};
     if (::uname(&system) != 0) fail_with_errno("cannot describe the host");
     DeviceInfo info;
-    info.model = generic_device(Backend::host);
+    info.model = generic_device(cpu_backend());
     info.model.name = processor_name();
     info.model.architecture = system.machine;
     const std::int64_t memory = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);

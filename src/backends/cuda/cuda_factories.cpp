@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include "backends/compiler_options.h"
+#include "backends/cuda/cuda_device.h"
+#include "backends/cuda/nvrtc_compiler.h"
+#include "backends/factories.h"
+#include "backends/host/host_compiler.h"
+
+namespace tutti {
+namespace {
+
+std::vector<std::string> nvcc_host_options(const Program& program) {
+    std::vector<std::string> options{"-Xcompiler", "-fPIC"};
+    if (!has_option(program, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
+        // Without the PTX that -arch would add.
+        options.push_back(fmt::format("-gencode=arch=compute{},code={}", program.architecture.substr(2),
+                                      program.architecture));
+    }
+    return options;
+}
+
+const HostTool nvcc_host_tool{"CUDACXX", "nvcc", "source.cu", nvcc_host_options, "release ", &cpp_tool};
+
+std::unique_ptr<Compiler> make_cuda_compiler(Language language) {
+    if (is_host_code(language)) return make_host_compiler(nvcc_host_tool);
+#ifdef TUTTI_HAS_CUDA
+    return make_nvrtc_compiler();
+#else
+    throw InputError("CUDA was left out of this build of tutti; install the CUDA Toolkit and build it again");
+#endif
+}
+
+std::optional<CompilerIdentity> identify_cuda_compiler(Language language) {
+    if (is_host_code(language)) return identify_host_compiler(nvcc_host_tool);
+#ifdef TUTTI_HAS_CUDA
+    return identify_nvrtc();
+#else
+    return std::nullopt;
+#endif
+}
+
+}  // namespace
+
+#ifdef TUTTI_HAS_CUDA
+
+BackendFactories cuda_factories() {
+    const auto open = [](const DeviceInfo& info, Language language) {
+        return is_host_code(language) ? open_host_device(open_cuda_accelerator(info))
+                                      : open_cuda_device(info);
+    };
+    return {list_cuda_devices, open, make_cuda_compiler, identify_cuda_compiler};
+}
+
+#else
+
+BackendFactories cuda_factories() {
+    static constexpr const char* reason = "CUDA was left out of this build";
+    return {.list_devices = []() -> std::vector<DeviceInfo> { throw std::runtime_error(reason); },
+            .open_device = [](const DeviceInfo&, Language) -> std::unique_ptr<Device> {
+                throw std::runtime_error(reason);
+            },
+            .make_compiler = make_cuda_compiler,
+            .identify_compiler = identify_cuda_compiler,
+            .is_left_out = true};
+}
+
+#endif
+
+}  // namespace tutti

@@ -1,0 +1,106 @@
+#include <charconv>
+#include <cstdlib>
+
+#include "backends/traits.h"
+
+namespace tutti {
+namespace {
+
+KernelSpelling cuda_spelling() {
+    return {
+        .inlined = "static __device__ __forceinline__",
+        .thread_id = "threadIdx.{1}",
+        .block_id = "blockIdx.{1}",
+        .barrier = "__syncthreads()",
+        .bounds = "__launch_bounds__({1} * {2} * {3}, {0})",
+        .resident_threads = 2048,
+        .shared_qualifiers = {"__shared__"},
+        .index_variables = R"(    const uint3 threadIdx = {tutti.thread[0], tutti.thread[1], tutti.thread[2]};
+    const uint3 blockIdx = {tutti.block[0], tutti.block[1], tutti.block[2]};
+    const dim3 blockDim(tutti.block_size[0], tutti.block_size[1], tutti.block_size[2]);
+    const dim3 gridDim(tutti.grid_size[0], tutti.grid_size[1], tutti.grid_size[2]);
+    (void)threadIdx, (void)blockIdx, (void)blockDim, (void)gridDim;
+)"};
+}
+
+LanguageTraits cuda_kernels() {
+    return {.language = Language("cuda"),
+            .title = "CUDA",
+            .is_host_code = false,
+            .hashed_as = 0,
+            .extensions = {".cu"},
+            .header_extensions = {".cuh"},
+            .included_source_extensions = {".cu"},
+            .syntax = {.constant = "constexpr auto {0} = {1};",
+                       .has_templates = true,
+                       .defined_macros = {"__CUDACC__", "__CUDACC_RTC__", "__CUDA_ARCH__"},
+                       .absent_macros = {"__OPENCL_VERSION__", "__OPENCL_C_VERSION__", "__HIPCC__"}},
+            .memory = {.has_dynamic_shared_memory = true, .has_symbols = true, .has_textures = true},
+            .has_prelude = true,
+            .support = SupportUse::to_compare_and_time,
+            .restructuring = cuda_spelling(),
+            // `#pragma unroll` expands no macros, so Kernel Tuner passes such factors as constants.
+            .t1 = T1Dialect{
+                .name = "CUDA", .global_size_counts_blocks = true, .unroll_factors_are_constants = true}};
+}
+
+/// Built by nvcc. It runs with a CUDA device, but takes host arrays.
+LanguageTraits cuda_host_code() {
+    return {.language = Language("cuda_host"),
+            .title = "CUDA host code",
+            .is_host_code = true,
+            .hashed_as = 5,
+            .syntax = {.constant = "constexpr auto {0} = {1};",
+                       .has_templates = true,
+                       .absent_macros = {"__OPENCL_VERSION__", "__OPENCL_C_VERSION__"}}};
+}
+
+ToolkitHeaders cuda_headers() {
+    return {.names = {"cooperative_groups.h", "cuComplex.h", "cuda.h", "cuda_awbarrier.h", "cuda_bf16.h",
+                      "cuda_fp16.h", "cuda_fp4.h", "cuda_fp6.h", "cuda_fp8.h", "cuda_pipeline.h",
+                      "cuda_pipeline_primitives.h", "cuda_runtime.h", "cuda_runtime_api.h", "curand_kernel.h",
+                      "device_launch_parameters.h", "math_constants.h", "mma.h", "vector_functions.h",
+                      "vector_types.h"},
+            .folders = {"cooperative_groups/", "cuda/", "cub/", "thrust/", "nv/"},
+            .landmark = "cuda.h",
+            .tested_macros = {"CG_DEBUG", "QUALIFIERS"},
+            .tested_prefixes = {"CCCL_", "CUB_", "CUDA", "CURAND", "CU_", "LIBCUDACXX_", "NV", "THRUST_"}};
+}
+
+/// Takes sm_90, sm_90a and sm_100f.
+bool set_cuda_architecture(DeviceModel& model, const std::string& architecture) {
+    if (!architecture.starts_with("sm_")) return false;
+    std::int64_t capability = 0;
+    const std::string_view suffix =
+        std::from_chars(architecture.data() + 3, architecture.data() + architecture.size(), capability).ptr;
+    if (capability < 10 || (!suffix.empty() && suffix != "a" && suffix != "f")) return false;
+    model.architecture = architecture;
+    set_value(model.attributes, "compute_capability", capability);
+    return true;
+}
+
+/// Host code then finds this card as device 0. A MIG slice has another kind of name, and is the only one
+/// seen.
+Variables show_only_this_card(const DeviceInfo& device) {
+    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    if (visible != nullptr && std::string_view(visible).starts_with("MIG-")) return {};
+    return {{"CUDA_VISIBLE_DEVICES", device.uuid}};
+}
+
+}  // namespace
+
+BackendTraits cuda_traits() {
+    return {.backend = Backend::cuda,
+            .title = "CUDA",
+            .languages = {cuda_kernels(), cuda_host_code()},
+            .keeps_probe = true,
+            .generic_attributes = {{"compute_capability", std::int64_t{90}}, {"textures", true}},
+            .set_architecture = set_cuda_architecture,
+            .toolchain_match = "the same NVRTC version",
+            .headers = cuda_headers(),
+            .device_environment = show_only_this_card,
+            .compile_environment = {{"CUDA_CACHE_DISABLE", "1"}},
+            .recorded_variables = {"CUDA_VISIBLE_DEVICES"}};
+}
+
+}  // namespace tutti

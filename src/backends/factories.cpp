@@ -1,0 +1,60 @@
+#include "backends/factories.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "job/document.h"
+
+namespace tutti {
+
+#define TUTTI_BACKEND(name) BackendFactories name##_factories();
+#include "backends/registered.inc"
+#undef TUTTI_BACKEND
+
+namespace {
+
+BackendFactories factories_of(Backend backend) {
+    // In the order of all_backends().
+    constexpr std::array factories{
+#define TUTTI_BACKEND(name) name##_factories,
+#include "backends/registered.inc"
+#undef TUTTI_BACKEND
+    };
+    return factories.at(&traits_of(backend) - all_backends().data())();
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices(Backend backend) { return factories_of(backend).list_devices(); }
+
+std::unique_ptr<Device> open_device(const DeviceInfo& info, Language language) {
+    return factories_of(backend_of(language)).open_device(info, language);
+}
+
+std::unique_ptr<Device> open_cpu(const DeviceInfo& info) {
+    return open_device(info, traits_of(cpu_backend()).languages.front().language);
+}
+
+std::unique_ptr<Compiler> make_compiler(Language language) {
+    return factories_of(backend_of(language)).make_compiler(language);
+}
+
+std::optional<CompilerIdentity> identify_compiler(Language language) {
+    return factories_of(backend_of(language)).identify_compiler(language);
+}
+
+std::string backends_of_this_build() {
+    std::vector<std::string> names;
+    std::string left_out;
+    for (const BackendTraits& traits : all_backends()) {
+        if (factories_of(traits.backend).is_left_out) {
+            left_out += fmt::format("; {} was left out of this build", traits.title);
+        } else {
+            names.emplace_back(name_of(traits.backend));
+        }
+    }
+    return "backends: " + join(names, ", ") + left_out;
+}
+
+}  // namespace tutti

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "backends/compiler.h"
+#include "backends/device.h"
+
+namespace tutti {
+
+/// The half of a backend's descriptor that reaches drivers and compilers; traits.h has the other. Callers use
+/// the functions of the same names in device.h and compiler.h. Each is given only the backend's own
+/// languages.
+struct BackendFactories {
+    std::vector<DeviceInfo> (*list_devices)();
+    std::unique_ptr<Device> (*open_device)(const DeviceInfo& info, Language language);
+    std::unique_ptr<Compiler> (*make_compiler)(Language language);
+    std::optional<CompilerIdentity> (*identify_compiler)(Language language);
+    bool is_left_out = false;  ///< The build lacked its toolkit. Jobs for it still load.
+};
+
+/// For --version: "backends: opencl, host; CUDA was left out of this build".
+std::string backends_of_this_build();
+
+}  // namespace tutti

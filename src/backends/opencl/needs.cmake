@@ -1,0 +1,2 @@
+target_link_libraries(tutti_backends PRIVATE OpenCL::OpenCL)
+target_compile_definitions(tutti_backends PRIVATE CL_TARGET_OPENCL_VERSION=120)
