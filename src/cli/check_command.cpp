@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
 #include <map>
 
 #include "backends/compiler.h"
@@ -148,13 +147,8 @@ private:
 
     const Binary& compile(Program program) {
         const auto [entry, is_new] = binaries_.try_emplace(program.key);
-        if (!is_new) return entry->second;
-        if (std::optional<Binary> cached = cache_.find(program.key))
-            return entry->second = std::move(*cached);
-        const auto done = std::make_shared<std::promise<Binary>>();
-        pool_.submit(std::move(program), false,
-                     [done](Binary binary) { done->set_value(std::move(binary)); });
-        return entry->second = done->get_future().get();
+        if (is_new) entry->second = pool_.find_or_compile(std::move(program));
+        return entry->second;
     }
 
     std::string compiled_parts() const {
