@@ -53,14 +53,15 @@ GuardedArray::GuardedArray(Device& device, DeviceComparer* comparer, const Argum
       argument_(argument),
       shape_(std::move(shape)),
       layout_(guarded_layout(argument, shape_)),
-      is_used_up_(argument.access != Access::read && !initial.empty()),
-      image_(layout_.total, '\0') {
+      is_updated_in_place_(argument.access != Access::read && !initial.empty()) {
+    // Appended, so that a large array is not zeroed only to be overwritten.
+    image_.reserve(layout_.total);
+    image_.append(layout_.offset, '\0').append(initial.substr(0, layout_.size)).resize(layout_.total);
     const std::span<char> whole(image_);
     std::mt19937_64 random(std::hash<std::string>{}(argument.name));
     fill_guard(whole.first(layout_.offset), argument.type, random);
     fill_guard(whole.subspan(layout_.offset + layout_.size), argument.type, random);
     if (initial.empty()) fill_with_poison(whole.subspan(layout_.offset, layout_.size), argument.type);
-    initial.copy(&image_[layout_.offset], layout_.size);
 
     live_ = device.allocate(layout_);
     if (comparer_ != nullptr) device_image_ = upload(image_);

@@ -12,8 +12,8 @@ namespace tutti {
 /// An argument's buffer between two guard zones, with what it should hold before and after a launch.
 class GuardedArray {
 public:
-    /// Empty `initial` contents mean poison. With a comparer, copies stay on the device to restore and verify
-    /// by.
+    /// Empty `initial` contents mean poison (see poison_of). With a comparer, copies stay on the device to
+    /// restore and verify by.
     GuardedArray(Device& device, DeviceComparer* comparer, const Argument& argument, Shape shape,
                  std::string_view initial);
 
@@ -22,7 +22,7 @@ public:
     /// `other` has the same size. Each keeps its guard zones.
     void trade_contents(GuardedArray& other);
     /// Whether a launch depends on contents that it also changes.
-    bool is_used_up() const { return is_used_up_; }
+    bool is_updated_in_place() const { return is_updated_in_place_; }
 
     /// These throw a DeviceError: out_of_bounds from the first, wrong_result from the second.
     void check_guards();
@@ -49,7 +49,7 @@ private:
     const Argument& argument_;
     Shape shape_;
     BufferLayout layout_;
-    bool is_used_up_;
+    bool is_updated_in_place_;
     bool passed_on_device_ = false;
     Tolerance tolerance_;
     std::string image_;  ///< Guards and initial contents.

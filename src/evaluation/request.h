@@ -12,32 +12,36 @@
 
 namespace tutti {
 
-struct Contender {
-    NamedValues configuration;
+struct CompiledConfiguration {
+    NamedValues values;  ///< Of the parameters.
     Binary binary;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(configuration, binary);
+        archive(values, binary);
     }
 };
 
 /// One piece of work for a device process. It holds all that a freshly started one needs.
 struct Request {
-    enum class Mode : std::uint8_t { verify, time, interleave };
+    enum class Mode : std::uint8_t {
+        verify,      ///< Only check the outputs.
+        time,        ///< Also time each configuration, one after the other.
+        interleave,  ///< Time them in turns, so that a drifting device favours none.
+    };
     Mode mode = Mode::time;
     NamedValues constants;
-    std::vector<Contender> contenders;
+    std::vector<CompiledConfiguration> configurations;
     /// What gives the expected outputs: the baseline, or the reference with the baseline's parameters.
-    std::optional<Contender> oracle;
+    std::optional<CompiledConfiguration> expected_from;
     std::optional<Binary> verifier;
-    std::optional<Binary> support;
-    double best_ms = HUGE_VAL;
+    std::optional<Binary> support;  ///< tutti's own kernels; see support_program().
+    double best_ms = HUGE_VAL;      ///< Timing ends early for a configuration that is clearly slower.
     bool return_outputs = false;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(mode, constants, contenders, oracle, verifier, support, best_ms, return_outputs);
+        archive(mode, constants, configurations, expected_from, verifier, support, best_ms, return_outputs);
     }
 };
 
@@ -52,7 +56,7 @@ struct SavedOutput {
 };
 
 struct Outcome {
-    std::vector<Measurement> measurements;  ///< One for each contender.
+    std::vector<Measurement> measurements;  ///< One for each configuration.
     std::vector<SavedOutput> outputs;
 
     template <class Archive>
@@ -63,15 +67,23 @@ struct Outcome {
 
 /// What the device process is about to do: who is to blame if it dies, and how long it may take.
 struct Step {
-    enum class Activity : std::uint8_t { opening, waiting, preparing, oracle, loading, running, verifier };
+    enum class Activity : std::uint8_t {
+        opening,
+        waiting,             ///< For another process to finish with the device.
+        preparing,           ///< Filling or checking buffers.
+        computing_expected,  ///< Running Request::expected_from.
+        loading,
+        running,
+        verifier,
+    };
     Activity activity = Activity::preparing;
-    std::uint32_t contender = 0;
-    double seconds = 0;
+    std::uint32_t position = 0;  ///< In Request::configurations.
+    double seconds = 0;          ///< Negative for no limit.
 
     bool operator==(const Step&) const = default;
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(activity, contender, seconds);
+        archive(activity, position, seconds);
     }
 };
 

@@ -79,14 +79,15 @@ void Workload::restore_all() const {
     for_each_array([](GuardedArray& array) { array.restore(); });
 }
 
-void Workload::restore_used_up() const {
+void Workload::restore_in_place_arrays() const {
     for_each_array([](GuardedArray& array) {
-        if (array.is_used_up()) array.restore();
+        if (array.is_updated_in_place()) array.restore();
     });
 }
 
-bool Workload::has_used_up() const {
-    return std::ranges::any_of(arrays_, [](const auto& array) { return array && array->is_used_up(); });
+bool Workload::works_in_place() const {
+    return std::ranges::any_of(arrays_,
+                               [](const auto& array) { return array && array->is_updated_in_place(); });
 }
 
 void Workload::check() const {

@@ -23,8 +23,9 @@ public:
     /// After a run, moves the contents of buffers that traded names to the arrays of their last names.
     void settle_swaps(const Code& code, const Scope& scope) const;
     void restore_all() const;
-    void restore_used_up() const;
-    bool has_used_up() const;
+    /// Only those that a launch both reads and changes, which is all that a timed launch needs.
+    void restore_in_place_arrays() const;
+    bool works_in_place() const;
     /// Throws a DeviceError if a guard zone or an input changed, or an output is not as expected.
     void check() const;
 

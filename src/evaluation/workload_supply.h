@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "evaluation/stash.h"
-#include "evaluation/workbench.h"
+#include "evaluation/device_context.h"
 #include "evaluation/workload.h"
+#include "evaluation/workload_cache.h"
 
 namespace tutti {
 
@@ -12,7 +12,7 @@ namespace tutti {
 /// them.
 class WorkloadSupply {
 public:
-    WorkloadSupply(Workbench& bench, Stash stash);
+    WorkloadSupply(DeviceContext& context, WorkloadCache cache);
 
     /// Throws InputError for what no configuration could mend, and DeviceError for the rest.
     Workload workload_for(const Request& request, const Scope& scope);
@@ -27,12 +27,12 @@ private:
     /// Whether there is also room for copies on the device.
     bool check_fit(const Scope& scope) const;
     WorkloadData make_data(const Request& request, const Scope& scope);
-    ArgumentBytes ask_oracle(const Request& request, const Scope& scope, const ArgumentBytes& initial);
+    ArgumentBytes compute_expected(const Request& request, const Scope& scope, const ArgumentBytes& initial);
 
-    Workbench& bench_;
-    Stash stash_;
-    bool sizes_vary_ = false;
-    std::string key_;
+    DeviceContext& context_;
+    WorkloadCache cache_;
+    bool sizes_vary_ = false;  ///< With the configuration.
+    std::string key_;          ///< Of `current_`: all that its inputs and expected outputs depend on.
     std::string pinned_scalars_;
     std::optional<Workload> current_;
 };

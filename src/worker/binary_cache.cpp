@@ -1,3 +1,5 @@
+#include "worker/binary_cache.h"
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -13,7 +15,6 @@
 #include "core/files.h"
 #include "core/hash.h"
 #include "worker/compile_messages.h"
-#include "worker/compile_pool.h"
 
 namespace tutti {
 namespace {
@@ -27,14 +28,14 @@ std::string_view environment_text(const char* name) {
     return text == nullptr ? "" : text;
 }
 
-std::uint64_t cache_limit_in_blocks() {
+std::uint32_t cache_megabytes() {
     const std::string_view text = environment_text("TUTTI_CACHE_MB");
     std::uint32_t megabytes = 2048;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), megabytes);
     if (!text.empty() && (error != std::errc() || end != text.data() + text.size())) {
         throw InputError(fmt::format("TUTTI_CACHE_MB takes a whole number of megabytes, not '{}'", text));
     }
-    return (std::uint64_t{megabytes} << 20) / cache_block;
+    return megabytes;
 }
 
 std::string cache_folder() {
@@ -102,15 +103,17 @@ struct BinaryCache::State {
         return total;
     }
 
-    const std::uint64_t limit = cache_limit_in_blocks();
-    const std::string folder = cache_folder();
+    const std::uint64_t limit;  ///< In blocks.
+    const std::string folder;
     std::mutex ledger_mutex;
     std::mutex failure_mutex;
     std::string write_failure;
     bool has_warned = false;
 };
 
-BinaryCache::BinaryCache() : state_(std::make_unique<State>()) {}
+BinaryCache::BinaryCache() : BinaryCache(cache_folder(), cache_megabytes()) {}
+BinaryCache::BinaryCache(std::string folder, std::uint32_t megabytes)
+    : state_(new State{(std::uint64_t{megabytes} << 20) / cache_block, std::move(folder)}) {}
 BinaryCache::~BinaryCache() = default;
 
 std::optional<Binary> BinaryCache::find(const std::string& key) const {

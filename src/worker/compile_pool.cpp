@@ -64,7 +64,8 @@ private:
     Child child_;
 };
 
-Binary passing_failure(Status status, std::string message) {
+/// One that a later run may not meet, so that no cache keeps it.
+Binary transient_failure(Status status, std::string message) {
     return {.status = status, .message = std::move(message), .reusable = false};
 }
 
@@ -111,14 +112,14 @@ struct CompilePool::State {
     }
 
     Binary build(const Program& program, std::optional<CompileProcess>& process) {
-        if (!program.fault.empty()) return passing_failure(Status::compile_error, program.fault);
+        if (!program.fault.empty()) return transient_failure(Status::compile_error, program.fault);
         const double started = steady_seconds();
         Binary binary;
         try {
             binary = compile(program, process);
         } catch (const std::exception& error) {
-            binary = passing_failure(Status::compile_error,
-                                     fmt::format("cannot start a compiler: {}", error.what()));
+            binary = transient_failure(Status::compile_error,
+                                       fmt::format("cannot start a compiler: {}", error.what()));
         }
         binary.compile_ms = (steady_seconds() - started) * 1e3;
         binary.reusable = binary.reusable && program.reusable;
@@ -143,12 +144,12 @@ struct CompilePool::State {
                                 output.empty() ? "" : ":\n", output);
             process.reset();
             if (timed_out) {
-                return passing_failure(
+                return transient_failure(
                     Status::compile_timeout,
                     fmt::format("the compiler ran over compile_timeout, {} s", timeout_seconds));
             }
         }
-        return passing_failure(Status::compile_error, death);
+        return transient_failure(Status::compile_error, death);
     }
 
     const unsigned processes;

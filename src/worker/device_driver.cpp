@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "program/baseline.h"
 #include "worker/fault_handler.h"
 #include "worker/helper_programs.h"
 
@@ -13,20 +14,16 @@ Request::Mode mode_for(Task::Kind kind) {
     return kind == Task::Kind::final ? Request::Mode::interleave : Request::Mode::time;
 }
 
-bool time_decides(const Job& job) { return job.search.objectives == std::vector{Objective{}}; }
-
 void add_helper_programs(Request& request, const Job& job, const ReadyTask& ready) {
-    if (ready.oracle) {
+    if (ready.expected_from) {
         const NamedValues baseline =
             ready.baseline.empty() ? NamedValues() : values_at(job.parameters, ready.baseline);
-        request.oracle = {baseline,
-                          require_compiled(ready.oracle->stock->binary, job,
-                                           job.verify.reference ? "the reference" : "the baseline")};
+        request.expected_from = {baseline,
+                                 require_compiled(ready.expected_from->binary, job,
+                                                  job.verify.reference ? "the reference" : "the baseline")};
     }
-    if (ready.verifier)
-        request.verifier = require_compiled(ready.verifier->stock->binary, job, "the verifier");
-    if (ready.support)
-        request.support = require_compiled(ready.support->stock->binary, job, "tutti's own kernel");
+    if (ready.verifier) request.verifier = require_compiled(ready.verifier->binary, job, "the verifier");
+    if (ready.support) request.support = require_compiled(ready.support->binary, job, "tutti's own kernel");
 }
 
 /// Time that no phase explains went into starting processes and checking the device's health.
@@ -43,35 +40,35 @@ std::vector<Measurement> run_ready_task(const Job& job, const ReadyTask& ready, 
     Request request{.mode = mode_for(task.kind), .constants = ready.constants, .best_ms = ready.best_ms};
     std::vector<std::size_t> compiled;
     for (std::size_t k = 0; k < measurements.size(); ++k) {
-        const Binary& binary = ready.programs[k]->stock->binary;
+        const Binary& binary = ready.programs[k]->binary;
         measurements[k] = {binary.status, binary.status == Status::ok ? "" : binary.message};
         if (binary.status != Status::ok) continue;
         compiled.push_back(k);
-        request.contenders.push_back({values_at(job.parameters, task.points[k]), binary});
+        request.configurations.push_back({values_at(job.parameters, task.points[k]), binary});
     }
     if (!compiled.empty()) {
         add_helper_programs(request, job, ready);
-        std::optional<Contender> proven;
-        if (ready.proven && ready.proven->stock->binary.status == Status::ok) {
-            proven = {values_at(job.parameters, ready.baseline), ready.proven->stock->binary};
+        std::optional<CompiledConfiguration> known_good;
+        if (ready.known_good && ready.known_good->binary.status == Status::ok) {
+            known_good = {values_at(job.parameters, ready.baseline), ready.known_good->binary};
         }
         const double start = steady_seconds() - process.seconds_waited();
-        Outcome outcome = handler.evaluate(task.campaign, request, proven);
+        Outcome outcome = handler.evaluate(task.campaign, request, known_good);
         if (compiled.size() == 1)
             charge_overhead(outcome.measurements[0], steady_seconds() - process.seconds_waited() - start);
         for (std::size_t k = 0; k < compiled.size(); ++k)
             measurements[compiled[k]] = std::move(outcome.measurements[k]);
     }
     for (Measurement& measurement : measurements) measurement.program = ProgramOrigin::shared;
-    if (task.kind == Task::Kind::trial) ready.programs[0]->stock->charge(measurements[0]);
+    if (task.kind == Task::Kind::trial) ready.programs[0]->charge(measurements[0]);
     return measurements;
 }
 
 }  // namespace
 
-void drive_device(const Job& job, const Assign& assignment, std::uint32_t device, TaskBoard& board,
-                  Outbox& outbox, const std::stop_token& stop) {
-    DeviceProcess process(job, assignment.devices[device], stop);
+void drive_device(const Job& job, const SealedJob& sealed_job, const Assign& assignment, std::uint32_t device,
+                  TaskBoard& board, Outbox& outbox, const std::stop_token& stop) {
+    DeviceProcess process(job, sealed_job, assignment.devices[device], stop);
     FaultHandler handler(job, assignment.devices[device], process);
     try {
         while (true) {
@@ -81,7 +78,7 @@ void drive_device(const Job& job, const Assign& assignment, std::uint32_t device
                 board.await_proceed(ready.task.id, stop);
             }
             std::vector<Measurement> measurements = run_ready_task(job, ready, handler, process);
-            if (time_decides(job) && ready.task.kind == Task::Kind::trial &&
+            if (time_is_only_objective(job) && ready.task.kind == Task::Kind::trial &&
                 measurements[0].status == Status::ok) {
                 board.offer_best({ready.task.campaign, device, measurements[0].time_ms});
             }

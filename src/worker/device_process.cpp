@@ -14,7 +14,7 @@ std::string_view doing(Step::Activity activity) {
         case Step::Activity::loading:
             return "loading the program";
         case Step::Activity::running:
-        case Step::Activity::oracle:
+        case Step::Activity::computing_expected:
             return "the launch";
         case Step::Activity::verifier:
             return "the call";
@@ -25,14 +25,16 @@ std::string_view doing(Step::Activity activity) {
 
 }  // namespace
 
-DeviceProcess::DeviceProcess(const Job& job, DeviceInfo device, std::stop_token stop)
-    : job_(job), device_(std::move(device)), stop_(std::move(stop)) {
+DeviceProcess::DeviceProcess(const Job& job, const SealedJob& sealed_job, DeviceInfo device,
+                             std::stop_token stop)
+    : job_(job), sealed_job_(sealed_job), device_(std::move(device)), stop_(std::move(stop)) {
     restart();
 }
 
 void DeviceProcess::restart() {
     child_.reset();
-    ChildSetup setup{.command = {own_executable(), "internal-device"}, .extra_descriptor = stash_.get()};
+    const FileDescriptor files = offer_device_files(sealed_job_, workload_cache_);
+    ChildSetup setup{.command = {own_executable(), "internal-device"}, .extra_descriptor = files.get()};
     if (device_.model.backend == Backend::cuda) {
         // Host code then finds this card as device 0. A MIG slice has another kind of name, and is the only
         // one seen.
@@ -43,7 +45,7 @@ void DeviceProcess::restart() {
     // Not on a CPU, where it would change the speed of the code under test.
     if (device_.is_gpu) setup.environment.push_back(huge_page_heap());
     child_ = std::make_unique<Child>(setup);
-    child_->channel().send(pack(DeviceStart{job_, device_}));
+    child_->channel().send(pack(device_));
     programs_loaded_ = 0;
 }
 
@@ -53,7 +55,7 @@ DeviceAnswer DeviceProcess::evaluate(const Request& request) {
         job_.verify.verifier || is_host_code(source_of(job_, Role::kernel, device_.model.backend).language);
     const std::size_t most_programs = loads_host_code || !device_.is_gpu ? 200 : 800;
     if (!child_ || programs_loaded_ >= most_programs) restart();
-    programs_loaded_ += request.contenders.size();
+    programs_loaded_ += request.configurations.size();
 
     DeviceAnswer answer;
     {

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "core/process.h"
+#include "worker/device_files.h"
 #include "worker/device_wire.h"
 #include "worker/interrupted.h"
 
@@ -25,7 +26,7 @@ public:
 class DeviceProcess final : public DeviceLink {
 public:
     /// Starts the child at once, so that it opens the device while the first program compiles.
-    DeviceProcess(const Job& job, DeviceInfo device, std::stop_token stop);
+    DeviceProcess(const Job& job, const SealedJob& sealed_job, DeviceInfo device, std::stop_token stop);
 
     DeviceAnswer evaluate(const Request& request) override;
     void restart() override;
@@ -37,9 +38,10 @@ private:
     Fault explain_silence(Channel::State state, const Step& step);
 
     const Job& job_;
+    const SealedJob& sealed_job_;
     DeviceInfo device_;
     std::stop_token stop_;
-    FileDescriptor stash_ = anonymous_file();
+    FileDescriptor workload_cache_ = anonymous_file();  ///< Held here, to outlive each child.
     std::unique_ptr<Child> child_;
     std::size_t programs_loaded_ = 0;
     double seconds_waited_ = 0;

@@ -13,12 +13,14 @@
 #include "core/hash.h"
 #include "core/process.h"
 #include "evaluation/evaluator.h"
+#include "worker/device_files.h"
 #include "worker/device_wire.h"
 
 namespace tutti {
 namespace {
 
-constexpr int stash_descriptor = 4;
+/// Where ChildSetup::extra_descriptor arrives.
+constexpr int files_descriptor = 4;
 
 /// Held for a whole request, so that ranks and jobs that share a device never time at once.
 FileDescriptor lock_device(const DeviceInfo& device) {
@@ -36,6 +38,7 @@ void prepare_for_faults() {
     std::ofstream("/proc/self/oom_score_adj") << 1000;
 }
 
+/// Keeps the parent told of the step in hand, without a message for each launch of a short kernel.
 class StepReporter {
 public:
     explicit StepReporter(Channel& parent) : parent_(parent) {}
@@ -66,21 +69,25 @@ private:
 int serve_device() {
     Channel parent = adopt_parent_channel();
     StepReporter steps(parent);
-    DeviceStart start;
+    // Outside the `try`, so that an exception does not destroy them: see report_and_exit.
+    Job job;
+    DeviceFiles files;
     std::unique_ptr<Evaluator> evaluator;
     try {
         prepare_for_faults();
-        start = unpack<DeviceStart>(parent.receive().bytes);
-        const Language language = source_of(start.job, Role::kernel, start.device.model.backend).language;
-        evaluator = std::make_unique<Evaluator>(start.job, start.device, open_device(start.device, language),
-                                                Stash(stash_descriptor),
-                                                [&](const Step& step) { steps.announce(step); });
+        const auto device = unpack<DeviceInfo>(parent.receive().bytes);
+        files = accept_device_files(FileDescriptor(files_descriptor));
+        job = read_sealed_job(files.job.get());
+        const Language language = source_of(job, Role::kernel, device.model.backend).language;
+        evaluator = std::make_unique<Evaluator>(
+            job, device, OpenDevices{open_device(device, language), open_device(device, Language::c)},
+            WorkloadCache(files.workload_cache.get()), [&](const Step& step) { steps.announce(step); });
         while (true) {
             Channel::Reply message = parent.receive();
             if (message.state != Channel::State::received) ::_exit(EXIT_SUCCESS);
             const auto request = unpack<Request>(std::move(message.bytes));
             steps.announce({Step::Activity::waiting, 0, -1});
-            const FileDescriptor lock = lock_device(start.device);
+            const FileDescriptor lock = lock_device(device);
             parent.send(pack<DeviceReply>(evaluator->evaluate(request)));
         }
     } catch (const InputError& error) {

@@ -14,11 +14,11 @@ Message unpack(std::string bytes) {
     return from_bytes<Message>(std::move(bytes));
 }
 
-template std::string pack(const DeviceStart&);
+template std::string pack(const DeviceInfo&);
 template std::string pack(const Request&);
 template std::string pack(const DeviceReply&);
 template std::string pack(const ProbeReply&);
-template DeviceStart unpack(std::string);
+template DeviceInfo unpack(std::string);
 template Request unpack(std::string);
 template DeviceReply unpack(std::string);
 template ProbeReply unpack(std::string);

@@ -6,19 +6,10 @@
 
 #include "evaluation/request.h"
 
-// What passes between a worker and its device and probe processes.
+// What passes between a worker and its device and probe processes. A device process is sent its DeviceInfo,
+// and then requests. It answers each with a Step before all that it does, and at last with another reply.
 
 namespace tutti {
-
-struct DeviceStart {
-    Job job;
-    DeviceInfo device;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(job, device);
-    }
-};
 
 /// The process failed during `step`, and is gone.
 struct Fault {
@@ -57,7 +48,7 @@ struct ProbeReply {
 /// A repeated step is announced again only after this long, so its time limit is longer by as much.
 inline constexpr double step_repeat_seconds = 0.1;
 
-/// Defined for DeviceStart, Request, DeviceReply and ProbeReply.
+/// Defined for DeviceInfo, Request, DeviceReply and ProbeReply.
 template <class Message>
 std::string pack(const Message& message);
 template <class Message>

@@ -4,6 +4,7 @@
 
 #include "backends/support_program.h"
 #include "job/problem.h"
+#include "program/baseline.h"
 #include "worker/compile_pool.h"
 #include "worker/device_probe.h"
 #include "worker/fault_handler.h"
@@ -79,7 +80,8 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
     const NamedValues baseline = default_baseline(job, space);
     run.configuration = choose_configuration(job, space, baseline, chosen);
 
-    DeviceProcess process(job, run.device, stop);
+    const SealedJob sealed_job(job);
+    DeviceProcess process(job, sealed_job, run.device, stop);
     LocalCompiler compiler(job, constants, run.device, stop);
     const Binary binary = compiler.compile(Role::kernel, run.configuration);
     if (binary.status != Status::ok) {
@@ -87,13 +89,14 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
         return run;
     }
     Request request{.constants = constants,
-                    .contenders = {{run.configuration, binary}},
+                    .configurations = {{run.configuration, binary}},
                     .return_outputs = return_outputs};
     if (has_oracle(job)) {
-        const NamedValues seen = follows_baseline(job, run.device.model.backend) ? baseline : NamedValues();
-        request.oracle = {baseline,
-                          require_compiled(compiler.compile(oracle_role(job), seen), job,
-                                           job.verify.reference ? "the reference" : "the baseline")};
+        const NamedValues seen =
+            verifies_against_baseline(job, run.device.model.backend) ? baseline : NamedValues();
+        request.expected_from = {baseline,
+                                 require_compiled(compiler.compile(oracle_role(job), seen), job,
+                                                  job.verify.reference ? "the reference" : "the baseline")};
     }
     if (job.verify.verifier)
         request.verifier = require_compiled(compiler.compile(Role::verifier, {}), job, "the verifier");

@@ -3,31 +3,41 @@
 #include <algorithm>
 #include <cmath>
 
+#include "program/baseline.h"
 #include "worker/helper_programs.h"
 #include "worker/interrupted.h"
 
 namespace tutti {
-namespace {
 
-bool has_arrived(const TicketHandle& ticket) { return !ticket || ticket->ready; }
-
-}  // namespace
-
-TaskBoard::TaskBoard(std::shared_ptr<const Job> job, Rank rank, const Assign& assignment, Outbox& outbox)
-    : job_(std::move(job)), shelf_(job_, rank, assignment.compile_slots, outbox, [this] {
-          const std::lock_guard lock(mutex_);
-          changed_.notify_all();
-      }) {
-    for (const DeviceInfo& device : assignment.devices) {
-        lanes_.push_back(
-            {device, needs_support_program(*job_, device) ? shelf_.order_support(device) : nullptr});
+TaskBoard::TaskBoard(const Job& job, const std::vector<DeviceInfo>& devices, ProgramSupplier& supplier)
+    : job_(job), supplier_(supplier) {
+    for (const DeviceInfo& device : devices)
+        queues_.push_back({device, needs_support_program(job, device) ? new_handle() : nullptr});
+    for (const DeviceQueue& queue : queues_) {
+        if (queue.support) supplier_.order_support(queue.device, queue.support);
     }
+}
+
+ProgramHandle TaskBoard::new_handle() {
+    return std::make_shared<PendingProgram>([this] {
+        // Under the lock, or a device's thread could miss it between looking and going to sleep.
+        const std::lock_guard lock(mutex_);
+        changed_.notify_all();
+    });
+}
+
+ProgramHandle TaskBoard::order(const Task& task, Role role, const Point& point, bool urgent) {
+    ProgramHandle pending = new_handle();
+    supplier_.order(
+        role, {"", queues_[task.device].device.toolchain, task.campaign, point, task.other_constants, urgent},
+        pending);
+    return pending;
 }
 
 void TaskBoard::post(const OpenCampaign& campaign) {
     const std::lock_guard lock(mutex_);
     campaigns_[campaign.campaign].constants = campaign.constants;
-    shelf_.open(campaign);
+    supplier_.open(campaign);
 }
 
 void TaskBoard::post(const SetBaseline& baseline) {
@@ -50,14 +60,13 @@ void TaskBoard::offer_best(const SetBest& time) {
 void TaskBoard::post(const Lease& lease) {
     const std::lock_guard lock(mutex_);
     for (const Task& task : lease.tasks) {
-        Lane& lane = lanes_.at(task.device);
-        if (lane.abandoned) continue;
-        Leased& leased = lane.tasks.emplace_back(Leased{task});
+        DeviceQueue& queue = queues_.at(task.device);
+        if (queue.abandoned) continue;
+        LeasedTask& leased = queue.tasks.emplace_back(LeasedTask{task});
         const Point& baseline = campaigns_.at(task.campaign).baseline.point;
         for (const Point& point : task.points) {
             const bool urgent = task.kind != Task::Kind::trial || point == baseline;
-            leased.programs.push_back(shelf_.order(Role::kernel, {"", lane.device.toolchain, task.campaign,
-                                                                  point, task.other_constants, urgent}));
+            leased.programs.push_back(order(task, Role::kernel, point, urgent));
         }
         // Starts on the reference and the verifier now, beside the first kernels.
         if (&task == &lease.tasks.front()) assemble(leased);
@@ -68,8 +77,8 @@ void TaskBoard::post(const Lease& lease) {
 void TaskBoard::post(const Revoke& revoke) {
     const std::set<TaskId> revoked(revoke.tasks.begin(), revoke.tasks.end());
     const std::lock_guard lock(mutex_);
-    for (Lane& lane : lanes_)
-        lane.tasks.remove_if([&](const Leased& leased) { return revoked.contains(leased.task.id); });
+    for (DeviceQueue& queue : queues_)
+        queue.tasks.remove_if([&](const LeasedTask& leased) { return revoked.contains(leased.task.id); });
 }
 
 void TaskBoard::post(const Proceed& proceed) {
@@ -78,52 +87,56 @@ void TaskBoard::post(const Proceed& proceed) {
     changed_.notify_all();
 }
 
-TicketHandle TaskBoard::helper(const Task& task, Role role, const Point& point) {
-    TicketHandle& ticket = campaigns_.at(task.campaign).helpers[{role, point, to_text(task.other_constants)}];
-    if (!ticket)
-        ticket = shelf_.order(role, {"", lanes_[task.device].device.toolchain, task.campaign, point,
-                                     task.other_constants, true});
-    return ticket;
+ReadyTask::Stored TaskBoard::helper(const Task& task, Role role, const Point& point) {
+    ProgramHandle& pending =
+        campaigns_.at(task.campaign).helpers[{role, point, to_text(task.other_constants)}];
+    if (!pending) pending = order(task, role, point, true);
+    return pending->get();
 }
 
-std::optional<ReadyTask> TaskBoard::assemble(const Leased& leased) {
+std::optional<ReadyTask> TaskBoard::assemble(const LeasedTask& leased) {
     const Task& task = leased.task;
-    const Lane& lane = lanes_[task.device];
+    const DeviceQueue& queue = queues_[task.device];
     const OpenedCampaign& campaign = campaigns_.at(task.campaign);
-    ReadyTask ready{task, campaign.constants, leased.programs};
+    ReadyTask ready{task, campaign.constants};
     for (const auto& [name, value] : task.other_constants) set_value(ready.constants, name, value);
     const auto best = campaign.best_ms.find(task.device);
     ready.best_ms =
         best != campaign.best_ms.end() && task.kind == Task::Kind::trial ? best->second : HUGE_VAL;
     ready.baseline = campaign.baseline.point;
-    ready.support = lane.support;
-    if (job_->verify.verifier) ready.verifier = helper(task, Role::verifier, {});
+    if (queue.support) ready.support = queue.support->get();
+    if (job_.verify.verifier) ready.verifier = helper(task, Role::verifier, {});
 
-    const bool follows = follows_baseline(*job_, lane.device.model.backend);
-    if (follows && !campaign.baseline.confirmed && task.points.front() != campaign.baseline.point)
+    // Until a baseline has run well there is nothing to compare with, so only the candidate may run.
+    const bool needs_baseline = verifies_against_baseline(job_, queue.device.model.backend);
+    if (needs_baseline && !campaign.baseline.confirmed && task.points.front() != campaign.baseline.point)
         return std::nullopt;
-    if (has_oracle(*job_))
-        ready.oracle = helper(task, oracle_role(*job_), follows ? ready.baseline : Point());
+    if (has_oracle(job_))
+        ready.expected_from = helper(task, oracle_role(job_), needs_baseline ? ready.baseline : Point());
     if (campaign.baseline.confirmed && task.other_constants.empty())
-        ready.proven = helper(task, Role::kernel, ready.baseline);
-    if (!has_arrived(ready.proven)) ready.proven = nullptr;
-    if (!has_arrived(ready.oracle) || !has_arrived(ready.verifier) || !has_arrived(ready.support))
-        return std::nullopt;
+        ready.known_good = helper(task, Role::kernel, ready.baseline);
+
+    if (queue.support && !ready.support) return std::nullopt;
+    if (job_.verify.verifier && !ready.verifier) return std::nullopt;
+    if (has_oracle(job_) && !ready.expected_from) return std::nullopt;
+    for (const ProgramHandle& pending : leased.programs) ready.programs.push_back(pending->get());
     return ready;
 }
 
-std::optional<ReadyTask> TaskBoard::pick(Lane& lane) {
-    // Another campaign costs an upload, so its trials come last.
+std::optional<ReadyTask> TaskBoard::pick(DeviceQueue& queue) {
+    // The coordinator waits for all that is not a trial. Another campaign costs an upload, so its trials come
+    // last.
     const auto place_in_line = [&](const Task& task) {
-        return task.kind != Task::Kind::trial ? 0 : task.campaign == lane.campaign_in_hand ? 1 : 2;
+        return task.kind != Task::Kind::trial ? 0 : task.campaign == queue.campaign_on_device ? 1 : 2;
     };
     for (const int place : {0, 1, 2}) {
-        for (auto leased = lane.tasks.begin(); leased != lane.tasks.end(); ++leased) {
-            if (place_in_line(leased->task) != place || !std::ranges::all_of(leased->programs, has_arrived))
+        for (auto leased = queue.tasks.begin(); leased != queue.tasks.end(); ++leased) {
+            if (place_in_line(leased->task) != place ||
+                !std::ranges::all_of(leased->programs, &PendingProgram::has_arrived))
                 continue;
             if (std::optional<ReadyTask> ready = assemble(*leased)) {
-                lane.campaign_in_hand = leased->task.campaign;
-                lane.tasks.erase(leased);
+                queue.campaign_on_device = leased->task.campaign;
+                queue.tasks.erase(leased);
                 return ready;
             }
         }
@@ -131,10 +144,15 @@ std::optional<ReadyTask> TaskBoard::pick(Lane& lane) {
     return std::nullopt;
 }
 
+std::optional<ReadyTask> TaskBoard::try_take(std::uint32_t device) {
+    const std::lock_guard lock(mutex_);
+    return pick(queues_.at(device));
+}
+
 ReadyTask TaskBoard::take(std::uint32_t device, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     std::optional<ReadyTask> ready;
-    changed_.wait(lock, stop, [&] { return (ready = pick(lanes_[device])).has_value(); });
+    changed_.wait(lock, stop, [&] { return (ready = pick(queues_[device])).has_value(); });
     if (!ready || stop.stop_requested()) throw Interrupted();
     return std::move(*ready);
 }
@@ -146,8 +164,8 @@ void TaskBoard::await_proceed(TaskId task, const std::stop_token& stop) {
 
 void TaskBoard::abandon(std::uint32_t device) {
     const std::lock_guard lock(mutex_);
-    lanes_[device].abandoned = true;
-    lanes_[device].tasks.clear();
+    queues_[device].abandoned = true;
+    queues_[device].tasks.clear();
 }
 
 }  // namespace tutti

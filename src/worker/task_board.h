@@ -6,30 +6,35 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <stop_token>
+#include <tuple>
+#include <vector>
 
-#include "worker/program_shelf.h"
+#include "worker/program_supplier.h"
 
 namespace tutti {
 
 /// A task whose programs have all arrived.
 struct ReadyTask {
+    using Stored = std::shared_ptr<StoredProgram>;
+
     Task task;
     NamedValues constants;
-    std::vector<TicketHandle> programs;
+    std::vector<Stored> programs;  ///< One for each of the task's points.
     Point baseline;
-    TicketHandle oracle;  ///< Null where the job has none; likewise the next two.
-    TicketHandle verifier;
-    TicketHandle support;
-    TicketHandle proven;  ///< The confirmed baseline, if it is at hand.
+    Stored expected_from;  ///< See Request. Null where the job has none; likewise the next two.
+    Stored verifier;
+    Stored support;
+    Stored known_good;  ///< The confirmed baseline, if it is at hand.
     double best_ms = 0;
 };
 
-/// This rank's leased tasks, from which each device's thread takes its next one.
+/// This rank's leased tasks, from which each device's thread takes its next one. A task's programs are
+/// ordered as it arrives, so that they compile while the device runs others. Safe to call from any thread.
 class TaskBoard {
 public:
-    TaskBoard(std::shared_ptr<const Job> job, Rank rank, const Assign& assignment, Outbox& outbox);
-
-    ProgramShelf& shelf() { return shelf_; }
+    /// The supplier must fulfil no order once the board is gone.
+    TaskBoard(const Job& job, const std::vector<DeviceInfo>& devices, ProgramSupplier& supplier);
 
     void post(const OpenCampaign& campaign);
     void post(const SetBaseline& baseline);
@@ -41,42 +46,49 @@ public:
     /// A time just measured here, which counts before the coordinator has heard of it.
     void offer_best(const SetBest& time);
 
+    /// Nothing if no task of the device is ready.
+    std::optional<ReadyTask> try_take(std::uint32_t device);
     /// Both wait, and throw Interrupted on a stop.
     ReadyTask take(std::uint32_t device, const std::stop_token& stop);
     void await_proceed(TaskId task, const std::stop_token& stop);
+    /// Drops the device's tasks, and any that come later.
     void abandon(std::uint32_t device);
 
 private:
-    struct Leased {
+    struct LeasedTask {
         Task task;
-        std::vector<TicketHandle> programs;
+        std::vector<ProgramHandle> programs;
     };
-    struct Lane {
+    struct DeviceQueue {
         DeviceInfo device;
-        TicketHandle support;
-        std::list<Leased> tasks;
-        std::uint32_t campaign_in_hand = 0;
+        ProgramHandle support;
+        std::list<LeasedTask> tasks;
+        std::uint32_t campaign_on_device = 0;  ///< The one whose arrays it holds.
         bool abandoned = false;
     };
     struct OpenedCampaign {
         NamedValues constants;
         SetBaseline baseline;
-        std::map<std::uint32_t, double> best_ms;
-        std::map<std::tuple<Role, Point, std::string>, TicketHandle> helpers;
+        std::map<std::uint32_t, double> best_ms;  ///< By device.
+        /// Programs that all tasks need: by role, configuration and Task::other_constants.
+        std::map<std::tuple<Role, Point, std::string>, ProgramHandle> helpers;
     };
 
-    TicketHandle helper(const Task& task, Role role, const Point& point);
+    ProgramHandle new_handle();
+    ProgramHandle order(const Task& task, Role role, const Point& point, bool urgent);
+    /// Orders it the first time. Null until it has arrived.
+    ReadyTask::Stored helper(const Task& task, Role role, const Point& point);
     /// Orders the task's helper programs if need be. Nothing while anything is missing.
-    std::optional<ReadyTask> assemble(const Leased& leased);
-    std::optional<ReadyTask> pick(Lane& lane);
+    std::optional<ReadyTask> assemble(const LeasedTask& leased);
+    std::optional<ReadyTask> pick(DeviceQueue& queue);
 
-    std::shared_ptr<const Job> job_;
+    const Job& job_;
+    ProgramSupplier& supplier_;
     std::mutex mutex_;
     std::condition_variable_any changed_;
-    std::vector<Lane> lanes_;
+    std::vector<DeviceQueue> queues_;
     std::map<std::uint32_t, OpenedCampaign> campaigns_;
     std::set<TaskId> may_proceed_;
-    ProgramShelf shelf_;
 };
 
 }  // namespace tutti

@@ -3,12 +3,20 @@
 #include <algorithm>
 #include <chrono>
 
+#include "program/prepare.h"
 #include "worker/device_driver.h"
 #include "worker/device_probe.h"
+#include "worker/program_store.h"
 
 namespace tutti {
 namespace {
 
+/// Only device processes read them, and those have the sealed job.
+void drop_data_files(Job& job) {
+    std::erase_if(job.files, [&](const auto& file) { return is_data_file(job, file.first); });
+}
+
+/// Messages are handled in order on the inbox's thread. Each device has a thread that runs its tasks.
 class KernelWorker final : public Worker {
 public:
     KernelWorker(Rank rank, DeviceFilter filter, Outbox& outbox)
@@ -29,28 +37,33 @@ public:
 
 private:
     void handle(Welcome& welcome) {
-        if (welcome.job) job_ = std::make_shared<const Job>(std::move(*welcome.job));
+        if (welcome.job) job_ = std::make_shared<Job>(std::move(*welcome.job));
         outbox_.to_coordinator(probe_.survey(job_.get(), filter_, inbox_.stop_token()));
     }
 
     void handle(Assign& assignment) {
         if (!job_) return;
         assignment_ = std::move(assignment);
-        board_ = std::make_unique<TaskBoard>(job_, rank_, assignment_, outbox_);
+        if (!assignment_.devices.empty()) sealed_job_ = std::make_unique<SealedJob>(*job_);
+        drop_data_files(*job_);
+        cache_ = std::make_unique<BinaryCache>();
+        programs_ = std::make_unique<ProgramStore>(
+            job_, rank_, outbox_, *cache_,
+            std::make_unique<CompilePool>(assignment_.compile_slots, job_->measure.compile_timeout, *cache_));
+        board_ = std::make_unique<TaskBoard>(*job_, assignment_.devices, *programs_);
         for (std::uint32_t device = 0; device < assignment_.devices.size(); ++device) {
-            threads_.emplace_back([this, device](const std::stop_token& stop) {
-                run_and_report(outbox_,
-                               [&] { drive_device(*job_, assignment_, device, *board_, outbox_, stop); });
+            start_thread([this, device](const std::stop_token& stop) {
+                drive_device(*job_, *sealed_job_, assignment_, device, *board_, outbox_, stop);
             });
         }
-        threads_.emplace_back([this](const std::stop_token& stop) { beat(stop); });
+        start_thread([this](const std::stop_token& stop) { beat(stop); });
     }
 
     void handle(Build& order) {
-        if (board_) board_->shelf().build(std::move(order));
+        if (programs_) programs_->build(std::move(order));
     }
     void handle(Delivery& delivery) {
-        if (board_) board_->shelf().receive(std::move(delivery));
+        if (programs_) programs_->receive(std::move(delivery));
     }
     void handle(Stop& /*stop*/) {
         for (std::jthread& thread : threads_) thread.request_stop();
@@ -58,6 +71,12 @@ private:
     template <class Message>
     void handle(Message& message) {
         if (board_) board_->post(message);
+    }
+
+    void start_thread(std::function<void(const std::stop_token&)> body) {
+        threads_.emplace_back([this, body = std::move(body)](const std::stop_token& stop) {
+            run_and_report(outbox_, [&] { body(stop); });
+        });
     }
 
     void beat(const std::stop_token& stop) {
@@ -72,10 +91,14 @@ private:
     Rank rank_;
     DeviceFilter filter_;
     Outbox& outbox_;
-    std::shared_ptr<const Job> job_;
+    std::shared_ptr<Job> job_;
+    std::unique_ptr<SealedJob> sealed_job_;
     Assign assignment_;
     DeviceProbe probe_;
+    std::unique_ptr<BinaryCache> cache_;
+    // These end in reverse order: first whatever has a thread that calls the ones above it.
     std::unique_ptr<TaskBoard> board_;
+    std::unique_ptr<ProgramStore> programs_;
     std::vector<std::jthread> threads_;
     WorkQueue inbox_;
 };

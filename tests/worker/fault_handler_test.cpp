@@ -10,8 +10,8 @@ class ScriptedDevice final : public DeviceLink {
 public:
     DeviceAnswer evaluate(const Request& request) override {
         Outcome outcome;
-        for (std::uint32_t k = 0; k < request.contenders.size(); ++k) {
-            const std::string deed = to_text(request.contenders[k].configuration.front().second);
+        for (std::uint32_t k = 0; k < request.configurations.size(); ++k) {
+            const std::string deed = to_text(request.configurations[k].values.front().second);
             ++launches[deed];
             sick |= deed == "sickens";
             if (sick || deed == "crashes" || deed == "hangs" || std::exchange(about_to_crash_, false)) {
@@ -38,14 +38,14 @@ private:
 
 class Blame : public ::testing::Test {
 protected:
-    static Contender doing(const std::string& deed) { return {{{"deed", deed}}, {}}; }
+    static CompiledConfiguration doing(const std::string& deed) { return {{{"deed", deed}}, {}}; }
 
     std::vector<Status> run(const std::vector<std::string>& deeds,
-                            const std::optional<Contender>& proven = {}) {
+                            const std::optional<CompiledConfiguration>& known_good = {}) {
         Request request;
-        for (const std::string& deed : deeds) request.contenders.push_back(doing(deed));
+        for (const std::string& deed : deeds) request.configurations.push_back(doing(deed));
         std::vector<Status> statuses;
-        for (const Measurement& m : handler.evaluate(0, request, proven).measurements)
+        for (const Measurement& m : handler.evaluate(0, request, known_good).measurements)
             statuses.push_back(m.status);
         return statuses;
     }
@@ -77,12 +77,12 @@ TEST_F(Blame, AFinalGoesOnWithoutThoseThatEndTheProcess) {
               (std::vector{Status::ok, Status::crash, Status::wrong_result, Status::timeout, Status::ok}));
 }
 
-TEST_F(Blame, AFailingWitnessMeansASickDevice) {
+TEST_F(Blame, AFailedHealthCheckMeansASickDevice) {
     run({"good"});
     EXPECT_THROW(run({"sickens"}), SickDevice);
 }
 
-TEST_F(Blame, AnotherDevicesResultServesAsWitness) {
+TEST_F(Blame, AnotherDevicesResultServesAsHealthCheck) {
     device.sick = true;
     EXPECT_THROW(run({"innocent"}, doing("good")), SickDevice);
 }

@@ -1,8 +1,9 @@
-#include "evaluation/entrant.h"
+#include "evaluation/loaded_configuration.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/process.h"
 #include "evaluation/power_meter.h"
@@ -26,78 +27,82 @@ private:
 
 }  // namespace
 
-Entrant::Entrant(Workbench& bench, WorkloadSupply& supply, const Request& request, const Contender& contender,
-                 Measurement& measurement)
-    : bench_(bench),
+LoadedConfiguration::LoadedConfiguration(DeviceContext& context, WorkloadSupply& supply,
+                                         const Request& request, const CompiledConfiguration& compiled,
+                                         Measurement& measurement)
+    : context_(context),
       supply_(supply),
       request_(request),
       measurement_(measurement),
-      scope_(configuration_scope(request.constants, bench.info().model, contender.configuration)) {
+      scope_(configuration_scope(request.constants, context.info().model, compiled.values)) {
     const PhaseClock clock(measurement_.phases.setup_ms);
-    bench_.begin(Step::Activity::loading);
-    module_ = bench_.device_for(Role::kernel).load(contender.binary);
+    context_.begin(Step::Activity::loading);
+    module_ = context_.device_for(Role::kernel).load(compiled.binary);
     measurement_.resources = module_->resources();
     bind();
 }
 
-void Entrant::bind() {
+void LoadedConfiguration::bind() {
+    // The old buffers go first, since the device may have no room for both sets.
     once_.reset();
     batch_.reset();
     workload_.reset();
     calibrated_ = false;
-    bench_.begin(Step::Activity::preparing);
+    context_.begin(Step::Activity::preparing);
     workload_ = std::make_unique<Workload>(supply_.workload_for(request_, scope_));
-    bench_.begin(Step::Activity::loading);
+    context_.begin(Step::Activity::loading);
     try {
-        launches_ = workload_->bind(bench_.job().kernel, bench_.language_of(Role::kernel), scope_, *module_);
+        launches_ =
+            workload_->bind(context_.job().kernel, context_.language_of(Role::kernel), scope_, *module_);
     } catch (const InputError& error) {
         throw DeviceError(Status::launch_error, error.what());
     }
-    once_ = bench_.device_for(Role::kernel).prepare(launches_, 1);
+    once_ = context_.device_for(Role::kernel).prepare(launches_, 1);
 }
 
-void Entrant::verify() {
+void LoadedConfiguration::verify() {
     const PhaseClock clock(measurement_.phases.verify_ms);
     try {
         launch_and_check();
     } catch (const DeviceError& error) {
+        // The expected outputs may have been computed with another configuration's scalars.
         if (error.status() != Status::wrong_result || !supply_.renew_for_scalars(scope_)) throw;
         bind();
         launch_and_check();
     }
 }
 
-void Entrant::launch_and_check() {
-    bench_.begin(Step::Activity::preparing);
+void LoadedConfiguration::launch_and_check() {
+    context_.begin(Step::Activity::preparing);
     workload_->restore_all();
-    bench_.begin(Step::Activity::running);
+    context_.begin(Step::Activity::running);
     first_launch_ms_ = once_->run();
-    bench_.begin(Step::Activity::preparing);
-    workload_->settle_swaps(bench_.job().kernel, scope_);
+    context_.begin(Step::Activity::preparing);
+    workload_->settle_swaps(context_.job().kernel, scope_);
     workload_->check();
     if (request_.verifier) ask_verifier();
 }
 
-void Entrant::ask_verifier() {
-    const Job& job = bench_.job();
-    Device& host = bench_.device_for(Role::verifier);
+void LoadedConfiguration::ask_verifier() {
+    const Job& job = context_.job();
+    Device& host = context_.device_for(Role::verifier);
     const Workload seen(job, host, nullptr, scope_, workload_->read_all());
     seen.restore_all();
-    bench_.begin(Step::Activity::verifier);
+    context_.begin(Step::Activity::verifier);
     const auto module = host.load(*request_.verifier);  // NOLINT(bugprone-unchecked-optional-access)
     std::vector<Launch> call =
-        seen.bind(code_of(job, Role::verifier), bench_.language_of(Role::verifier), scope_, *module);
+        seen.bind(code_of(job, Role::verifier), context_.language_of(Role::verifier), scope_, *module);
     call.front().returns_time = true;
     const double answer = host.prepare(call, 1)->run().value_or(0);
     if (answer != 0) throw DeviceError(Status::wrong_result, fmt::format("the verifier returned {}", answer));
 }
 
-double Entrant::run(Sequence& sequence) {
+double LoadedConfiguration::run(Sequence& sequence) {
     constexpr int tries = 20;
     for (int attempt = 0; attempt < tries; ++attempt) {
-        bench_.begin(Step::Activity::running);
-        workload_->restore_used_up();
-        if (bench_.job().measure.cold_cache) bench_.flush_cache();
+        context_.begin(Step::Activity::running);
+        workload_->restore_in_place_arrays();
+        if (context_.job().measure.cold_cache) context_.flush_cache();
         const std::optional<double> time = sequence.run();
         if (!time) continue;
         if (!(*time > 0) || std::isinf(*time))
@@ -107,23 +112,24 @@ double Entrant::run(Sequence& sequence) {
     throw DeviceError(Status::launch_error, "the host was too busy to queue a launch in time");
 }
 
-void Entrant::sample() {
+void LoadedConfiguration::sample() {
     const PhaseClock clock(measurement_.phases.benchmark_ms);
     if (calibrated_) {
         measurement_.samples_ms.push_back(static_cast<float>(run(batch_ ? *batch_ : *once_)));
         return;
     }
     calibrated_ = true;
-    Device& device = bench_.device_for(Role::kernel);
-    const bool cold = bench_.job().measure.cold_cache;
+    Device& device = context_.device_for(Role::kernel);
+    const bool cold = context_.job().measure.cold_cache;
     // In a launch this long, a cold instruction cache is lost in the noise: the verified one is a fair
     // sample.
     constexpr double long_ms = 2;
     const bool reuse = device.first_launch_counts() && !cold && request_.mode == Request::Mode::time &&
                        first_launch_ms_.value_or(0) > long_ms;
     double time = reuse ? first_launch_ms_.value_or(0) : run(*once_);
+    // Launches in a row leave no moment to flush the cache or to restore an array.
     const unsigned repeats =
-        cold || workload_->has_used_up() ? 1 : launches_per_sample(time, launches_.size());
+        cold || workload_->works_in_place() ? 1 : launches_per_sample(time, launches_.size());
     if (repeats > 1) {
         batch_ = device.prepare(launches_, repeats);
         run(*batch_);
@@ -132,10 +138,10 @@ void Entrant::sample() {
     measurement_.samples_ms.push_back(static_cast<float>(time));
 }
 
-void Entrant::measure_error() {
+void LoadedConfiguration::measure_error() {
     const PhaseClock clock(measurement_.phases.verify_ms);
     ErrorNorm norm;
-    for (std::size_t k = 0; k < bench_.job().arguments.size(); ++k) {
+    for (std::size_t k = 0; k < context_.job().arguments.size(); ++k) {
         GuardedArray* array = workload_->array(k);
         if (array == nullptr || array->expected().empty()) continue;
         norm.add(array->argument().type, array->read(), array->expected());
@@ -143,27 +149,27 @@ void Entrant::measure_error() {
     }
 }
 
-void Entrant::measure_energy(const Nvml& sensors) {
+void LoadedConfiguration::measure_energy(const Nvml& sensors) {
     const PhaseClock clock(measurement_.phases.benchmark_ms);
     // Long bursts keep the gaps between them from lowering the mean power.
     constexpr double burst_ms = 20;
     const double most = std::max(1.0, 2000.0 / static_cast<double>(launches_.size()));
-    const bool alone = workload_->has_used_up() || bench_.job().measure.cold_cache;
+    const bool alone = workload_->works_in_place() || context_.job().measure.cold_cache;
     const auto repeats =
         static_cast<unsigned>(alone ? 1 : std::clamp(burst_ms / measurement_.time_ms, 1.0, most));
-    const auto burst = bench_.device_for(Role::kernel).prepare(launches_, repeats);
+    const auto burst = context_.device_for(Role::kernel).prepare(launches_, repeats);
     const auto watts = measure_power([&] { return sensors.energy_joules(); }, [&] { run(*burst); },
-                                     bench_.job().measure.energy_seconds);
+                                     context_.job().measure.energy_seconds);
     measurement_.power_w = watts.value_or(not_measured);
     measurement_.energy_j = measurement_.power_w * measurement_.time_ms / 1e3;
 }
 
-std::vector<SavedOutput> Entrant::outputs() const {
+std::vector<SavedOutput> LoadedConfiguration::outputs() const {
     std::vector<SavedOutput> saved;
     ArgumentBytes contents = workload_->read_outputs();
     for (std::size_t k = 0; k < contents.size(); ++k) {
         if (contents[k].empty()) continue;
-        const Argument& argument = bench_.job().arguments[k];
+        const Argument& argument = context_.job().arguments[k];
         Shape shape = workload_->array(k)->shape();
         if (argument.lanes > 1) shape.push_back(argument.lanes);
         saved.push_back({argument.name, {argument.type, shape, std::move(contents[k])}});

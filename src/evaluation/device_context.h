@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "evaluation/device_comparer.h"
@@ -7,10 +8,15 @@
 
 namespace tutti {
 
-/// The open device of a device process, and the tools that every configuration shares.
-class Workbench {
+struct OpenDevices {
+    std::unique_ptr<Device> tested;
+    std::unique_ptr<Device> host;  ///< Runs a reference or verifier that is host code.
+};
+
+/// The open devices of a device process, and the tools that every configuration shares.
+class DeviceContext {
 public:
-    Workbench(const Job& job, DeviceInfo info, std::unique_ptr<Device> device, Announce announce);
+    DeviceContext(const Job& job, DeviceInfo info, OpenDevices devices, Announce announce);
 
     const Job& job() const { return job_; }
     const DeviceInfo& info() const { return info_; }
@@ -21,9 +27,11 @@ public:
     DeviceComparer* comparer() { return comparer_.get(); }
 
     void load_support(const Binary& binary);
+    /// Pushes the kernel's data out of the device's caches, by copying a larger buffer.
     void flush_cache();
 
-    void turn_to(std::uint32_t contender) { contender_ = contender; }
+    /// The steps that follow belong to the request's configuration at this position.
+    void turn_to(std::uint32_t position) { position_ = position; }
     /// Tells the parent what comes next, with the job's time limit for it times `launches`.
     void begin(Step::Activity activity, unsigned launches = 1);
     Step::Activity activity() const { return activity_; }
@@ -32,7 +40,7 @@ private:
     const Job& job_;
     DeviceInfo info_;
     Announce announce_;
-    std::uint32_t contender_ = 0;
+    std::uint32_t position_ = 0;
     Step::Activity activity_ = Step::Activity::preparing;
     std::unique_ptr<Device> device_;
     std::unique_ptr<Device> host_;

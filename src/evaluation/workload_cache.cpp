@@ -1,4 +1,4 @@
-#include "evaluation/stash.h"
+#include "evaluation/workload_cache.h"
 
 #include <unistd.h>
 
@@ -21,7 +21,7 @@ bool read_exactly(int descriptor, std::span<char> bytes, off_t& position) {
 
 }  // namespace
 
-void Stash::put(const std::string& key, const WorkloadData& data) const {
+void WorkloadCache::put(const std::string& key, const WorkloadData& data) const {
     const std::string name = "the copy of the inputs";
     if (::ftruncate(descriptor_, 0) != 0 || ::lseek(descriptor_, 0, SEEK_SET) != 0)
         fail_with_errno("cannot clear " + name);
@@ -35,7 +35,7 @@ void Stash::put(const std::string& key, const WorkloadData& data) const {
     }
 }
 
-std::optional<WorkloadData> Stash::find(const std::string& key, std::size_t arguments) const {
+std::optional<WorkloadData> WorkloadCache::find(const std::string& key, std::size_t arguments) const {
     off_t position = 0;
     std::string stored_key(key.size(), '\0');
     if (!read_exactly(descriptor_, stored_key, position) || stored_key != key) return std::nullopt;

@@ -1,28 +1,28 @@
-#include "evaluation/workbench.h"
+#include "evaluation/device_context.h"
 
 #include <algorithm>
 
 namespace tutti {
 
-Workbench::Workbench(const Job& job, DeviceInfo info, std::unique_ptr<Device> device, Announce announce)
+DeviceContext::DeviceContext(const Job& job, DeviceInfo info, OpenDevices devices, Announce announce)
     : job_(job),
       info_(std::move(info)),
       announce_(std::move(announce)),
-      device_(std::move(device)),
-      host_(open_device(info_, Language::c)) {}
+      device_(std::move(devices.tested)),
+      host_(std::move(devices.host)) {}
 
-Device& Workbench::device_for(Role role) {
+Device& DeviceContext::device_for(Role role) {
     return role != Role::kernel && backend_of(language_of(role)) == Backend::host ? *host_ : *device_;
 }
 
-void Workbench::load_support(const Binary& binary) {
+void DeviceContext::load_support(const Binary& binary) {
     if (support_) return;
     support_ = device_->load(binary);
     device_->use_support(*support_);
     comparer_ = std::make_unique<DeviceComparer>(*device_, *support_);
 }
 
-void Workbench::flush_cache() {
+void DeviceContext::flush_cache() {
     if (!flush_buffers_[1]) {
         // OpenCL drivers often report a smaller cache than the last level.
         const std::size_t size =
@@ -33,14 +33,14 @@ void Workbench::flush_cache() {
     flush_buffers_[1]->copy_from(*flush_buffers_[0]);
 }
 
-void Workbench::begin(Step::Activity activity, unsigned launches) {
+void DeviceContext::begin(Step::Activity activity, unsigned launches) {
     const MeasureSettings& limits = job_.measure;
-    const bool runs_baseline = activity == Step::Activity::oracle && !job_.verify.reference;
+    const bool runs_baseline = activity == Step::Activity::computing_expected && !job_.verify.reference;
     double seconds = limits.reference_timeout;
     if (activity == Step::Activity::loading) seconds = limits.compile_timeout;
     if (activity == Step::Activity::running || runs_baseline) seconds = limits.run_timeout;
     activity_ = activity;
-    announce_({activity, contender_, seconds * launches});
+    announce_({activity, position_, seconds * launches});
 }
 
 }  // namespace tutti

@@ -14,10 +14,10 @@ struct WorkloadData {
 
 /// Keeps one workload's data in a file that outlives the device process, so that a restart after a fault need
 /// not run the reference again.
-class Stash {
+class WorkloadCache {
 public:
     /// Borrows the descriptor.
-    explicit Stash(int descriptor) : descriptor_(descriptor) {}
+    explicit WorkloadCache(int descriptor) : descriptor_(descriptor) {}
 
     void put(const std::string& key, const WorkloadData& data) const;
     std::optional<WorkloadData> find(const std::string& key, std::size_t arguments) const;

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "backends/nvml.h"
 #include "evaluation/workload_supply.h"
@@ -9,10 +10,10 @@
 namespace tutti {
 
 /// One configuration, loaded on the device and bound to its buffers. A failure of its own is a DeviceError.
-class Entrant {
+class LoadedConfiguration {
 public:
-    Entrant(Workbench& bench, WorkloadSupply& supply, const Request& request, const Contender& contender,
-            Measurement& measurement);
+    LoadedConfiguration(DeviceContext& context, WorkloadSupply& supply, const Request& request,
+                        const CompiledConfiguration& compiled, Measurement& measurement);
 
     /// Launches once on fresh buffers and checks all of them.
     void verify();
@@ -24,12 +25,14 @@ public:
     std::vector<SavedOutput> outputs() const;
 
 private:
+    /// Gets the buffers, and plans the launches on them.
     void bind();
     void launch_and_check();
     void ask_verifier();
+    /// The milliseconds of one launch.
     double run(Sequence& sequence);
 
-    Workbench& bench_;
+    DeviceContext& context_;
     WorkloadSupply& supply_;
     const Request& request_;
     Measurement& measurement_;
@@ -38,7 +41,7 @@ private:
     std::unique_ptr<Module> module_;
     std::vector<Launch> launches_;
     std::unique_ptr<Sequence> once_;
-    std::unique_ptr<Sequence> batch_;
+    std::unique_ptr<Sequence> batch_;  ///< Several launches in a row, if one is too short to time.
     std::optional<double> first_launch_ms_;
     bool calibrated_ = false;
 };
