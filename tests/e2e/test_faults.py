@@ -92,3 +92,15 @@ def test_arguments_are_checked_against_the_signature(tutti, backend, signature, 
     rest = "[parameters]\nmode = [0]\n" + ONES + argument("n", "int32", value=1)
     result = tutti.run("run", write_job(tutti, backend, signature, "y[i] = 1;", rest), code=1)
     assert result.stdout.startswith("launch_error") and cause in result.stdout
+
+
+def test_a_fresh_process_has_the_data_files(tutti):
+    (tutti.folder / "x.bin").write_bytes(bytes(range(256)))
+    # Each size has inputs of its own, so the process after the crash must read the file again.
+    rest = '[parameters]\nmode = "range(4)"\n' + argument(
+        "y", "uint8", size="256 + mode", access="write", expect="i % 256"
+    )
+    rest += argument("x", "uint8", size=256, file="x.bin")
+    body = "if (mode == 1) abort(); y[i] = x[i]; if (i < mode) y[256 + i] = x[i];"
+    job = write_job(tutti, "host", "unsigned char* y, const unsigned char* x", body, rest, header=C_HEADERS)
+    assert statuses(by_mode(tutti, job)) == ["ok", "crash", "ok", "ok"]

@@ -13,7 +13,7 @@ ON_DEVICE = [("opencl", "[verify]\non_device = true\n"), pytest.param("cuda", ""
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("against", ["baseline", "function", "kernel"])
-def test_oracles(tutti, backend, against):
+def test_each_source_of_expected_outputs(tutti, backend, against):
     verify = ""
     if against != "baseline":
         source = {"host": "kernel.c", "opencl": "kernel.cl", "cuda": "kernel.cu"}
