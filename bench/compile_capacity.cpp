@@ -12,7 +12,8 @@
 #include <mutex>
 
 #include "backends/compiler.h"
-#include "backends/opencl/opencl_device.h"
+#include "backends/device.h"
+#include "backends/traits.h"
 #include "core/process.h"
 #include "job/problem.h"
 #include "program/prepare.h"
@@ -63,9 +64,9 @@ DeviceInfo target_of(const Job& job, Flags& flags) {
     const std::optional<Backend> backend = parse_backend(
         flags.text("--backend", std::string(name_of(backend_of(job.kernel.sources[0].language)))));
     if (!backend) throw InputError(usage);
-    if (backend == Backend::opencl) return list_opencl_devices().at(0);
-    const std::optional<CompilerIdentity> compiler =
-        identify_compiler(source_of(job, Role::kernel, *backend).language);
+    const Language language = source_of(job, Role::kernel, *backend).language;
+    if (traits_of(language).compiles_through_driver) return list_devices(*backend).at(0);
+    const std::optional<CompilerIdentity> compiler = identify_compiler(language);
     if (!compiler) throw InputError("this machine lacks the compiler");
     DeviceInfo target{.model = generic_device(*backend), .toolchain = compiler->toolchain};
     target.model.architecture = flags.text("--arch", "sm_90");

@@ -90,6 +90,13 @@ public:
     virtual std::optional<double> run() = 0;
 };
 
+/// What the user's verifier returned.
+struct VerifierVerdict {
+    double code = 0;
+
+    bool accepts() const { return code == 0; }
+};
+
 /// Lives in a device process. Every call may throw DeviceError.
 class Device {
 public:
@@ -97,6 +104,10 @@ public:
     virtual std::unique_ptr<Buffer> allocate(const BufferLayout& layout) = 0;
     virtual std::unique_ptr<Module> load(const Binary& binary) = 0;
     virtual std::unique_ptr<Sequence> prepare(const std::vector<Launch>& launches, unsigned repeats) = 0;
+    /// Calls it once. A verifier is host code, so only a device for that is ever asked.
+    virtual VerifierVerdict call_verifier(const Launch& /*call*/) {
+        throw std::logic_error("this device runs no host code");
+    }
     /// Hands over the module of support_program(), before any call of `prepare`.
     virtual void use_support(Module& /*module*/) {}
     /// Whether a program's first launch is free of one-time costs, and so a fair sample.

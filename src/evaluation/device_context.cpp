@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/traits.h"
+
 namespace tutti {
 
 DeviceContext::DeviceContext(const Job& job, DeviceInfo info, OpenDevices devices, Announce announce)
@@ -12,7 +14,7 @@ DeviceContext::DeviceContext(const Job& job, DeviceInfo info, OpenDevices device
       host_(std::move(devices.host)) {}
 
 Device& DeviceContext::device_for(Role role) {
-    return role != Role::kernel && backend_of(language_of(role)) == Backend::host ? *host_ : *device_;
+    return role != Role::kernel && backend_of(language_of(role)) == cpu_backend() ? *host_ : *device_;
 }
 
 void DeviceContext::load_support(const Binary& binary) {

@@ -90,11 +90,11 @@ void LoadedConfiguration::ask_verifier() {
     seen.restore_all();
     context_.begin(Step::Activity::verifier);
     const auto module = host.load(*request_.verifier);  // NOLINT(bugprone-unchecked-optional-access)
-    std::vector<Launch> call =
+    const std::vector<Launch> call =
         seen.bind(code_of(job, Role::verifier), context_.language_of(Role::verifier), scope_, *module);
-    call.front().returns_time = true;
-    const double answer = host.prepare(call, 1)->run().value_or(0);
-    if (answer != 0) throw DeviceError(Status::wrong_result, fmt::format("the verifier returned {}", answer));
+    const VerifierVerdict verdict = host.call_verifier(call.front());
+    if (!verdict.accepts())
+        throw DeviceError(Status::wrong_result, fmt::format("the verifier returned {}", verdict.code));
 }
 
 double LoadedConfiguration::run(Sequence& sequence) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "backends/traits.h"
 #include "core/hash.h"
 
 namespace tutti {

@@ -8,6 +8,7 @@
 #include <set>
 #include <thread>
 
+#include "backends/traits.h"
 #include "core/process.h"
 #include "worker/compile_messages.h"
 #include "worker/compile_scratch.h"
@@ -45,13 +46,17 @@ private:
     bool is_closed_ = false;
 };
 
+ChildSetup compile_process_setup(const CompileScratch& scratch) {
+    ChildSetup setup{.command = {own_executable(), "internal-compile"}, .environment = compile_environment()};
+    setup.environment.emplace_back("TMPDIR", scratch.path());
+    setup.environment.push_back(huge_page_heap());
+    return setup;
+}
+
 class CompileProcess {
 public:
     explicit CompileProcess(OpenChannels& channels)
-        : channels_(channels),
-          child_(
-              {.command = {own_executable(), "internal-compile"},
-               .environment = {{"TMPDIR", scratch_.path()}, {"CUDA_CACHE_DISABLE", "1"}, huge_page_heap()}}) {
+        : channels_(channels), child_(compile_process_setup(scratch_)) {
         channels_.add(child_.channel());
     }
     ~CompileProcess() { channels_.remove(child_.channel()); }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/traits.h"
 #include "worker/huge_pages.h"
 
 namespace tutti {
@@ -35,13 +36,7 @@ void DeviceProcess::restart() {
     child_.reset();
     const FileDescriptor files = offer_device_files(sealed_job_, workload_cache_);
     ChildSetup setup{.command = {own_executable(), "internal-device"}, .extra_descriptor = files.get()};
-    if (device_.model.backend == Backend::cuda) {
-        // Host code then finds this card as device 0. A MIG slice has another kind of name, and is the only
-        // one seen.
-        const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-        if (visible == nullptr || !std::string_view(visible).starts_with("MIG-"))
-            setup.environment.emplace_back("CUDA_VISIBLE_DEVICES", device_.uuid);
-    }
+    setup.environment = device_environment(device_);
     // Not on a CPU, where it would change the speed of the code under test.
     if (device_.is_gpu) setup.environment.push_back(huge_page_heap());
     child_ = std::make_unique<Child>(setup);

@@ -80,7 +80,7 @@ int serve_device() {
         job = read_sealed_job(files.job.get());
         const Language language = source_of(job, Role::kernel, device.model.backend).language;
         evaluator = std::make_unique<Evaluator>(
-            job, device, OpenDevices{open_device(device, language), open_device(device, Language::c)},
+            job, device, OpenDevices{open_device(device, language), open_cpu(device)},
             WorkloadCache(files.workload_cache.get()), [&](const Step& step) { steps.announce(step); });
         while (true) {
             Channel::Reply message = parent.receive();

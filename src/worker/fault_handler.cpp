@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backends/traits.h"
+
 namespace tutti {
 namespace {
 

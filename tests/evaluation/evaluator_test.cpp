@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <tuple>
 
 #include "support/fake_device.h"
 
@@ -116,6 +117,16 @@ TEST_F(Evaluating, ABadBaselineIsNotChargedToTheConfiguration) {
         EXPECT_THROW(measure({}), DeviceError);
         EXPECT_EQ(last_step.activity, Step::Activity::computing_expected);
     }
+}
+
+TEST_F(Evaluating, AVerifierJudgesWhatTheKernelWrote) {
+    open({.y = "access = 'write'",
+          .tables = "[verify]\nverifier = { file = 'check.c', function = 'verifier' }\n"});
+    request.verifier = hardware.add("verifier").binary;
+    EXPECT_EQ(measure({}).status, Status::ok);
+    const Measurement wrong = measure({FakeFault::no_output});
+    EXPECT_EQ(wrong.status, Status::wrong_result);
+    EXPECT_EQ(wrong.message, "the verifier returned 64");
 }
 
 TEST_F(Evaluating, AClearLoserGetsOneSample) {

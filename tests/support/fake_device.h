@@ -6,11 +6,14 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <optional>
 #include <random>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "backends/traits.h"
 #include "evaluation/evaluator.h"
 #include "program/prepare.h"
 #include "support/scratch.h"
@@ -82,6 +85,15 @@ public:
     std::unique_ptr<Sequence> prepare(const std::vector<Launch>& launches, unsigned repeats) override {
         require_health();
         return std::make_unique<FakeSequence>(*this, launches.at(0), repeats);
+    }
+
+    /// Its verifier returns the number of wrong elements.
+    VerifierVerdict call_verifier(const Launch& call) override {
+        const std::span<std::int32_t> y = array_of(call, 0);
+        const std::span<std::int32_t> x = array_of(call, 1);
+        VerifierVerdict verdict;
+        for (std::size_t i = 0; i < y.size(); ++i) verdict.code += y[i] == 2 * x[i] ? 0 : 1;
+        return verdict;
     }
 
 private:
@@ -175,7 +187,7 @@ private:
 };
 
 inline DeviceInfo fake_device_info() {
-    return {.model = generic_device(Backend::host), .uuid = "fake", .is_gpu = true, .toolchain = "fake"};
+    return {.model = generic_device(cpu_backend()), .uuid = "fake", .is_gpu = true, .toolchain = "fake"};
 }
 
 inline std::unique_ptr<Evaluator> fake_evaluator(const Job& job, FakeHardware& hardware, WorkloadCache cache,

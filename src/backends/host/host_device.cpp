@@ -68,13 +68,19 @@ public:
     }
 
     std::optional<double> run() override {
-        double returned = 0;
         const double start = steady_seconds();
+        const double returned = call_all();
+        return (returns_time_ ? returned : (steady_seconds() - start) * 1e3) / repeats_;
+    }
+
+    /// The sum of what the functions returned.
+    double call_all() {
+        double returned = 0;
         for (unsigned repeat = 0; repeat < repeats_; ++repeat) {
             for (Call& call : calls_) returned += call.entry(call.addresses.data());
         }
         accelerator_.finish();
-        return (returns_time_ ? returned : (steady_seconds() - start) * 1e3) / repeats_;
+        return returned;
     }
 
 private:
@@ -130,6 +136,10 @@ public:
 
     std::unique_ptr<Sequence> prepare(const std::vector<Launch>& launches, unsigned repeats) override {
         return std::make_unique<HostSequence>(launches, repeats, *accelerator_);
+    }
+
+    VerifierVerdict call_verifier(const Launch& call) override {
+        return {HostSequence({call}, 1, *accelerator_).call_all()};
     }
 
 private:
