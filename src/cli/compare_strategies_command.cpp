@@ -49,7 +49,7 @@ std::vector<ContestTable> contest_tables(const std::vector<std::string>& paths) 
 }
 
 /// NAME or NAME:OPTION=VALUE,...
-SearchSettings contest_entrant(const std::string& text, const ContestOptions& given) {
+SearchSettings contest_search(const std::string& text, const ContestOptions& given) {
     std::istringstream stream(text);
     SearchSettings search{""};
     std::getline(stream, search.strategy, ':');
@@ -116,9 +116,9 @@ Contest::Prior contest_prior(const ContestOptions& given, const std::vector<Cont
 
 Contest contest_of(const ContestOptions& given, const std::vector<ContestTable>& tables) {
     Contest contest;
-    for (const std::string& text : given.strategies) contest.entrants.push_back(contest_entrant(text, given));
+    for (const std::string& text : given.strategies) contest.searches.push_back(contest_search(text, given));
     if (!given.command.empty() &&
-        std::ranges::count(contest.entrants, "external", &SearchSettings::strategy) == 0) {
+        std::ranges::count(contest.searches, "external", &SearchSettings::strategy) == 0) {
         throw InputError("--strategy-command needs --strategy external");
     }
     contest.first_seed = given.seed.value_or(contest.first_seed);
@@ -145,10 +145,11 @@ Row contest_heading(const Contest& contest, bool csv) {
     return row;
 }
 
-Row contest_row(const std::string& strategy, const std::string& table, const Showing& showing, bool csv) {
+Row contest_row(const std::string& strategy, const std::string& table, const ContestResult& result,
+                bool csv) {
     Row row{strategy, table};
-    for (const double score : showing.scores) row.push_back(fmt::format("{:.{}f}", score, csv ? 6 : 3));
-    row.insert(row.end(), {number_text(showing.seconds), fmt::format("{:.3f}", showing.ms_per_proposal)});
+    for (const double score : result.scores) row.push_back(fmt::format("{:.{}f}", score, csv ? 6 : 3));
+    row.insert(row.end(), {number_text(result.seconds), fmt::format("{:.3f}", result.ms_per_proposal)});
     return row;
 }
 
@@ -160,15 +161,15 @@ int run_compare_strategies(ContestOptions given) {
     }
     const std::vector<ContestTable> tables = contest_tables(given.tables);
     const Contest contest = contest_of(given, tables);
-    const Showings showings = run_contest(contest, tables);
+    const ContestResults grid = run_contest(contest, tables);
 
     std::vector<Row> rows{contest_heading(contest, given.csv)};
-    for (std::size_t e = 0; e < showings.size(); ++e) {
-        Showing mean;
+    for (std::size_t e = 0; e < grid.size(); ++e) {
+        ContestResult mean;
         for (std::size_t s = 0; s < tables.size(); ++s) {
-            mean.add(showings[e][s], 1 / static_cast<double>(tables.size()));
+            mean.add(grid[e][s], 1 / static_cast<double>(tables.size()));
             if (given.each)
-                rows.push_back(contest_row(given.strategies[e], tables[s].name, showings[e][s], given.csv));
+                rows.push_back(contest_row(given.strategies[e], tables[s].name, grid[e][s], given.csv));
         }
         rows.push_back(contest_row(given.strategies[e], "mean", mean, given.csv));
     }

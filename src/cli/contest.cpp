@@ -1,8 +1,11 @@
 #include "cli/contest.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <cstdio>
 #include <ctime>
 #include <future>
 
@@ -39,16 +42,17 @@ double median_trial_seconds(const std::vector<Trial>& trials) {
     return spent_ms[spent_ms.size() / 2] / 1e3;
 }
 
-Showing judge_entrant(const Contest& contest, const ContestTable& table, const std::vector<Trial>& trials) {
-    Showing showing;
+ContestResult score_contest_run(const Contest& contest, const ContestTable& table,
+                                const std::vector<Trial>& trials) {
+    ContestResult result;
     for (const std::uint64_t count : contest.at_evaluations) {
-        showing.scores.push_back(table.optimum_ms / best_contest_ms(trials, count, HUGE_VAL));
+        result.scores.push_back(table.optimum_ms / best_contest_ms(trials, count, HUGE_VAL));
     }
     for (const double seconds : contest.at_seconds) {
-        showing.scores.push_back(table.optimum_ms / best_contest_ms(trials, trials.size(), seconds));
+        result.scores.push_back(table.optimum_ms / best_contest_ms(trials, trials.size(), seconds));
     }
-    showing.seconds = trials.empty() ? 0 : trials.back().finished_s;
-    return showing;
+    result.seconds = trials.empty() ? 0 : trials.back().finished_s;
+    return result;
 }
 
 std::shared_ptr<const Results> contest_prior_from(const Contest& contest, const ContestTable& table,
@@ -62,8 +66,8 @@ std::shared_ptr<const Results> contest_prior_from(const Contest& contest, const 
     return prior;
 }
 
-Showings run_contest_seed(const Contest& contest, const std::vector<ContestTable>& tables,
-                          std::uint64_t seed) {
+ContestResults run_contest_seed(const Contest& contest, const std::vector<ContestTable>& tables,
+                                std::uint64_t seed) {
     Random random(seed);
     std::vector<std::vector<std::shared_ptr<const Results>>> priors(tables.size());
     for (std::size_t from = 0; from < tables.size() && contest.prior != Contest::Prior::none; ++from) {
@@ -72,21 +76,25 @@ Showings run_contest_seed(const Contest& contest, const std::vector<ContestTable
             if (to != from && tables[to].kernel == tables[from].kernel) priors[to].push_back(prior);
         }
     }
-    Showings showings;
-    for (SearchSettings search : contest.entrants) {
+    ContestResults grid;
+    for (SearchSettings search : contest.searches) {
+        // What a user's own strategy logs is shown. Other warnings would come again for every seed and table.
+        const WarningScope warnings([&](std::string_view message) {
+            if (search.strategy == "external") fmt::print(stderr, "{}\n", message);
+        });
         search.seed = seed;
         search.max_evaluations = contest.at_evaluations.back();
-        std::vector<Showing>& row = showings.emplace_back();
+        std::vector<ContestResult>& row = grid.emplace_back();
         for (std::size_t t = 0; t < tables.size(); ++t) {
             const double started_ms = thread_cpu_ms();
             const Results results = tables[t].replay.simulate(search, priors[t], contest.in_flight);
             const std::vector<Trial>& trials = results.campaigns.at(0).trials;
-            row.push_back(judge_entrant(contest, tables[t], trials));
+            row.push_back(score_contest_run(contest, tables[t], trials));
             row.back().ms_per_proposal =
                 (thread_cpu_ms() - started_ms) / std::max(static_cast<double>(trials.size()), 1.0);
         }
     }
-    return showings;
+    return grid;
 }
 
 }  // namespace
@@ -101,15 +109,15 @@ ContestTable::ContestTable(std::string table_name, const std::string& path, cons
     if (!std::isfinite(optimum_ms)) fail_at({path}, "table " + name + " has no valid time to score against");
 }
 
-void Showing::add(const Showing& other, double weight) {
+void ContestResult::add(const ContestResult& other, double weight) {
     scores.resize(other.scores.size());
     for (std::size_t i = 0; i < scores.size(); ++i) scores[i] += weight * other.scores[i];
     seconds += weight * other.seconds;
     ms_per_proposal += weight * other.ms_per_proposal;
 }
 
-Showings run_contest(const Contest& contest, const std::vector<ContestTable>& tables) {
-    std::vector<Showings> by_seed(contest.seeds);
+ContestResults run_contest(const Contest& contest, const std::vector<ContestTable>& tables) {
+    std::vector<ContestResults> by_seed(contest.seeds);
     std::atomic<std::uint64_t> next = 0;
     const auto work = [&] {
         for (std::uint64_t i = next++; i < contest.seeds; i = next++) {
@@ -120,11 +128,11 @@ Showings run_contest(const Contest& contest, const std::vector<ContestTable>& ta
     for (std::future<void>& thread : threads) thread = std::async(std::launch::async, work);
     for (std::future<void>& thread : threads) thread.get();
 
-    Showings means(contest.entrants.size(), std::vector<Showing>(tables.size()));
-    for (const Showings& showings : by_seed) {
+    ContestResults means(contest.searches.size(), std::vector<ContestResult>(tables.size()));
+    for (const ContestResults& grid : by_seed) {
         for (std::size_t e = 0; e < means.size(); ++e) {
             for (std::size_t t = 0; t < tables.size(); ++t)
-                means[e][t].add(showings[e][t], 1 / static_cast<double>(contest.seeds));
+                means[e][t].add(grid[e][t], 1 / static_cast<double>(contest.seeds));
         }
     }
     return means;

@@ -25,7 +25,7 @@ struct ContestTable {
 struct Contest {
     enum class Prior { none, tuned, shuffled };
 
-    std::vector<SearchSettings> entrants;  ///< Their seed and budget are filled in for each run.
+    std::vector<SearchSettings> searches;  ///< Their seed and budget are filled in for each run.
     std::uint64_t first_seed = 1;
     std::uint64_t seeds = 20;
     std::vector<std::uint64_t> at_evaluations;  ///< Ascending. The last is the budget.
@@ -37,19 +37,19 @@ struct Contest {
 };
 
 /// Means over the seeds.
-struct Showing {
+struct ContestResult {
     /// The optimum's time over the best time found, or 0: at each of `at_evaluations`, then of `at_seconds`.
     std::vector<double> scores;
     double seconds = 0;          ///< Simulated, to spend the budget.
     double ms_per_proposal = 0;  ///< Of CPU time, the coordinator's included.
 
-    void add(const Showing& other, double weight);
+    void add(const ContestResult& other, double weight);
 };
 
-/// A row for each entrant, with a column for each table.
-using Showings = std::vector<std::vector<Showing>>;
+/// A row for each of Contest::searches, with a column for each table.
+using ContestResults = std::vector<std::vector<ContestResult>>;
 
 /// Scores do not depend on the number of threads.
-Showings run_contest(const Contest& contest, const std::vector<ContestTable>& tables);
+ContestResults run_contest(const Contest& contest, const std::vector<ContestTable>& tables);
 
 }  // namespace tutti

@@ -1,8 +1,14 @@
 #pragma once
 
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
 #include "coordinator/final/finals.h"
-#include "coordinator/progress.h"
+#include "coordinator/scheduling/scheduler.h"
 #include "coordinator/scheduling/start_gate.h"
+#include "coordinator/tally.h"
 
 namespace tutti {
 
@@ -12,12 +18,18 @@ struct RunEnding {
 };
 
 /// Turns events into messages and records. It never waits, and it reads no clock.
+///
+/// Each device model and problem make one CampaignRun. The Scheduler leases its trials to devices, whose
+/// ranks ask the CompileBroker for the programs. When a campaign's search ends, Finals times its leaders
+/// together.
 class Coordinator {
 public:
-    /// Throws InputError if the job does not suit the devices or the stored results. Times are on the tuning
-    /// clock.
+    /// Throws InputError if the job does not suit the devices or the stored results. It sends and stores
+    /// nothing. Times are on the tuning clock.
     Coordinator(const Plan& plan, Transport& transport, Store& store, const std::vector<Hello>& hellos,
                 const Binding& binding, double now);
+    Coordinator(const Coordinator&) = delete;
+    Coordinator& operator=(const Coordinator&) = delete;
 
     /// Call it once the run is stored and the ranks have their devices.
     void start();
@@ -34,37 +46,55 @@ public:
 private:
     void on(Rank from, TaskDone& done);
     void on(Rank from, const Starting& starting) { gate_.on_starting(from, starting.id); }
-    void on(Rank from, NeedProgram& need) { run_.broker.request(from, std::move(need), run_.now); }
+    void on(Rank from, NeedProgram& need) { broker_.request(from, std::move(need), now_); }
     void on(Rank from, const Built& built);
     void on(Rank from, const DeviceLost& lost);
     void on(Rank from, const Fatal& fatal);
-    void on(Rank /*from*/, const Warning& warning) { run_.plan.warn(warning.message); }
+    void on(Rank /*from*/, const Warning& warning) { warn(warning.message); }
     void on(Rank /*from*/, const Hello& /*late*/) {}
     void on(Rank /*from*/, const Heartbeat& /*heartbeat*/) {}
 
-    void record_trial(CampaignRun& campaign, Index index, SeatId seat, Measurement measurement);
-    void check_fixed_baseline(CampaignRun& campaign);
-    void take_back_tasks(SeatId seat);
-    void expire_silent_ranks();
-    bool is_search_over(const CampaignRun& campaign);
-    void end_searches();
-    void abandon(CampaignRun& campaign, std::string reason);
-    void conclude();
-    CompileBroker::Order compile_order(const CampaignRun& campaign) const;
+    // What follows from one trial's result.
+    void record_trial(CampaignRun& campaign, Index index, DeviceIndex device, const Measurement& measurement);
+    void begin_spot_checks(CampaignRun& campaign);
+    void review_baseline(CampaignRun& campaign, Index finished);
+    void report_failed_baseline(CampaignRun& campaign);
+    void stop_early(CampaignRun& campaign, Index last, const Measurement& measurement);
+    void record_job_killers();
 
-    RunState run_;
+    // The steps of `advance`.
+    void expire_silent_ranks();
+    void end_searches();
+    void supply_devices();
+    void dispatch_compiles();
+    void abandon_campaigns_without_devices();
+    void conclude();
+    double next_wake() const;
+
+    void take_back_tasks(DeviceIndex device);
+    void abandon(CampaignRun& campaign, std::string reason);
+    CompileBroker::Order compile_order(const CampaignRun& campaign) const;
+    double next_sweep() const;
+
+    const Plan& plan_;
+    Fleet fleet_;
+    std::set<std::string> warned_metrics_;
+    CampaignRuns campaigns_;
+    CompileBroker broker_;
+    Announcer announcer_;
+    Leases leases_;
+    LeaseDepth lease_depth_;
+    CampaignChooser chooser_;
     Scheduler scheduler_;
     Finals finals_;
     StartGate gate_;
-    double started_;
-    double last_sweep_ = -never;
+    Tally tally_;
+
+    double now_;
     double last_result_;
-    bool has_news_ = true;
-    std::map<std::uint32_t, std::optional<Index>> awaited_baselines_;
-    std::vector<std::string> failures_;
-    std::uint64_t finished_ = 0;
-    std::uint64_t failed_ = 0;
-    const CampaignRun* latest_ = nullptr;
+    double last_sweep_ = -never;
+    bool wants_sweep_ = true;            ///< Something has happened since the last one.
+    std::vector<std::string> failures_;  ///< Why campaigns were abandoned.
     std::optional<RunEnding> outcome_;
 };
 

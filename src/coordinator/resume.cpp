@@ -52,7 +52,7 @@ void warn_of_changed_metrics(const Results& stored, const Plan& plan) {
     for (const auto& [name, formula] : plan.job.metrics) {
         const auto known = before.find("metric " + name);
         if (known == before.end() || known->second == formula.text) continue;
-        plan.warn(fmt::format("metric {} has a new formula, but stored rows keep their values", name));
+        warn(fmt::format("metric {} has a new formula, but stored rows keep their values", name));
     }
 }
 
@@ -106,7 +106,8 @@ double tuning_clock(const Results& results) {
     double clock = 0;
     for (const RunRecord& run : results.runs) clock = std::max({clock, run.started_s, run.ended_s});
     for (const Campaign& campaign : results.campaigns) {
-        if (!campaign.trials.empty()) clock = std::max(clock, campaign.trials.back().finished_s);
+        // A replaced row keeps its place, so the last row need not be the latest.
+        for (const Trial& trial : campaign.trials) clock = std::max(clock, trial.finished_s);
         if (!campaign.drift.empty()) clock = std::max(clock, campaign.drift.back().at_s);
     }
     return clock;

@@ -1,6 +1,7 @@
 #include "replay/model_worker.h"
 
 #include "coordinator/campaign/campaign_run.h"
+#include "program/baseline.h"
 
 namespace tutti {
 
@@ -71,7 +72,7 @@ void ModelWorker::on(Delivery& delivery) {
 
 bool ModelWorker::may_run(TaskId id) const {
     const Task& task = pending_.at(id).task;
-    if (job_.verify.against != Verification::Against::baseline) return true;
+    if (!verifies_against_baseline(job_, campaigns_.at(task.campaign).model.backend)) return true;
     const auto baseline = baselines_.find(task.campaign);
     return baseline != baselines_.end() &&
            (baseline->second.confirmed || baseline->second.point == task.points.front());

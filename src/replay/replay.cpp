@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "coordinator/campaign/campaign_run.h"
 #include "core/hash.h"
 #include "core/serialize.h"
 #include "replay/simulation.h"
@@ -27,6 +28,7 @@ Trial replayed_row(const Trial& trial, const CampaignRecord& campaign, const Sto
                          &measurement.phases.verify_ms, &measurement.phases.benchmark_ms}) {
         if (!std::isfinite(*phase) || *phase < 0) *phase = 0;
     }
+    // Other tuners record no phases, and a trial that took no time would stop the clock.
     if (device_seconds(measurement) == 0 && measurement.time_ms > 0 && std::isfinite(measurement.time_ms)) {
         measurement.phases.benchmark_ms =
             static_cast<float>(measurement.time_ms * std::max<double>(measurement.samples_ms.size(), 1));
@@ -39,10 +41,33 @@ bool has_same_names(const std::vector<Parameter>& a, const std::vector<Parameter
     return std::ranges::is_permutation(a, b, {}, &Parameter::name, &Parameter::name);
 }
 
+/// The part of a row that format version 1 had, in its order. Stored replays are resumed only if the hash of
+/// these is the same, so it must not follow later changes to Trial.
+struct HashedRow {
+    const Trial* row;
+
+    template <class Archive>
+    void save(Archive& archive) const {
+        const Measurement& measured = row->measurement;
+        archive(row->campaign, row->device, row->point, row->finished_s, row->drift, measured.status,
+                measured.message, measured.time_ms, measured.spread_ms, measured.samples_ms,
+                measured.cut_short, measured.program, measured.phases, measured.resources, measured.telemetry,
+                measured.energy_j, measured.power_w, measured.error, row->metrics);
+        if (!measured.extras.empty() || measured.estimate) archive(measured.extras, measured.estimate);
+    }
+};
+
+std::string bytes_to_hash(const std::vector<Trial>& rows) {
+    std::vector<HashedRow> hashed;
+    hashed.reserve(rows.size());
+    for (const Trial& row : rows) hashed.push_back({&row});
+    return to_bytes(hashed);
+}
+
 }  // namespace
 
 /// One campaign of the table.
-struct ReplaySheet {
+struct RecordedCampaign {
     CampaignRecord info;
     std::vector<Trial> rows;
     std::optional<Space> space;
@@ -56,9 +81,8 @@ struct ReplaySheet {
         row_of.resize(built.size());
         for (std::size_t k = 0; k < rows.size(); ++k) row_of[built.find(rows[k].point).value_or(0)] = k;
     }
-    const Space& configurations() const {
-        return space.value();
-    }  // NOLINT(bugprone-unchecked-optional-access)
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+    const Space& configurations() const { return space.value(); }
     const Trial& row(const Point& point) const {
         return rows[row_of.at(configurations().find(point).value_or(-1))];
     }
@@ -75,22 +99,24 @@ struct Replay::Table {
     std::string hash;
     std::vector<Parameter> parameters;
     std::vector<DeviceModel> models;
-    std::vector<ReplaySheet> sheets;
+    std::vector<RecordedCampaign> campaigns;
 
-    const ReplaySheet& sheet(const OpenCampaign& campaign) const {
-        return *std::ranges::find_if(sheets, [&](const ReplaySheet& known) {
+    const RecordedCampaign& find(const OpenCampaign& campaign) const {
+        return *std::ranges::find_if(campaigns, [&](const RecordedCampaign& known) {
             return same_model(known.info.model, campaign.model) &&
                    same_values(known.info.constants, campaign.constants);
         });
     }
 
     void add(const Campaign& campaign, const Results& source) {
-        if (!sheets.empty() && !has_same_names(parameters, campaign.info.parameters)) {
+        if (!campaigns.empty() && !has_same_names(parameters, campaign.info.parameters)) {
             fail_at({name}, "its campaigns have different parameters, so they cannot be replayed together");
         }
         const StoredPoints points(campaign.info.parameters, parameters);
         parameters = points.stored_parameters();
-        ReplaySheet& added = sheets.emplace_back(ReplaySheet{campaign.info});
+        RecordedCampaign& added = campaigns.emplace_back(RecordedCampaign{campaign.info});
+        // Every model gets the same backend below, so two that differ in nothing else need names of their
+        // own.
         DeviceModel& model = added.info.model;
         const auto is_namesake = [&](const Campaign& other) {
             return other.info.model.name == model.name && other.info.model.backend != model.backend;
@@ -101,13 +127,13 @@ struct Replay::Table {
         model.backend = Backend::replay;
         if (std::ranges::count(models, model.name, &DeviceModel::name) == 0) models.push_back(model);
         for (const Trial& trial : campaign.trials) {
-            added.rows.push_back(replayed_row(trial, campaign.info, points, sheets.front().info.metrics));
+            added.rows.push_back(replayed_row(trial, campaign.info, points, campaigns.front().info.metrics));
         }
     }
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(parameters, models, sheets);
+        archive(parameters, models, campaigns);
     }
 };
 
@@ -116,12 +142,12 @@ Replay::Replay(const Results& table, const std::string& name) {
     for (const Campaign& campaign : table.campaigns) {
         if (!campaign.trials.empty()) built->add(campaign, table);
     }
-    if (built->sheets.empty()) fail_at({name}, "there are no results to replay");
+    if (built->campaigns.empty()) fail_at({name}, "there are no results to replay");
     Hasher hasher;
     hasher.add(to_bytes(built->parameters));
-    for (ReplaySheet& sheet : built->sheets) {
-        sheet.build_index(built->parameters);
-        hasher.add(sheet.info.model.name).add(to_bytes(sheet.rows));
+    for (RecordedCampaign& recorded : built->campaigns) {
+        recorded.build_index(built->parameters);
+        hasher.add(recorded.info.model.name).add(bytes_to_hash(recorded.rows));
     }
     built->hash = hasher.digest();
     table_ = std::move(built);
@@ -137,7 +163,7 @@ Plan Replay::plan() const {
                    .fingerprint = {{"replayed table", table_->hash}},
                    .verification = "as recorded"};
     Job& job = plan.job;
-    const CampaignRecord& first = table_->sheets.front().info;
+    const CampaignRecord& first = table_->campaigns.front().info;
     job.path = table_->name;
     job.parameters = table_->parameters;
     job.listed_constants = first.listed_constants;
@@ -146,11 +172,11 @@ Plan Replay::plan() const {
     for (const std::string& metric : first.metrics) job.metrics.emplace_back(metric, Expression{});
     plan.problems = [table = table_](const Job&, const DeviceModel& model) {
         std::vector<Problem> problems;
-        for (const ReplaySheet& sheet : table->sheets) {
-            if (!same_model(sheet.info.model, model)) continue;
+        for (const RecordedCampaign& recorded : table->campaigns) {
+            if (!same_model(recorded.info.model, model)) continue;
             problems.push_back(
-                {sheet.info.constants, sheet.configurations(), sheet.info.problem_size,
-                 [table, &sheet](Index index) { return sheet.rows[sheet.row_of[index]].metrics; }});
+                {recorded.info.constants, recorded.configurations(), recorded.info.problem_size,
+                 [table, &recorded](Index index) { return recorded.rows[recorded.row_of[index]].metrics; }});
         }
         return problems;
     };
@@ -170,14 +196,14 @@ MachineFor Replay::machines(Rank ranks) const {
                                              .toolchain = "replay"});
         }
         machine.key = [table](const OpenCampaign& campaign, const Point& point) {
-            const ReplaySheet& sheet = table->sheet(campaign);
-            return fmt::format("{}:{}", campaign.campaign, &sheet.row(point) - sheet.rows.data());
+            const RecordedCampaign& recorded = table->find(campaign);
+            return fmt::format("{}:{}", campaign.campaign, &recorded.row(point) - recorded.rows.data());
         };
         machine.compile_seconds = [table](const OpenCampaign& campaign, const Point& point) {
-            return table->sheet(campaign).row(point).measurement.phases.compile_ms / 1000.0;
+            return table->find(campaign).row(point).measurement.phases.compile_ms / 1000.0;
         };
         machine.measure = [table](const OpenCampaign& campaign, const Task&, const Point& point) {
-            return table->sheet(campaign).row(point).measurement;
+            return table->find(campaign).row(point).measurement;
         };
         return machine;
     };
@@ -194,7 +220,6 @@ Results Replay::simulate(const SearchSettings& search, std::vector<std::shared_p
     prepare_for_simulation(simulated);
     simulated.job.search = search;
     simulated.priors = std::move(priors);
-    simulated.warn = [](std::string_view) {};
     const auto ranks = static_cast<Rank>(in_flight * models());
     SimulatedCluster cluster(ranks, machines(ranks));
     const std::unique_ptr<Store> store = memory_store();
@@ -214,7 +239,7 @@ MachineFor Replay::packed_machines(double speed) {
         if (!job.files.contains(packed_table))
             throw InputError("--replay must be given to every rank or to none");
         auto table = std::make_shared<Table>(from_bytes<Table>(job.files.at(packed_table)));
-        for (ReplaySheet& sheet : table->sheets) sheet.build_index(table->parameters);
+        for (RecordedCampaign& recorded : table->campaigns) recorded.build_index(table->parameters);
         Machine machine = Replay(std::move(table)).machines(std::stoi(job.files.at(packed_ranks)))(rank, job);
         machine.speed = speed;
         return machine;

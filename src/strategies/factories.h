@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "strategies/options.h"
+#include "strategies/common/options.h"
 #include "strategies/strategy.h"
 
 namespace tutti {

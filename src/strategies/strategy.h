@@ -47,8 +47,9 @@ struct StrategySetup {
     std::vector<std::string> command;  ///< For `external`, run in `folder`.
     std::string folder;
     Origin origin;
-    bool may_block =
-        false;  ///< Time is simulated: `external` waits for its program, which keeps a replay exact.
+    /// The clock stands still during `ask`, so `external` waits for its program. A seed then decides
+    /// everything.
+    bool may_block = false;
 };
 
 /// Throws InputError for an unknown name or option.

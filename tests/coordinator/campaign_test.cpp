@@ -134,6 +134,25 @@ TEST(Metrics, OneThatRaisesIsEmptyThereAndWarnedOfOnce) {
     EXPECT_EQ(std::ranges::count(job.warnings, '\n'), 1);
 }
 
+TEST(Metrics, TheyAndObjectivesCanNameAnExtra) {
+    for (const char* objective : {"misses", "twice"}) {
+        SyntheticJob job({6});
+        job.plan.job.metrics = {{"twice", {"2 * misses + 0 * p0"}}};
+        job.plan.job.search.objectives = {{objective}};
+        job.plan.job.measure.finalists = 1;
+        job.measure = [](Rank, const Task&, const Point& point) {
+            Measurement measurement = SyntheticJob::timed(1 + point[0]);
+            if (point[0] < 5)
+                measurement.extras = {{"misses", 10.0 - point[0]}, {"p0", std::string("hidden")}};
+            return measurement;
+        };
+        job.run();
+        EXPECT_EQ(job.campaign().trials.at(1).metrics[0], 18);
+        EXPECT_TRUE(std::isnan(job.campaign().trials.at(5).metrics[0]));
+        EXPECT_EQ(job.campaign().leaders.entries.at(0).point, Point{4}) << objective;
+    }
+}
+
 TEST(Drift, ASlowDeviceIsFlaggedAndCannotHideTheBest) {
     for (Rank slow = 0; slow < 4; ++slow) {
         for (const double slow_from : {0.0, 5.0}) {

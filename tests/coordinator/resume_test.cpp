@@ -1,3 +1,5 @@
+#include "coordinator/resume.h"
+
 #include "coordinator/checks.h"
 
 namespace tutti::testing {
@@ -21,6 +23,43 @@ TEST(Resume, MapsReorderedAddedAndRemovedValues) {
     EXPECT_EQ(job.campaign().info.planned, 8U);
     EXPECT_EQ(values_at(job.campaign().info.parameters, winner_of(job.campaign()))[0].second,
               Value(std::int64_t{7}));
+}
+
+TEST(Resume, MarksTheRowsOutsideTheSpaceUntilItHoldsThemAgain) {
+    SyntheticJob job({4});
+    job.run();
+    job.plan.job.restrictions = {{"p0 > 1"}};
+    job.run();
+    EXPECT_EQ(job.campaign().info.outside, (std::vector<Point>{{0}, {1}}));
+    job.plan.job.restrictions.clear();
+    job.run();
+    EXPECT_TRUE(job.campaign().info.outside.empty());
+    expect_distinct_trials(job.campaign(), 4);
+}
+
+TEST(Resume, AReplacedRowCountsAndLeavesTheDriftProbeAlone) {
+    SyntheticJob job({8});
+    job.plan.job.search.max_evaluations = 4;
+    job.plan.job.measure.drift_interval = 0.5;
+    std::set<Point> probes;
+    job.measure = [&](Rank, const Task& task, const Point& point) {
+        if (task.kind == Task::Kind::retime) probes.insert(point);
+        if (task.kind == Task::Kind::trial && point[0] == 0) return Measurement{Status::timeout, "suspended"};
+        return SyntheticJob::timed(1 + point[0]);
+    };
+    job.run();
+    ASSERT_EQ(winner_of(job.campaign()), Point{1});
+
+    job.store->append(Replacement{{.point = {0}, .finished_s = 100, .measurement = SyntheticJob::timed(1)}});
+    EXPECT_EQ(tuning_clock(job.store->results()), 100);
+    job.run();
+    EXPECT_EQ(winner_of(job.campaign()), Point{0});
+
+    probes.clear();
+    job.plan.job.search.max_evaluations = 8;
+    job.run();
+    expect_distinct_trials(job.campaign(), 8);
+    EXPECT_EQ(probes, std::set<Point>{{1}});
 }
 
 TEST(Resume, AFinishedJobMeasuresNothing) {

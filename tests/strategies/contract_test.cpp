@@ -6,7 +6,7 @@
 #include <set>
 
 #include "spaces.h"
-#include "strategies/classic/moves.h"
+#include "strategies/common/moves.h"
 
 namespace tutti {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "spaces.h"
-#include "strategies/classic/moves.h"
+#include "strategies/common/moves.h"
 #include "strategies/model/gaussian_process.h"
 #include "strategies/model/ranks.h"
 

@@ -29,7 +29,6 @@ struct SyntheticJob {
             }
             return all;
         };
-        plan.warn = [this](std::string_view text) { warnings += std::string(text) + "\n"; };
     }
     SyntheticJob(const SyntheticJob&) = delete;
     SyntheticJob& operator=(const SyntheticJob&) = delete;
@@ -80,7 +79,10 @@ struct SyntheticJob {
         return *cluster;
     }
     RunEnding run() { return run_on(new_cluster()); }
-    RunEnding run_on(Transport& transport) { return run_tuning(plan, transport, *store); }
+    RunEnding run_on(Transport& transport) {
+        const WarningScope scope([this](std::string_view text) { warnings += std::string(text) + "\n"; });
+        return run_tuning(plan, transport, *store);
+    }
     const Campaign& campaign(std::size_t id = 0) const { return store->results().campaigns.at(id); }
 
     Plan plan;

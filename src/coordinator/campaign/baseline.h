@@ -18,12 +18,13 @@ public:
     /// Moves on past failed candidates. True if the candidate or its confirmation has changed.
     bool update(const Search& search);
 
+    /// The one that is being tried as the baseline. It is confirmed once it has run.
     std::optional<Index> candidate() const { return candidate_; }
     bool is_confirmed() const { return is_confirmed_; }
     bool is_fixed() const { return is_fixed_; }
 
 private:
-    std::deque<Index> line_;
+    std::deque<Index> offers_;
     std::optional<Index> candidate_;
     bool is_confirmed_ = false;
     bool is_fixed_ = false;

@@ -3,14 +3,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
+
+#include "coordinator/plan_rules.h"
+#include "program/baseline.h"
 
 namespace tutti {
 namespace {
 
 /// CPU times wander, and one CPU alone has nothing to be compared with.
 double drift_noise(const Fleet& fleet, const ModelGroup& group) {
-    if (fleet.seat(group.seats.front()).record.info.is_gpu) return 0.03;
-    return group.seats.size() > 1 ? 0.1 : never;
+    if (fleet.device(group.devices.front()).record.info.is_gpu) return 0.03;
+    return group.devices.size() > 1 ? 0.1 : never;
+}
+
+/// The row of the probe that the stored drift samples are of: the first valid one when they began. An earlier
+/// row may have become valid since, by a replacement. Null if there is none.
+const Trial* stored_drift_probe(const Campaign& stored) {
+    if (stored.drift.empty()) return nullptr;
+    for (const Trial& trial : stored.trials) {
+        if (trial.measurement.status == Status::ok && trial.finished_s <= stored.drift.front().at_s)
+            return &trial;
+    }
+    return nullptr;
 }
 
 }  // namespace
@@ -27,106 +42,120 @@ double device_seconds(const Measurement& measurement) {
     return (phases.setup_ms + phases.verify_ms + phases.benchmark_ms) / 1000.0;
 }
 
-CampaignRun::CampaignRun(const Plan& run_plan, const Fleet& fleet, std::size_t model_position,
-                         Problem own_problem, const Campaign& stored, std::set<std::string>& warned_metrics)
-    : plan(run_plan),
-      model(model_position),
-      problem(std::move(own_problem)),
-      points(plan.job.parameters, stored.info.parameters),
-      scorer(plan, problem, fleet.models()[model].model, warned_metrics),
-      search(plan.job, problem.space, /*is_simulated=*/plan.trials_per_device > 0),
-      drift(plan.job.measure.drift_interval, drift_noise(fleet, fleet.models()[model])),
-      record(stored.info) {
-    describe(fleet.models()[model]);
-    restore(stored);
-    record.planned = stored.trials.size() + search.planned() - std::min(search.planned(), search.finished());
+CampaignRun::CampaignRun(const Plan& plan, Store& store, const Fleet& fleet, std::size_t model,
+                         Problem problem, const Campaign& earlier, std::set<std::string>& warned_metrics)
+    : plan_(plan),
+      store_(store),
+      model_(model),
+      problem_(std::move(problem)),
+      points_(plan.job.parameters, earlier.info.parameters),
+      scorer_(plan.job, problem_, fleet.models()[model].model, warned_metrics),
+      search_(plan.job, problem_.space, strategy_may_block(plan)),
+      drift_(plan.job.measure.drift_interval, drift_noise(fleet, fleet.models()[model])),
+      record_(earlier.info),
+      objectives_changed_(earlier.info.objectives != plan.job.search.objectives) {
+    fill_record(fleet.models()[model]);
+    restore(earlier);
+    const std::uint64_t still_allowed = search_.planned() - std::min(search_.planned(), search_.finished());
+    record_.planned = earlier.trials.size() + still_allowed;
 }
 
-void CampaignRun::describe(const ModelGroup& group) {
-    const Job& job = plan.job;
-    objectives_changed = record.objectives != job.search.objectives;
-    record.model = group.model;
-    record.compiler = group.compiler;
-    record.constants = problem.constants;
-    record.listed_constants = job.listed_constants;
-    record.problem_size = problem.size;
-    record.parameters = points.stored_parameters();
-    record.objectives = job.search.objectives;
-    record.strategy = job.search.strategy;
-    record.seed = job.search.seed;
-    record.space_size = problem.space.size();
+void CampaignRun::fill_record(const ModelGroup& group) {
+    const Job& job = plan_.job;
+    record_.model = group.model;
+    record_.compiler = group.compiler;
+    record_.constants = problem_.constants;
+    record_.listed_constants = job.listed_constants;
+    record_.problem_size = problem_.size;
+    record_.parameters = points_.stored_parameters();
+    record_.objectives = job.search.objectives;
+    record_.strategy = job.search.strategy;
+    record_.seed = job.search.seed;
+    record_.space_size = problem_.space.size();
+    // Stored rows refer to metrics by position, so new ones go at the end.
     for (const auto& [name, formula] : job.metrics) {
-        metric_columns.push_back(std::ranges::find(record.metrics, name) - record.metrics.begin());
-        if (metric_columns.back() == record.metrics.size()) record.metrics.push_back(name);
+        const std::size_t column = std::ranges::find(record_.metrics, name) - record_.metrics.begin();
+        if (column == record_.metrics.size()) record_.metrics.push_back(name);
+        metric_columns_.push_back(column);
     }
 }
 
-void CampaignRun::restore(const Campaign& stored) {
-    const auto first_good = std::ranges::find(stored.trials, Status::ok,
-                                              [](const Trial& trial) { return trial.measurement.status; });
-    if (first_good != stored.trials.end() && find_stored(first_good->point)) {
-        for (const DriftSample& sample : stored.drift)
-            drift.add(sample.device, sample.at_s, sample.time_ms, 0);
+void CampaignRun::restore(const Campaign& earlier) {
+    // If the space has lost the old probe, its samples say nothing about the next one.
+    if (const Trial* probe = stored_drift_probe(earlier)) first_valid_ = find_stored(probe->point);
+    if (first_valid_) {
+        for (const DriftSample& sample : earlier.drift)
+            drift_.add(sample.device, sample.at_s, sample.time_ms, 0);
     }
-    for (const Trial& trial : stored.trials) {
+    record_.outside.clear();
+    for (const Trial& trial : earlier.trials) {
         if (const auto index = find_stored(trial.point)) {
-            learn(*index, trial.measurement, drift.correction_at(trial.device, trial.finished_s));
+            learn(*index, trial.measurement, drift_.correction_at(trial.device, trial.finished_s));
         } else {
-            ++rows_outside;
+            record_.outside.push_back(trial.point);
         }
     }
 }
 
 void CampaignRun::begin(bool is_alone) {
-    if (rows_outside > 0) {
-        plan.warn(
+    if (has_rows_outside()) {
+        warn(
             fmt::format("{} stored rows of {} are outside the space now: they cannot win, but lists and the "
                         "Pareto front still show them",
-                        rows_outside, title()));
+                        record_.outside.size(), title()));
     }
-    if (plan.is_replay) {
-        early_stop.disarm();
-    } else {
-        begin_baseline(is_alone);
+    if (!stops_early(plan_) || first_valid_) early_stop_.disarm();
+    if (has_baseline(plan_) && !begin_fixed_baseline(is_alone)) offer_baselines();
+    queue_starting_points(is_alone);
+}
+
+/// False if the job names no baseline that this campaign can use.
+bool CampaignRun::begin_fixed_baseline(bool is_alone) {
+    const Job& job = plan_.job;
+    if (job.baseline.empty()) return false;
+    const std::optional<Index> index = find(job.baseline);
+    if (!index) {
+        const std::string fault = fmt::format("the baseline {} breaks a restriction or a launch limit on {}",
+                                              to_text(job.baseline), title());
+        if (is_alone || needs_baseline_to_verify()) fail_at(job.baseline_origin, fault);
+        warn(fault + ", so the first configuration that runs is used there");
+        return false;
     }
-    if (reference) early_stop.disarm();
-    for (const NamedValues& start : plan.job.search.start) {
+    // On a resume with the budget spent, nothing is verified but the finalists, and a stored row will do.
+    if (!search_.add(*index) && first_valid_) return false;
+    baseline_.insist_on(*index);
+    return true;
+}
+
+void CampaignRun::offer_baselines() {
+    const std::optional<Index> old_baseline = find_stored(record_.baseline);
+    if (old_baseline && search_.state(*old_baseline) == Search::State::succeeded) {
+        return baseline_.offer(*old_baseline);
+    }
+    // Stored results were verified against the old baseline, so only one of them can take its place.
+    if (first_valid_ && needs_baseline_to_verify()) return baseline_.offer(*first_valid_);
+    search_.add(0);
+    baseline_.offer(0);
+    if (first_valid_) baseline_.offer(*first_valid_);
+}
+
+void CampaignRun::queue_starting_points(bool is_alone) {
+    for (const NamedValues& start : plan_.job.search.start) {
         if (const auto index = find(start)) {
-            search.add(*index);
+            search_.add(*index);
             continue;
         }
         const std::string fault =
             fmt::format("the starting point {} is not in the space of {}", to_text(start), title());
-        if (is_alone) fail_at(plan.job.search.origin, fault);
-        plan.warn(fault);
+        if (is_alone) fail_at(plan_.job.search.origin, fault);
+        warn(fault);
     }
-}
-
-void CampaignRun::begin_baseline(bool is_alone) {
-    const Job& job = plan.job;
-    const bool is_needed = needs_baseline(job, record.model.backend);
-    if (const auto given = job.baseline.empty() ? std::nullopt : find(job.baseline)) {
-        // On a resume with the budget spent, nothing is verified but the finalists.
-        if (search.add(*given) || !reference) return baseline.insist_on(*given);
-    } else if (!job.baseline.empty()) {
-        const std::string fault = fmt::format("the baseline {} breaks a restriction or a launch limit on {}",
-                                              to_text(job.baseline), title());
-        if (is_alone || is_needed) fail_at(job.baseline_origin, fault);
-        plan.warn(fault + ", so the first configuration that runs is used there");
-    }
-    const auto stored = find_stored(record.baseline);
-    if (stored && search.state(*stored) == Search::State::succeeded) return baseline.offer(*stored);
-    // Stored results were verified against the old baseline, so only one of them can take its place.
-    if (is_needed && reference) return baseline.offer(*reference);
-    search.add(0);
-    baseline.offer(0);
-    if (reference) baseline.offer(*reference);
 }
 
 std::string CampaignRun::title() const {
-    std::string text = record.model.name;
-    for (const std::string& name : record.listed_constants) {
-        if (const Value* value = find_value(record.constants, name)) {
+    std::string text = record_.model.name;
+    for (const std::string& name : record_.listed_constants) {
+        if (const Value* value = find_value(record_.constants, name)) {
             text += fmt::format(", {}={}", name, to_text(*value));
         }
     }
@@ -134,40 +163,151 @@ std::string CampaignRun::title() const {
 }
 
 NamedValues CampaignRun::configuration(Index index) const {
-    return values_at(plan.job.parameters, problem.space.point(index));
+    return values_at(plan_.job.parameters, point(index));
 }
 
 std::optional<Index> CampaignRun::find(const NamedValues& values) const {
-    const auto point = find_point(plan.job.parameters, values);
-    return point ? problem.space.find(*point) : std::nullopt;
+    const auto found = find_point(plan_.job.parameters, values);
+    return found ? problem_.space.find(*found) : std::nullopt;
 }
 
 std::optional<Index> CampaignRun::find_stored(const Point& point) const {
-    const auto today = points.from_stored(point);
-    return today ? problem.space.find(*today) : std::nullopt;
+    const auto today = points_.from_stored(point);
+    return today ? problem_.space.find(*today) : std::nullopt;
 }
 
-Trial CampaignRun::make_trial(Index index, std::uint32_t device, Measurement measurement, double now) {
-    std::vector<double> metrics(record.metrics.size(), not_measured);
-    const std::vector<double> values = scorer.metrics(index, measurement);
-    for (std::size_t k = 0; k < values.size(); ++k) metrics[metric_columns[k]] = values[k];
-    return {id(),
-            device,
-            points.to_stored(problem.space.point(index)),
-            now,
-            static_cast<float>(drift.ratio(device)),
-            std::move(measurement),
-            std::move(metrics)};
+void CampaignRun::move_on_to(Phase next) {
+    if (next <= phase_) throw std::logic_error("a campaign cannot go back to an earlier phase");
+    if (is_searching()) search_.close();
+    phase_ = next;
+}
+
+std::vector<Index> CampaignRun::take_trials(std::size_t room) {
+    const std::set<Index>& spot_checks = early_stop_.spot_checks();
+    std::vector<Index> trials;
+    // Even a full device takes the baseline, since its other trials may be waiting for that.
+    if (const std::optional<Index> candidate = baseline_.candidate()) {
+        const bool may_run = spot_checks.empty() || spot_checks.contains(*candidate);
+        if (may_run && search_.take_if_queued(*candidate)) trials.push_back(*candidate);
+    }
+    for (const Index index : spot_checks) {
+        if (trials.size() < room && search_.take_if_queued(index)) trials.push_back(index);
+    }
+    if (!spot_checks.empty() || trials.size() >= room) return trials;
+    for (const Index index : search_.take(room - trials.size())) {
+        baseline_.offer(index);
+        trials.push_back(index);
+    }
+    return trials;
+}
+
+Trial CampaignRun::make_trial(Index index, std::uint32_t stored_device, Measurement measurement,
+                              double now) const {
+    std::vector<double> metrics(record_.metrics.size(), not_measured);
+    const std::vector<double> values = scorer_.metrics(index, measurement);
+    for (std::size_t k = 0; k < values.size(); ++k) metrics[metric_columns_[k]] = values[k];
+    return {.campaign = id(),
+            .device = stored_device,
+            .point = stored_point(index),
+            .finished_s = now,
+            .drift = static_cast<float>(drift_.ratio(stored_device)),
+            .measurement = std::move(measurement),
+            .metrics = std::move(metrics)};
+}
+
+CampaignRun::TrialEffect CampaignRun::add_trial(Index index, std::uint32_t stored_device,
+                                                const Measurement& measurement, double now) {
+    store_.append(make_trial(index, stored_device, measurement, now));
+    ++pace_.trials;
+    pace_.device_seconds += device_seconds(measurement);
+    const Cost cost = learn(index, measurement, drift_.correction(stored_device));
+    return {cost, watch_failures(index, measurement)};
 }
 
 Cost CampaignRun::learn(Index index, const Measurement& measurement, double slowness) {
     const bool succeeded = measurement.status == Status::ok;
-    const Cost cost = scorer.cost(index, measurement, slowness);
-    const Cost best_before = search.best();
-    search.record(index, succeeded, cost);
-    if (search.best() != best_before) leader = index;
-    if (succeeded && !reference) reference = index;
+    const Cost cost = scorer_.cost(index, measurement, slowness);
+    search_.record(index, succeeded, cost);
+    if (succeeded && !first_valid_) first_valid_ = index;
     return cost;
+}
+
+/// True if spot checks begin with this result.
+bool CampaignRun::watch_failures(Index index, const Measurement& measurement) {
+    const bool had_spot_checks = !early_stop_.spot_checks().empty();
+    early_stop_.observe(index, measurement, search_, problem_.space, record_.seed);
+    if (had_spot_checks || early_stop_.spot_checks().empty()) return false;
+    // Workers hold back all but the baseline's candidate, so each spot check has to become that in turn.
+    if (needs_baseline_to_verify()) {
+        for (const Index check : early_stop_.spot_checks()) baseline_.prefer(check);
+    }
+    return true;
+}
+
+bool CampaignRun::should_end_search(double now) {
+    if (search_.is_over()) return true;
+    if (now < search_deadline(plan_)) return false;
+    // A baseline that is under way when time runs out may finish: it is the only result there will be.
+    if (!std::exchange(is_time_up_, true)) baseline_at_deadline_ = baseline_.candidate();
+    if (first_valid_ || !baseline_at_deadline_) return true;
+    return search_.state(*baseline_at_deadline_) != Search::State::in_flight;
+}
+
+bool CampaignRun::needs_baseline_to_verify() const {
+    return verifies_against_baseline(plan_.job, record_.model.backend);
+}
+
+bool CampaignRun::update_baseline() {
+    if (!has_baseline(plan_) || !baseline_.update(search_)) return false;
+    const std::optional<Index> candidate = baseline_.candidate();
+    if (!candidate) return false;
+    const bool is_known = baseline_.is_confirmed() || baseline_.is_fixed();
+    if (is_known && stored_point(*candidate) != record_.baseline) {
+        record_.baseline = stored_point(*candidate);
+        store_record();
+    }
+    return true;
+}
+
+const Measurement* CampaignRun::failure_of_fixed_baseline() const {
+    const std::optional<Index> index = baseline_.is_fixed() ? find(plan_.job.baseline) : std::nullopt;
+    if (!index || search_.state(*index) != Search::State::failed) return nullptr;
+    return &std::ranges::find(stored().trials, stored_point(*index), &Trial::point)->measurement;
+}
+
+std::optional<Index> CampaignRun::drift_probe() const {
+    return watches_drift(plan_) ? first_valid_ : std::nullopt;
+}
+
+std::optional<Index> CampaignRun::take_drift_turn(std::uint32_t stored_device, double now) {
+    if (!drift_probe() || plan_.job.measure.drift_interval <= 0) return std::nullopt;
+    return drift_.take_turn(stored_device, now) ? drift_probe() : std::nullopt;
+}
+
+bool CampaignRun::add_drift_sample(std::uint32_t stored_device, const Measurement& measurement, double now) {
+    if (measurement.status != Status::ok || !(measurement.time_ms > 0)) {
+        drift_.skip(stored_device, now + plan_.job.measure.drift_interval);
+        return false;
+    }
+    drift_.add(stored_device, now, measurement.time_ms, measurement.phases.benchmark_ms / 1000.0);
+    store_.append(DriftSample{id(), stored_device, now, measurement.time_ms, drift_.ratio(stored_device)});
+    return true;
+}
+
+bool CampaignRun::has_current_final() const {
+    const Final& final = stored().leaders;
+    if (final.entries.empty() || final.trials_seen != stored().trials.size() || objectives_changed_) {
+        return false;
+    }
+    for (const Trial& entry : final.entries) {
+        if (!find_stored(entry.point)) return false;
+    }
+    return !baseline_.is_confirmed() ||
+           std::ranges::count(final.entries, record_.baseline, &Trial::point) > 0;
+}
+
+void CampaignRun::store_final(Final::Kind kind, std::vector<Trial> entries) {
+    store_.append(Final{id(), kind, stored().trials.size(), std::move(entries)});
 }
 
 }  // namespace tutti

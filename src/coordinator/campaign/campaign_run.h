@@ -1,72 +1,161 @@
 #pragma once
 
+#include <optional>
 #include <set>
+#include <string>
+#include <vector>
 
 #include "coordinator/campaign/baseline.h"
-#include "coordinator/campaign/drift.h"
 #include "coordinator/campaign/early_stop.h"
-#include "coordinator/campaign/point_map.h"
 #include "coordinator/campaign/scorer.h"
+#include "coordinator/campaign/search.h"
+#include "coordinator/campaign/stored_points.h"
+#include "coordinator/drift/drift.h"
 #include "coordinator/ranks/fleet.h"
+#include "store/store.h"
 
 namespace tutti {
 
-/// One campaign while it runs. Indices and Points are those of today's job.
-struct CampaignRun {
-    enum class Phase : std::uint8_t { searching, final, ranked, portability, done, abandoned };
-
-    /// Continues from `stored`, which for a new campaign holds only its id. Throws InputError.
-    CampaignRun(const Plan& run_plan, const Fleet& fleet, std::size_t model_position, Problem own_problem,
-                const Campaign& stored, std::set<std::string>& warned_metrics);
-    CampaignRun(const CampaignRun&) = delete;
-    CampaignRun& operator=(const CampaignRun&) = delete;
-
-    /// Queues the baseline and the starting points. `is_alone` if the job has no other campaign.
-    void begin(bool is_alone);
-
-    std::uint32_t id() const { return record.id; }
-    /// "NVIDIA H100, n=1024"
-    std::string title() const;
-    NamedValues configuration(Index index) const;
-    std::optional<Index> find(const NamedValues& values) const;
-    std::optional<Index> find_stored(const Point& point) const;
-    Trial make_trial(Index index, std::uint32_t device, Measurement measurement, double now);
-    /// Tells the search.
-    Cost learn(Index index, const Measurement& measurement, double slowness);
-
-    const Plan& plan;
-    std::size_t model;
-    Problem problem;
-    StoredPoints points;
-    Scorer scorer;
-    Search search;
-    Drift drift;
-    CampaignRecord record;
-    Baseline baseline;
-    EarlyStop early_stop;
-
-    Phase phase = Phase::searching;
-    std::optional<Index> reference;  ///< The first configuration that ran: drift is measured with it.
-    std::optional<Index> leader;
-    std::size_t rows_outside = 0;             ///< Stored trials that today's space leaves out.
-    std::vector<std::size_t> metric_columns;  ///< Where each of Job::metrics is stored.
-    bool objectives_changed = false;
-    std::set<Rank> briefed;
-
+/// One campaign while it runs. It keeps its search, baseline, drift and stored records in step, and sends no
+/// messages. Indices and Points are those of today's job, and a `stored_device` is a DeviceRecord's id.
+class CampaignRun {
+public:
+    /// In the order in which they come. Any may be skipped.
+    enum class Phase : std::uint8_t {
+        searching,
+        final,        ///< Its leaders are timed against each other.
+        ranked,       ///< It waits for the finals of the other models with this problem.
+        portability,  ///< It times their leaders too.
+        done,
+        abandoned,
+    };
     /// Of this run, for choosing how far to lease ahead.
     struct Pace {
         double compile_seconds = 0;
         double device_seconds = 0;
         std::uint64_t trials = 0;
-    } pace;
+    };
+    struct TrialEffect {
+        Cost cost;
+        bool begins_spot_checks = false;  ///< See EarlyStop.
+    };
+
+    /// Continues from `earlier`, which for a new campaign holds only its id. Throws InputError.
+    CampaignRun(const Plan& plan, Store& store, const Fleet& fleet, std::size_t model, Problem problem,
+                const Campaign& earlier, std::set<std::string>& warned_metrics);
+    CampaignRun(const CampaignRun&) = delete;
+    CampaignRun& operator=(const CampaignRun&) = delete;
+
+    /// Queues the baseline and the starting points. One that is not in the space is an error if the campaign
+    /// `is_alone` in its job, and else a warning, since it may suit the others.
+    void begin(bool is_alone);
+    /// The first thing that is stored of the campaign.
+    void store_record() { store_.append(record_); }
+
+    // What it is.
+    std::uint32_t id() const { return record_.id; }
+    /// Its position in Fleet::models.
+    std::size_t model() const { return model_; }
+    /// "NVIDIA H100, n=1024"
+    std::string title() const;
+    const CampaignRecord& record() const { return record_; }
+    /// Only after `store_record`, and valid until the store next changes.
+    const Campaign& stored() const { return store_.results().campaigns.at(id()); }
+    /// Whether today's space leaves out some of the stored trials.
+    bool has_rows_outside() const { return !record_.outside.empty(); }
+
+    // Its configurations.
+    Point point(Index index) const { return problem_.space.point(index); }
+    Point stored_point(Index index) const { return points_.to_stored(point(index)); }
+    NamedValues configuration(Index index) const;
+    std::optional<Index> find(const NamedValues& values) const;
+    std::optional<Index> find_stored(const Point& point) const;
+
+    // How far it has come.
+    Phase phase() const { return phase_; }
+    bool is_searching() const { return phase_ == Phase::searching; }
+    bool is_over() const { return phase_ >= Phase::done; }
+    bool needs_devices() const { return !is_over() && phase_ != Phase::ranked; }
+    /// Only to a later phase. It closes the search.
+    void move_on_to(Phase next);
+
+    // The search.
+    const Search& search() const { return search_; }
+    const EarlyStop& early_stop() const { return early_stop_; }
+    const Pace& pace() const { return pace_; }
+    /// What a device with `room` for so many trials should try next. They are then in flight.
+    std::vector<Index> take_trials(std::size_t room);
+    void give_back(Index index) { search_.give_back(index); }
+    void wake_strategy() { search_.wake(); }
+    void tell_prior(std::uint32_t source, const NamedValues& configuration, Cost cost) {
+        search_.tell_prior(source, configuration, cost);
+    }
+    /// Stores a result, and lets the search and the early stop learn from it. `update_baseline` must follow.
+    TrialEffect add_trial(Index index, std::uint32_t stored_device, const Measurement& measurement,
+                          double now);
+    void count_compile(double seconds) { pace_.compile_seconds += seconds; }
+    bool should_end_search(double now);
+
+    // The baseline.
+    const Baseline& baseline() const { return baseline_; }
+    /// Whether other configurations cannot be verified until the baseline has run.
+    bool needs_baseline_to_verify() const;
+    /// Moves on past failed candidates, and stores the baseline once it is known. True if ranks must be told.
+    bool update_baseline();
+    /// Null unless the job names a baseline, and that has failed.
+    const Measurement* failure_of_fixed_baseline() const;
+
+    // Drift.
+    const Drift& drift() const { return drift_; }
+    /// The configuration that is timed again and again to watch the devices' speed: the first valid one.
+    std::optional<Index> drift_probe() const;
+    /// The drift probe, if it is time for this device to run it. The next turn comes only after
+    /// `add_drift_sample` or `give_back_drift_turn`.
+    std::optional<Index> take_drift_turn(std::uint32_t stored_device, double now);
+    void give_back_drift_turn(std::uint32_t stored_device, double now) { drift_.skip(stored_device, now); }
+    /// Stores a timing of the probe. False, and nothing is stored, if it gave no time.
+    bool add_drift_sample(std::uint32_t stored_device, const Measurement& measurement, double now);
+
+    // Finals.
+    const Scorer& scorer() const { return scorer_; }
+    /// A row as it would be stored, with its metrics.
+    Trial make_trial(Index index, std::uint32_t stored_device, Measurement measurement, double now) const;
+    /// Whether the stored final would be the same if it were run again.
+    bool has_current_final() const;
+    void store_final(Final::Kind kind, std::vector<Trial> entries);
 
 private:
-    void describe(const ModelGroup& group);
-    void restore(const Campaign& stored);
-    void begin_baseline(bool is_alone);
+    void fill_record(const ModelGroup& group);
+    void restore(const Campaign& earlier);
+    Cost learn(Index index, const Measurement& measurement, double slowness);
+    bool watch_failures(Index index, const Measurement& measurement);
+    bool begin_fixed_baseline(bool is_alone);
+    void offer_baselines();
+    void queue_starting_points(bool is_alone);
+
+    const Plan& plan_;
+    Store& store_;
+    std::size_t model_;
+    Problem problem_;
+    StoredPoints points_;
+    Scorer scorer_;
+    Search search_;
+    Drift drift_;
+    CampaignRecord record_;
+    Baseline baseline_;
+    EarlyStop early_stop_;
+    Pace pace_;
+
+    Phase phase_ = Phase::searching;
+    std::optional<Index> first_valid_;
+    std::vector<std::size_t> metric_columns_;  ///< Where each of Job::metrics is stored.
+    bool objectives_changed_;                  ///< Since the stored results were ranked.
+    bool is_time_up_ = false;
+    std::optional<Index> baseline_at_deadline_;
 };
 
 bool same_values(const NamedValues& a, const NamedValues& b);
+/// How long the measurement kept its device busy.
 double device_seconds(const Measurement& measurement);
 
 }  // namespace tutti

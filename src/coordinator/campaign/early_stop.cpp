@@ -6,8 +6,8 @@
 namespace tutti {
 namespace {
 
-constexpr std::size_t failures_before_probing = 8;
-constexpr std::size_t probe_count = 16;
+constexpr std::size_t failures_before_spot_checks = 8;
+constexpr std::size_t spot_check_count = 16;
 
 /// The status and, for a compiler's message, its first error without the numbers.
 std::string symptom_of(const Measurement& measurement) {
@@ -24,7 +24,7 @@ std::string symptom_of(const Measurement& measurement) {
 
 void EarlyStop::disarm() {
     is_armed_ = false;
-    probes_.clear();
+    spot_checks_.clear();
 }
 
 void EarlyStop::observe(Index index, const Measurement& measurement, Search& search, const Space& space,
@@ -34,24 +34,28 @@ void EarlyStop::observe(Index index, const Measurement& measurement, Search& sea
     if (failures_++ == 0) symptom_ = symptom_of(measurement);
     if (symptom_ != symptom_of(measurement)) return disarm();
 
-    if (probes_.erase(index) > 0) has_given_up_ = probes_.empty() && search.unfinished() > 0;
-    if (failures_ == failures_before_probing) {
+    // A search with nothing left to try ends by itself, with the usual summary.
+    if (spot_checks_.erase(index) > 0) has_given_up_ = spot_checks_.empty() && search.unfinished() > 0;
+    if (failures_ == failures_before_spot_checks) {
         const bool is_slow =
             measurement.status == Status::timeout || measurement.status == Status::compile_timeout;
-        choose_probes(is_slow ? probe_count / 2 : probe_count, search, space, seed);
+        choose_spot_checks(is_slow ? spot_check_count / 2 : spot_check_count, search, space, seed);
     }
 }
 
-void EarlyStop::choose_probes(std::size_t count, Search& search, const Space& space, std::uint64_t seed) {
+void EarlyStop::choose_spot_checks(std::size_t count, Search& search, const Space& space,
+                                   std::uint64_t seed) {
     Shuffle shuffle(space.size(), seed + search.finished());
-    while (probes_.size() < count && search.can_propose()) {
+    while (spot_checks_.size() < count && search.can_propose()) {
         const auto index = shuffle.next();
         if (!index) break;
-        if (search.add(*index) && search.is_pending(*index)) probes_.insert(*index);
+        if (search.add(*index) && search.is_pending(*index)) spot_checks_.insert(*index);
     }
+    // Where the budget is all handed out, what is already on its way has to do.
     std::vector<Index> pending = search.pending();
     std::ranges::shuffle(pending, Random(seed));
-    for (; probes_.size() < count && !pending.empty(); pending.pop_back()) probes_.insert(pending.back());
+    for (; spot_checks_.size() < count && !pending.empty(); pending.pop_back())
+        spot_checks_.insert(pending.back());
 }
 
 }  // namespace tutti

@@ -13,16 +13,17 @@ namespace tutti {
 class Scorer {
 public:
     /// `warned` holds the metrics that have raised, in any campaign.
-    Scorer(const Plan& plan, const Problem& problem, const DeviceModel& model, std::set<std::string>& warned);
+    Scorer(const Job& job, const Problem& problem, const DeviceModel& model, std::set<std::string>& warned);
 
     /// One for each of Job::metrics, as if the device had been `slowness` times faster. NaN where one raises.
-    std::vector<double> metrics(Index index, const Measurement& measurement, double slowness = 1);
-    Cost cost(Index index, const Measurement& measurement, double slowness, std::size_t objective = 0);
+    std::vector<double> metrics(Index index, const Measurement& measurement, double slowness = 1) const;
+    /// By the objective at this position. Nothing if the configuration failed or has no value of it.
+    Cost cost(Index index, const Measurement& measurement, double slowness, std::size_t objective = 0) const;
 
 private:
-    const Plan& plan_;
+    const Job& job_;
     const Problem& problem_;
-    Scope scope_;
+    mutable Scope scope_;  ///< Refilled for each measurement, which is cheaper than making one.
     std::set<std::string>& warned_;
 };
 

@@ -17,21 +17,27 @@ std::uint64_t allowed_evaluations(const SearchSettings& settings, Index size) {
 }
 
 std::unique_ptr<Strategy> strategy_for(const Job& job, const Space& space, std::uint64_t planned,
-                                       bool is_simulated) {
+                                       bool may_block) {
     const SearchSettings& settings = job.search;
     const bool is_counted = settings.max_evaluations || settings.fraction;
-    return make_strategy({settings.strategy, space, settings.seed,
-                          is_counted ? std::optional(planned) : std::nullopt,
-                          is_counted || settings.time_limit || settings.stagnation, settings.options,
-                          settings.command, job.folder, settings.origin, is_simulated});
+    return make_strategy({.name = settings.strategy,
+                          .space = space,
+                          .seed = settings.seed,
+                          .evaluations = is_counted ? std::optional(planned) : std::nullopt,
+                          .has_budget = is_counted || settings.time_limit || settings.stagnation,
+                          .options = settings.options,
+                          .command = settings.command,
+                          .folder = job.folder,
+                          .origin = settings.origin,
+                          .may_block = may_block});
 }
 
 }  // namespace
 
-Search::Search(const Job& job, const Space& space, bool is_simulated)
+Search::Search(const Job& job, const Space& space, bool may_block)
     : planned_(allowed_evaluations(job.search, space.size())),
       stagnation_(job.search.stagnation),
-      strategy_(strategy_for(job, space, planned_, is_simulated)),
+      strategy_(strategy_for(job, space, planned_, may_block)),
       learns_(strategy_->learns()) {}
 
 bool Search::add(Index index) {
@@ -51,10 +57,10 @@ std::vector<Index> Search::take(std::size_t wanted) {
     while (taken.size() < wanted && can_propose() && !is_waiting_) {
         const Proposal proposal = strategy_->ask(std::min(wanted - taken.size(), planned_ - states_.size()));
         strategy_is_done_ = proposal.done;
-        is_waiting_ = true;
+        is_waiting_ = true;  // Unless something comes of this proposal.
         for (const Index index : proposal.candidates) {
             if (state(index) != State::untried || states_.size() >= planned_) continue;
-            move_to(index, State::out);
+            move_to(index, State::in_flight);
             taken.push_back(index);
             is_waiting_ = false;
         }
@@ -64,12 +70,12 @@ std::vector<Index> Search::take(std::size_t wanted) {
 
 bool Search::take_if_queued(Index index) {
     if (state(index) != State::queued) return false;
-    move_to(index, State::out);
+    move_to(index, State::in_flight);
     return true;
 }
 
 void Search::give_back(Index index) {
-    if (state(index) != State::out) return;
+    if (state(index) != State::in_flight) return;
     move_to(index, State::queued);
     queue_.push_front(index);
 }
@@ -81,10 +87,15 @@ void Search::record(Index index, bool succeeded, Cost cost) {
     ++since_best_;
     if (cost && (!best_ || *cost < *best_)) {
         best_ = cost;
+        leader_ = index;
         since_best_ = 0;
     }
     if (strategy_) strategy_->tell(index, cost);
     wake();
+}
+
+void Search::tell_prior(std::uint32_t source, const NamedValues& configuration, Cost cost) {
+    if (strategy_) strategy_->tell_prior(source, configuration, cost);
 }
 
 void Search::close() {
@@ -104,7 +115,7 @@ Search::State Search::state(Index index) const {
 std::vector<Index> Search::pending() const {
     std::vector<Index> indices;
     for (const auto& [index, known] : states_) {
-        if (known == State::queued || known == State::out) indices.push_back(index);
+        if (known == State::queued || known == State::in_flight) indices.push_back(index);
     }
     std::ranges::sort(indices);
     return indices;
@@ -112,17 +123,19 @@ std::vector<Index> Search::pending() const {
 
 bool Search::is_over() const {
     if (best_ && stagnation_ && since_best_ >= *stagnation_) return true;
-    return !has_work() && out_ == 0;
+    return !has_work() && in_flight_ == 0;
 }
 
-std::uint64_t Search::unfinished() const { return can_propose() ? planned_ - finished_ : queued_ + out_; }
+std::uint64_t Search::unfinished() const {
+    return can_propose() ? planned_ - finished_ : queued_ + in_flight_;
+}
 
 void Search::move_to(Index index, State next) {
     State& current = states_[index];
     if (current == State::queued) --queued_;
-    if (current == State::out) --out_;
+    if (current == State::in_flight) --in_flight_;
     if (next == State::queued) ++queued_;
-    if (next == State::out) ++out_;
+    if (next == State::in_flight) ++in_flight_;
     current = next;
 }
 

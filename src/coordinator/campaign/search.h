@@ -13,32 +13,35 @@ namespace tutti {
 /// One campaign's strategy under its budget. It hands out each configuration until that has one result.
 class Search {
 public:
-    enum class State : std::uint8_t { untried, queued, out, succeeded, failed };
+    enum class State : std::uint8_t { untried, queued, in_flight, succeeded, failed };
 
-    Search(const Job& job, const Space& space, bool is_simulated = false);
+    /// For `may_block`, see StrategySetup.
+    Search(const Job& job, const Space& space, bool may_block);
 
     /// Queues a configuration that the strategy did not propose. False if it is untried and over the budget.
     bool add(Index index);
-    /// Up to `wanted` configurations, which are then out.
+    /// Up to `wanted` configurations, which are then in flight.
     std::vector<Index> take(std::size_t wanted);
     /// Takes this one if it is queued.
     bool take_if_queued(Index index);
+    /// Queues one that was in flight, ahead of all others.
     void give_back(Index index);
     /// Also for stored results.
     void record(Index index, bool succeeded, Cost cost);
+    void tell_prior(std::uint32_t source, const NamedValues& configuration, Cost cost);
     /// Lets a strategy that said "wait" be asked again.
     void wake() { is_waiting_ = false; }
     /// Ends the search early, and frees the strategy.
     void close();
 
     State state(Index index) const;
-    bool is_pending(Index index) const { return state(index) == State::queued || state(index) == State::out; }
+    bool is_pending(Index index) const {
+        return state(index) == State::queued || state(index) == State::in_flight;
+    }
     /// Sorted.
     std::vector<Index> pending() const;
-    /// Null once the search is closed.
-    Strategy* strategy() { return strategy_.get(); }
     bool learns() const { return learns_; }
-    bool is_closed() const { return !strategy_; }
+    /// Whether the strategy had nothing to propose when it was last asked, but may have later.
     bool is_waiting() const { return is_waiting_ && can_propose(); }
     bool can_propose() const { return strategy_ && !strategy_is_done_ && states_.size() < planned_; }
     bool has_work() const { return queued_ > 0 || can_propose(); }
@@ -47,9 +50,11 @@ public:
 
     std::uint64_t planned() const { return planned_; }
     std::uint64_t finished() const { return finished_; }
-    std::uint64_t out() const { return out_; }
+    std::uint64_t in_flight() const { return in_flight_; }
     std::uint64_t unfinished() const;
     Cost best() const { return best_; }
+    /// The configuration with that cost.
+    std::optional<Index> leader() const { return leader_; }
 
 private:
     void move_to(Index index, State next);
@@ -60,13 +65,14 @@ private:
     bool learns_;
     bool strategy_is_done_ = false;
     bool is_waiting_ = false;
-    std::unordered_map<Index, State> states_;
-    std::deque<Index> queue_;  ///< May also hold some that are no longer queued.
+    std::unordered_map<Index, State> states_;  ///< All that count against the budget: none is untried.
+    std::deque<Index> queue_;                  ///< May also hold some that are no longer queued.
     std::uint64_t queued_ = 0;
-    std::uint64_t out_ = 0;
+    std::uint64_t in_flight_ = 0;
     std::uint64_t finished_ = 0;
     std::uint64_t since_best_ = 0;
     Cost best_;
+    std::optional<Index> leader_;
 };
 
 }  // namespace tutti

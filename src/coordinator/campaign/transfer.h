@@ -1,13 +1,15 @@
 #pragma once
 
-#include "coordinator/run_state.h"
+#include "coordinator/campaign/campaign_runs.h"
+
+// What is fast on one device or problem is often fast on another, so strategies hear of other results too.
 
 namespace tutti {
 
 /// Tells each strategy the results of the plan's priors and of the other stored campaigns.
-void tell_priors(RunState& run);
+void tell_priors(const Plan& plan, const Results& stored, CampaignRuns& campaigns);
 
-/// Tells a new result to the strategies of the other campaigns.
-void tell_siblings(RunState& run, const CampaignRun& source, Index index, Cost cost);
+/// Tells a new result of `source` to the strategies of the other campaigns.
+void tell_other_campaigns(CampaignRuns& campaigns, const CampaignRun& source, Index index, Cost cost);
 
 }  // namespace tutti

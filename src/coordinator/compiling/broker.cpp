@@ -1,58 +1,63 @@
 #include "coordinator/compiling/broker.h"
 
-#include <algorithm>
+#include <utility>
 
 namespace tutti {
 
 void CompileBroker::add_builder(Rank rank, const std::vector<std::string>& toolchains, std::uint32_t slots) {
     const std::set<std::string> distinct(toolchains.begin(), toolchains.end());
     builders_[rank] = {{distinct.begin(), distinct.end()}, static_cast<int>(slots)};
-    enlist(rank, true);
+    join_pools(rank);
 }
 
-void CompileBroker::enlist(Rank rank, bool is_in) {
+void CompileBroker::leave_pools(Rank rank) {
     const Builder& builder = builders_.at(rank);
-    if (builder.is_silent || builder.has_refused) return;
+    if (!builder.serves_others()) return;
     for (const std::string& toolchain : builder.toolchains) {
         Pool& pool = pools_[toolchain];
-        if (is_in) {
-            pool.by_excess.emplace(builder.load - builder.slots, rank);
-            pool.slots += builder.slots;
-        } else {
-            pool.by_excess.erase({builder.load - builder.slots, rank});
-            pool.slots -= builder.slots;
-        }
+        pool.by_overload.erase({builder.overload(), rank});
+        pool.slots -= builder.slots;
+    }
+}
+
+void CompileBroker::join_pools(Rank rank) {
+    const Builder& builder = builders_.at(rank);
+    if (!builder.serves_others()) return;
+    for (const std::string& toolchain : builder.toolchains) {
+        Pool& pool = pools_[toolchain];
+        pool.by_overload.emplace(builder.overload(), rank);
+        pool.slots += builder.slots;
     }
 }
 
 void CompileBroker::add_load(Rank rank, int change) {
-    enlist(rank, false);
+    leave_pools(rank);
     builders_.at(rank).load += change;
-    enlist(rank, true);
+    join_pools(rank);
 }
 
 void CompileBroker::set_silent(Rank rank, bool is_silent, double now) {
-    enlist(rank, false);
+    leave_pools(rank);
     builders_.at(rank).is_silent = is_silent;
-    enlist(rank, true);
+    join_pools(rank);
     if (!is_silent) return;
 
-    // The errands stay, since the rank may wake up and answer them.
-    std::vector<Build> owed;
-    for (auto errand = errands_.lower_bound({rank, ""});
-         errand != errands_.end() && errand->first.first == rank; ++errand) {
-        std::ranges::copy_if(errand->second.builds, std::back_inserter(owed),
-                             [&](const Build& build) { return build.recipient != rank; });
+    // It still owes them too, since it may wake up and answer.
+    std::vector<Build> for_others;
+    for (auto owed = owed_.lower_bound({rank, ""}); owed != owed_.end() && owed->first.first == rank;
+         ++owed) {
+        for (const Build& build : owed->second.builds) {
+            if (build.recipient != rank) for_others.push_back(build);
+        }
     }
-    for (Build& build : owed) request(build.recipient, std::move(build.program), now);
+    for (Build& build : for_others) request(build.recipient, std::move(build.program), now);
 }
 
 void CompileBroker::request(Rank from, NeedProgram program, double now) {
     const std::string key = program.key;
     if (const auto holder = holders_.find(key); holder != holders_.end()) {
-        const Builder& builder = builders_.at(holder->second);
-        if (!builder.is_silent && !builder.has_refused) {
-            return forward(holder->second, {std::move(program), from}, false, now);
+        if (builders_.at(holder->second).serves_others()) {
+            return forward(holder->second, {std::move(program), from}, /*takes_slot=*/false, now);
         }
         holders_.erase(holder);
     }
@@ -63,7 +68,7 @@ void CompileBroker::request(Rank from, NeedProgram program, double now) {
     BuildQueue& queue = pools_[first.toolchain].queues[first.campaign];
     if (is_urgent) {
         if (builds.size() > 1) queue.remove(key);
-        start(key, true, now);
+        start(key, /*is_urgent=*/true, now);
     } else if (builds.size() == 1) {
         queue.push(key, first.point);
     }
@@ -72,63 +77,80 @@ void CompileBroker::request(Rank from, NeedProgram program, double now) {
 void CompileBroker::hurry(std::uint32_t campaign, const Point& point, double now) {
     hurried_.emplace(campaign, point);
     for (auto& [toolchain, pool] : pools_) {
-        if (const auto key = pool.queues[campaign].remove(point)) start(*key, true, now);
+        if (const auto key = pool.queues[campaign].remove(point)) start(*key, /*is_urgent=*/true, now);
     }
 }
 
 void CompileBroker::forward(Rank builder, Build build, bool takes_slot, double now) {
-    Errand& errand = errands_[{builder, build.program.key}];
-    errand.builds.push_back(build);
-    ++errand.unanswered;
-    if (takes_slot && !std::exchange(errand.holds_slot, true)) {
-        errand.started = now;
+    OwedBuilds& owed = owed_[{builder, build.program.key}];
+    owed.builds.push_back(build);
+    ++owed.unanswered;
+    if (takes_slot && !std::exchange(owed.holds_slot, true)) {
+        owed.started = now;
         add_load(builder, 1);
         pools_[build.program.toolchain].model.note_start(build.program.point);
     }
     send_(builder, std::move(build));
 }
 
+/// The rank that asked, which saves a delivery, unless it is full and another is less so.
+Rank CompileBroker::choose_builder(const Pool& pool, Rank requester) const {
+    if (pool.by_overload.empty()) return requester;
+    const Builder& own = builders_.at(requester);
+    const auto [least_overload, idlest] = *pool.by_overload.begin();
+    const bool is_busier = own.overload() >= 0 && own.overload() > least_overload;
+    return own.is_silent || is_busier ? idlest : requester;
+}
+
 void CompileBroker::start(const std::string& key, bool is_urgent, double now) {
     std::vector<Build> builds = std::move(waiting_.extract(key).mapped());
-    const Pool& pool = pools_[builds.front().program.toolchain];
-    Rank chosen = builds.front().recipient;
-    if (!pool.by_excess.empty()) {
-        const Builder& requester = builders_.at(chosen);
-        const auto [least_excess, idlest] = *pool.by_excess.begin();
-        const int excess = requester.load - requester.slots;
-        if (requester.is_silent || (excess >= 0 && excess > least_excess)) chosen = idlest;
-    }
+    const Rank chosen = choose_builder(pools_[builds.front().program.toolchain], builds.front().recipient);
     holders_[key] = chosen;
     for (Build& build : builds) {
         build.program.urgent |= is_urgent;
-        forward(chosen, std::move(build), true, now);
+        forward(chosen, std::move(build), /*takes_slot=*/true, now);
     }
 }
 
 std::optional<std::uint32_t> CompileBroker::on_built(Rank from, const Built& built, double now) {
-    const auto found = errands_.find({from, built.key});
-    if (found == errands_.end()) return std::nullopt;
-    Errand& errand = found->second;
-    const NeedProgram program = errand.builds.front().program;
-    if (std::exchange(errand.holds_slot, false)) add_load(from, -1);
+    const auto found = owed_.find({from, built.key});
+    if (found == owed_.end()) return std::nullopt;
+    OwedBuilds& owed = found->second;
+    const NeedProgram program = owed.builds.front().program;
+    if (std::exchange(owed.holds_slot, false)) add_load(from, -1);
     if (built.compile_ms > 0)
         pools_[program.toolchain].model.note_end({program.point, built.compile_ms / 1000});
-    const std::vector<Build> refused = built.refused ? errand.builds : std::vector<Build>{};
-    if (--errand.unanswered == 0 || built.refused) errands_.erase(found);
-
     if (built.refused) {
-        enlist(from, false);
-        builders_.at(from).has_refused = true;
-    }
-    for (const Build& build : refused) {
-        if (build.recipient == from) continue;
-        holders_[built.key] = build.recipient;
-        forward(build.recipient, build, true, now);
+        replace_refusing_builder(from, owed_.extract(found).mapped().builds, now);
+    } else if (--owed.unanswered == 0) {
+        owed_.erase(found);
     }
     return built.compile_ms > 0 ? std::optional(program.campaign) : std::nullopt;
 }
 
-/// Campaigns take turns.
+/// Each recipient builds its program itself, and the rank is never again asked to build for another.
+void CompileBroker::replace_refusing_builder(Rank rank, const std::vector<Build>& builds, double now) {
+    leave_pools(rank);
+    builders_.at(rank).has_refused = true;
+    for (const Build& build : builds) {
+        if (build.recipient == rank) continue;
+        holders_[build.program.key] = build.recipient;
+        forward(build.recipient, build, /*takes_slot=*/true, now);
+    }
+}
+
+std::vector<CompileModel::Observation> CompileBroker::running_compiles(const Pool& pool, double now) const {
+    std::vector<CompileModel::Observation> running;
+    for (const auto& [id, owed] : owed_) {
+        const NeedProgram& program = owed.builds.front().program;
+        if (owed.holds_slot && &pools_.at(program.toolchain) == &pool) {
+            running.push_back({program.point, now - owed.started});
+        }
+    }
+    return running;
+}
+
+/// Campaigns take turns. Leftovers get a slot only when no campaign wants it.
 BuildQueue* CompileBroker::next_queue(Pool& pool, const OrderOf& order_of, double now) {
     std::erase_if(pool.queues, [](const auto& entry) { return entry.second.size() == 0; });
     BuildQueue* leftover = nullptr;
@@ -140,14 +162,7 @@ BuildQueue* CompileBroker::next_queue(Pool& pool, const OrderOf& order_of, doubl
         if (order == Order::leftover) leftover = &queue;
         if (order == Order::leftover || order == Order::parked) continue;
         if (order == Order::slowest_first && queue.is_due_for_sorting()) {
-            std::vector<CompileModel::Observation> running;
-            for (const auto& [id, errand] : errands_) {
-                const NeedProgram& program = errand.builds.front().program;
-                if (errand.holds_slot && &pools_.at(program.toolchain) == &pool) {
-                    running.push_back({program.point, now - errand.started});
-                }
-            }
-            pool.model.fit(running);
+            pool.model.fit(running_compiles(pool, now));
             queue.sort_slowest_first(pool.model);
         }
         pool.last_served = campaign;
@@ -161,11 +176,11 @@ void CompileBroker::dispatch(const OrderOf& order_of, double now) {
         while (!waiting_.empty()) {
             // One build may wait beyond a rank's slots, so that no core waits for a message. Near the end
             // it might wait there behind a slow one while other ranks are idle.
-            const int most_excess = waiting_.size() >= pool.by_excess.size() ? 0 : -1;
-            if (!pool.by_excess.empty() && pool.by_excess.begin()->first > most_excess) break;
+            const int most_overload = waiting_.size() >= pool.by_overload.size() ? 0 : -1;
+            if (!pool.by_overload.empty() && pool.by_overload.begin()->first > most_overload) break;
             BuildQueue* queue = next_queue(pool, order_of, now);
             if (queue == nullptr) break;
-            start(queue->pop(), false, now);
+            start(queue->pop(), /*is_urgent=*/false, now);
         }
     }
 }

@@ -44,35 +44,44 @@ private:
         int load = 0;
         bool is_silent = false;
         bool has_refused = false;
+
+        bool serves_others() const { return !is_silent && !has_refused; }
+        int overload() const { return load - slots; }
     };
+    /// The builders and waiting programs of one toolchain.
     struct Pool {
-        std::set<std::pair<int, Rank>> by_excess;  ///< Load less slots, for builders that serve others.
+        std::set<std::pair<int, Rank>> by_overload;  ///< Only builders that serve others.
         std::uint32_t slots = 0;
-        std::map<std::uint32_t, BuildQueue> queues;
+        std::map<std::uint32_t, BuildQueue> queues;  ///< By campaign.
         std::uint32_t last_served = 0;
         CompileModel model;
     };
     /// What one rank has been asked to deliver for one key.
-    struct Errand {
+    struct OwedBuilds {
         std::vector<Build> builds;
         std::size_t unanswered = 0;
         bool holds_slot = false;
         double started = 0;
     };
 
-    void enlist(Rank rank, bool is_in);
+    /// A builder leaves its pools while it changes, since they are sorted by its load.
+    void leave_pools(Rank rank);
+    void join_pools(Rank rank);
     void add_load(Rank rank, int change);
     void forward(Rank builder, Build build, bool takes_slot, double now);
     void start(const std::string& key, bool is_urgent, double now);
+    Rank choose_builder(const Pool& pool, Rank requester) const;
+    void replace_refusing_builder(Rank rank, const std::vector<Build>& builds, double now);
+    std::vector<CompileModel::Observation> running_compiles(const Pool& pool, double now) const;
     BuildQueue* next_queue(Pool& pool, const OrderOf& order_of, double now);
 
     Send send_;
     std::map<Rank, Builder> builders_;
-    std::map<std::string, Pool> pools_;
-    std::unordered_map<std::string, std::vector<Build>> waiting_;
-    std::unordered_map<std::string, Rank> holders_;
-    std::map<std::pair<Rank, std::string>, Errand> errands_;
-    std::set<std::pair<std::uint32_t, Point>> hurried_;
+    std::map<std::string, Pool> pools_;                            ///< By toolchain.
+    std::unordered_map<std::string, std::vector<Build>> waiting_;  ///< By key: no builder has them yet.
+    std::unordered_map<std::string, Rank> holders_;  ///< Who has each key's program, or is making it.
+    std::map<std::pair<Rank, std::string>, OwedBuilds> owed_;
+    std::set<std::pair<std::uint32_t, Point>> hurried_;  ///< Urgent once they are asked for.
 };
 
 }  // namespace tutti

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <vector>
+
 #include "coordinator/final/finalists.h"
 #include "coordinator/scheduling/leases.h"
 
@@ -9,11 +12,11 @@ namespace tutti {
 /// passed against each other. If no leader is left, the next ones come in.
 class FinalRound {
 public:
-    FinalRound(CampaignRun& campaign, Finalists finalists, std::size_t count, bool checks_extra_sizes);
+    FinalRound(const Job& job, const CampaignRun& campaign, Finalists finalists, std::size_t count);
 
-    std::vector<Leases::Held> take_tasks();
-    void give_back(Leases::Held task);
-    void record(const Leases::Held& task, std::uint32_t device, std::vector<Measurement> measurements,
+    std::vector<LeasedTask> take_tasks();
+    void give_back(LeasedTask task);
+    void record(const LeasedTask& leased, std::uint32_t stored_device, std::vector<Measurement> measurements,
                 double now);
 
     bool has_tasks() const { return !unleased_.empty(); }
@@ -23,20 +26,25 @@ public:
 
 private:
     void admit(Index index);
-    void admit_leaders();
+    void admit_next_leaders();
+    bool has_leader_left() const;
     void add_task(Task task, Index index);
     void plan_next_step();
+    void record_check(const LeasedTask& leased, std::uint32_t stored_device, Measurement measurement,
+                      double now);
+    void record_timing(std::uint32_t stored_device, std::vector<Measurement> measurements, double now);
+    Trial make_entry(Index index, std::uint32_t stored_device, Measurement measurement, double now) const;
 
-    CampaignRun& campaign_;
+    const Job& job_;
+    const CampaignRun& campaign_;
     std::vector<Index> ranked_;
     std::size_t count_;
-    bool checks_extra_sizes_;
-    std::size_t leaders_admitted_ = 0;
-    std::vector<Index> field_;  ///< Admitted, and not failed.
+    std::size_t leaders_admitted_ = 0;  ///< From the front of `ranked_`.
+    std::vector<Index> admitted_;       ///< Failed ones leave between steps.
     std::vector<Trial> timed_;
-    bool is_field_timed_ = false;
+    bool needs_timing_ = false;  ///< One was admitted since the last, and all must be timed together.
     std::map<Index, Trial> failed_;
-    std::vector<Leases::Held> unleased_;
+    std::vector<LeasedTask> unleased_;
     std::size_t unanswered_ = 0;
 };
 

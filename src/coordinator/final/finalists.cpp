@@ -7,11 +7,12 @@
 namespace tutti {
 namespace {
 
-using Scored = std::pair<double, Index>;
+using CostAndIndex = std::pair<double, Index>;
+using TradeOff = std::pair<std::vector<double>, Index>;
 
 /// At most `limit` points of the front, evenly spread along the first objective.
-std::vector<Index> pareto_sample(std::vector<std::pair<std::vector<double>, Index>> rows, std::size_t limit) {
-    std::ranges::sort(rows);
+std::vector<Index> pareto_sample(std::vector<TradeOff> rows, std::size_t limit) {
+    std::ranges::sort(rows);  // A row can then be dominated only by an earlier one.
     std::vector<std::size_t> front;
     for (std::size_t row = 0; row < rows.size(); ++row) {
         const auto dominates = [&](std::size_t other) {
@@ -22,56 +23,65 @@ std::vector<Index> pareto_sample(std::vector<std::pair<std::vector<double>, Inde
     std::vector<Index> sample;
     const std::size_t count = std::min(limit, front.size());
     for (std::size_t k = 0; k < count; ++k) {
-        sample.push_back(rows[front[count == 1 ? 0 : k * (front.size() - 1) / (count - 1)]].second);
+        const std::size_t place = count == 1 ? 0 : k * (front.size() - 1) / (count - 1);
+        sample.push_back(rows[front[place]].second);
     }
     return sample;
 }
 
-std::vector<Index> best_first(std::vector<Scored> scored, std::size_t limit) {
+std::vector<Index> best_first(std::vector<CostAndIndex> scored, std::size_t limit) {
     std::ranges::sort(scored);
     std::vector<Index> indices(std::min(limit, scored.size()));
     for (std::size_t k = 0; k < indices.size(); ++k) indices[k] = scored[k].second;
     return indices;
 }
 
+/// One for each objective. A missing value is the worst.
+std::vector<double> all_costs(const CampaignRun& campaign, Index index, const Measurement& measurement,
+                              double slowness) {
+    std::vector<double> costs(campaign.record().objectives.size());
+    for (std::size_t k = 0; k < costs.size(); ++k) {
+        costs[k] = campaign.scorer().cost(index, measurement, slowness, k).value_or(never);
+    }
+    return costs;
+}
+
 }  // namespace
 
-Finalists choose_finalists(CampaignRun& campaign, const Campaign& stored, std::size_t count) {
-    const std::size_t objectives = campaign.record.objectives.size();
-    std::vector<Scored> in_hindsight;
-    std::vector<Scored> as_stored;
-    std::vector<std::pair<std::vector<double>, Index>> trade_offs;
-    for (const Trial& trial : stored.trials) {
+Finalists choose_finalists(const CampaignRun& campaign, std::size_t count) {
+    const Scorer& scorer = campaign.scorer();
+    const bool has_trade_offs = campaign.record().objectives.size() > 1;
+    // A row's drift is known better now than when it was stored, but neither guess is sure: both send
+    // leaders.
+    std::vector<CostAndIndex> in_hindsight;
+    std::vector<CostAndIndex> as_stored;
+    std::vector<TradeOff> trade_offs;
+    for (const Trial& trial : campaign.stored().trials) {
         const auto index = campaign.find_stored(trial.point);
         if (!index) continue;
-        const double slowness = campaign.drift.correction_at(trial.device, trial.finished_s);
-        const Cost cost = campaign.scorer.cost(*index, trial.measurement, slowness);
+        const double slowness = campaign.drift().correction_at(trial.device, trial.finished_s);
+        const Cost cost = scorer.cost(*index, trial.measurement, slowness);
         if (!cost) continue;
         in_hindsight.emplace_back(*cost, *index);
         const Cost stored_cost =
-            slowness == trial.drift ? cost : campaign.scorer.cost(*index, trial.measurement, trial.drift);
+            slowness == trial.drift ? cost : scorer.cost(*index, trial.measurement, trial.drift);
         as_stored.emplace_back(stored_cost.value_or(never), *index);
-        if (objectives == 1) continue;
-        std::vector<double> costs{*cost};
-        for (std::size_t k = 1; k < objectives; ++k) {
-            costs.push_back(campaign.scorer.cost(*index, trial.measurement, slowness, k).value_or(never));
-        }
-        trade_offs.emplace_back(std::move(costs), *index);
+        if (has_trade_offs)
+            trade_offs.emplace_back(all_costs(campaign, *index, trial.measurement, slowness), *index);
     }
-    Finalists finalists{best_first(std::move(in_hindsight), SIZE_MAX),
-                        best_first(std::move(as_stored), (count + 1) / 2)};
+    Finalists finalists{.ranked = best_first(std::move(in_hindsight), SIZE_MAX),
+                        .others = best_first(std::move(as_stored), (count + 1) / 2)};
     for (const Index index : pareto_sample(std::move(trade_offs), 2 * count))
         finalists.others.push_back(index);
-    if (const auto baseline = campaign.baseline.candidate(); baseline && campaign.baseline.is_confirmed()) {
-        finalists.others.push_back(*baseline);
-    }
+    const std::optional<Index> baseline = campaign.baseline().candidate();
+    if (baseline && campaign.baseline().is_confirmed()) finalists.others.push_back(*baseline);
     return finalists;
 }
 
 std::vector<NamedValues> best_of_final(const Campaign& stored, std::size_t count) {
     const Objective& objective = stored.info.objectives.front();
     const std::vector<Trial>& entries = stored.leaders.entries;
-    std::vector<Scored> scored;
+    std::vector<CostAndIndex> scored;
     for (std::size_t k = 0; k < entries.size(); ++k) {
         const Cost cost = cost_of(quantity(stored.info, entries[k], objective.name), objective);
         if (cost && entries[k].measurement.status == Status::ok) scored.emplace_back(*cost, k);
@@ -83,13 +93,12 @@ std::vector<NamedValues> best_of_final(const Campaign& stored, std::size_t count
     return best;
 }
 
-std::vector<NamedValues> extra_problems(const CampaignRun& campaign, Index index) {
-    const Job& job = campaign.plan.job;
+std::vector<NamedValues> extra_problems(const Job& job, const CampaignRun& campaign, Index index) {
     std::vector<NamedValues> problems;
     for (const NamedValues& changes : job.verify.extra_sizes) {
-        NamedValues constants = campaign.record.constants;
+        NamedValues constants = campaign.record().constants;
         for (const auto& [name, value] : changes) set_value(constants, name, value);
-        Scope scope = scope_of(constants, campaign.record.model);
+        Scope scope = scope_of(constants, campaign.record().model);
         scope.add(campaign.configuration(index));
         const auto holds = [&](const Expression& restriction) { return evaluate_truth(restriction, scope); };
         if (std::ranges::all_of(job.restrictions, holds)) problems.push_back(std::move(constants));

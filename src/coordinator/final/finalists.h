@@ -9,12 +9,12 @@ struct Finalists {
     std::vector<Index> others;  ///< The baseline, the Pareto front, and leaders if the drift was misjudged.
 };
 
-Finalists choose_finalists(CampaignRun& campaign, const Campaign& stored, std::size_t count);
+Finalists choose_finalists(const CampaignRun& campaign, std::size_t count);
 
 /// The best `count` valid entries of the campaign's stored final.
 std::vector<NamedValues> best_of_final(const Campaign& stored, std::size_t count);
 
 /// The problems of verify.extra_sizes on which the restrictions allow this configuration.
-std::vector<NamedValues> extra_problems(const CampaignRun& campaign, Index index);
+std::vector<NamedValues> extra_problems(const Job& job, const CampaignRun& campaign, Index index);
 
 }  // namespace tutti

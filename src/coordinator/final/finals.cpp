@@ -1,115 +1,121 @@
 #include "coordinator/final/finals.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace tutti {
+namespace {
 
 using Phase = CampaignRun::Phase;
 
-const Campaign& Finals::stored(const CampaignRun& campaign) const {
-    return run_.store.results().campaigns.at(campaign.id());
+bool has_current_portability(const CampaignRun& campaign, const std::set<Index>& wanted) {
+    const Final& previous = campaign.stored().portability;
+    std::set<Index> timed;
+    for (const Trial& entry : previous.entries) {
+        const std::optional<Index> index = campaign.find_stored(entry.point);
+        if (!index) return false;
+        timed.insert(*index);
+    }
+    return timed == wanted && previous.trials_seen == campaign.stored().trials.size();
 }
+
+}  // namespace
 
 /// Even a job that asks for no final needs one to check extra sizes, or to keep excluded rows from winning.
 std::size_t Finals::finalist_count(const CampaignRun& campaign) const {
-    const Job& job = run_.plan.job;
-    return std::max(job.measure.finalists,
-                    job.verify.extra_sizes.empty() && campaign.rows_outside == 0 ? 0U : 1U);
-}
-
-bool Finals::has_current_final(const CampaignRun& campaign) const {
-    const Final& final = stored(campaign).leaders;
-    const auto is_in_space = [&](const Trial& entry) {
-        return campaign.find_stored(entry.point).has_value();
-    };
-    const bool has_baseline = !campaign.baseline.is_confirmed() ||
-                              std::ranges::count(final.entries, campaign.record.baseline, &Trial::point) > 0;
-    return !final.entries.empty() && final.trials_seen == stored(campaign).trials.size() && has_baseline &&
-           !campaign.objectives_changed && std::ranges::all_of(final.entries, is_in_space);
+    const bool needs_one = !job_.verify.extra_sizes.empty() || campaign.has_rows_outside();
+    return std::max(job_.measure.finalists, needs_one ? 1U : 0U);
 }
 
 void Finals::begin(CampaignRun& campaign) {
-    campaign.phase = Phase::ranked;
-    if (finalist_count(campaign) == 0 || !campaign.search.best() || has_current_final(campaign)) return;
-    campaign.phase = Phase::final;
-    rounds_.try_emplace(campaign.id(), campaign,
-                        choose_finalists(campaign, stored(campaign), finalist_count(campaign)),
-                        finalist_count(campaign), true);
+    const std::size_t count = finalist_count(campaign);
+    if (count == 0 || !campaign.search().best() || campaign.has_current_final()) {
+        return campaign.move_on_to(Phase::ranked);
+    }
+    rounds_.try_emplace(campaign.id(), job_, campaign, choose_finalists(campaign, count), count);
 }
 
+/// Whether every model has had its final for this campaign's problem.
 bool Finals::is_problem_ranked(const CampaignRun& campaign) const {
-    return std::ranges::none_of(run_.campaigns, [&](const auto& entry) {
-        return entry.second.phase < Phase::ranked &&
-               same_values(entry.second.record.constants, campaign.record.constants);
-    });
+    for (const auto& [id, other] : campaigns_) {
+        if (other.phase() >= Phase::ranked) continue;
+        if (same_values(other.record().constants, campaign.record().constants)) return false;
+    }
+    return true;
+}
+
+/// Those that this campaign's space holds, from earlier runs too. None unless two models have finalists.
+std::set<Index> Finals::finalists_of_all_models(const CampaignRun& campaign) const {
+    std::set<Index> finalists;
+    std::size_t models = 0;
+    for (const Campaign& other : store_.results().campaigns) {
+        if (!same_values(other.info.constants, campaign.record().constants)) continue;
+        const std::vector<NamedValues> best = best_of_final(other, finalist_count(campaign));
+        if (!best.empty()) ++models;
+        for (const NamedValues& values : best) {
+            if (const auto index = campaign.find(values)) finalists.insert(*index);
+        }
+    }
+    if (models < 2) finalists.clear();
+    return finalists;
 }
 
 void Finals::begin_portability(CampaignRun& campaign) {
-    campaign.phase = Phase::done;
-    std::set<Index> field;
-    std::size_t models = 0;
-    for (const Campaign& other : run_.store.results().campaigns) {
-        if (!same_values(other.info.constants, campaign.record.constants)) continue;
-        const std::vector<NamedValues> best = best_of_final(other, finalist_count(campaign));
-        models += best.empty() ? 0 : 1;
-        for (const NamedValues& values : best) {
-            if (const auto index = campaign.find(values)) field.insert(*index);
-        }
+    const std::set<Index> finalists = finalists_of_all_models(campaign);
+    const bool has_had_final = !campaign.stored().leaders.entries.empty();
+    if (finalists.empty() || !has_had_final || has_current_portability(campaign, finalists)) {
+        return campaign.move_on_to(Phase::done);
     }
-    const Final& previous = stored(campaign).portability;
-    std::set<Index> timed;
-    for (const Trial& entry : previous.entries) timed.insert(campaign.find_stored(entry.point).value_or(-1));
-    const bool is_current = timed == field && previous.trials_seen == stored(campaign).trials.size();
-    if (models < 2 || field.empty() || is_current || stored(campaign).leaders.entries.empty()) return;
-    campaign.phase = Phase::portability;
-    rounds_.try_emplace(campaign.id(), campaign, Finalists{{}, {field.begin(), field.end()}}, 0, true);
+    campaign.move_on_to(Phase::portability);
+    rounds_.try_emplace(campaign.id(), job_, campaign,
+                        Finalists{.others = {finalists.begin(), finalists.end()}}, 0);
+    advance_round(campaign, rounds_.at(campaign.id()));
 }
 
 void Finals::advance() {
     for (auto round = rounds_.begin(); round != rounds_.end();) {
-        CampaignRun& campaign = run_.campaigns.at(round->first);
-        if (campaign.phase != Phase::abandoned) advance_round(campaign, round->second);
-        const bool goes_on = campaign.phase == Phase::final || campaign.phase == Phase::portability;
-        round = goes_on ? std::next(round) : rounds_.erase(round);
+        CampaignRun& campaign = campaigns_.at(round->first);
+        if (campaign.phase() != Phase::abandoned) advance_round(campaign, round->second);
+        round = campaign.needs_devices() ? std::next(round) : rounds_.erase(round);
     }
-    for (auto& [id, campaign] : run_.campaigns) {
-        if (campaign.phase != Phase::ranked || !is_problem_ranked(campaign)) continue;
-        begin_portability(campaign);
-        if (campaign.phase == Phase::portability) advance_round(campaign, rounds_.at(id));
+    for (auto& [id, campaign] : campaigns_) {
+        if (campaign.phase() == Phase::ranked && is_problem_ranked(campaign)) begin_portability(campaign);
     }
 }
 
 void Finals::advance_round(CampaignRun& campaign, FinalRound& round) {
     if (round.is_done()) {
-        const bool is_leaders = campaign.phase == Phase::final;
-        run_.store.append(Final{campaign.id(), is_leaders ? Final::Kind::leaders : Final::Kind::portability,
-                                stored(campaign).trials.size(), round.entries()});
-        campaign.phase = is_leaders ? Phase::ranked : Phase::done;
-    } else if (const auto seat = round.has_tasks() ? healthiest_seat(campaign) : std::nullopt) {
-        run_.grant(*seat, campaign, round.take_tasks());
+        const bool is_leaders = campaign.phase() == Phase::final;
+        campaign.store_final(is_leaders ? Final::Kind::leaders : Final::Kind::portability, round.entries());
+        return campaign.move_on_to(is_leaders ? Phase::ranked : Phase::done);
     }
+    if (!round.has_tasks()) return;
+    if (const auto device = healthiest_device(campaign)) leases_.grant(*device, campaign, round.take_tasks());
 }
 
-std::optional<SeatId> Finals::healthiest_seat(const CampaignRun& campaign) const {
-    const auto drawbacks = [&](SeatId id) {
-        const Seat& seat = run_.fleet.seat(id);
-        return std::tuple(!seat.is_usable(), seat.slow_in.has_value(),
-                          std::max(campaign.drift.ratio(seat.record.id), 1.0),
-                          !scheduler_.is_on(id, campaign), !campaign.drift.knows(seat.record.id),
-                          run_.leases.trials_on(id));
+/// Nothing while the model has no usable device.
+std::optional<DeviceIndex> Finals::healthiest_device(const CampaignRun& campaign) const {
+    // The lowest wins, and an earlier element outweighs a later one.
+    const auto drawbacks = [&](DeviceIndex index) {
+        const FleetDevice& device = fleet_.device(index);
+        const double slowness = std::max(campaign.drift().ratio(device.stored_id()), 1.0);
+        const bool must_change_campaign = chooser_.campaign_of(index) != &campaign;
+        const bool is_speed_unknown = !campaign.drift().knows(device.stored_id());
+        return std::tuple(!device.is_usable(), device.slow_in.has_value(), slowness, must_change_campaign,
+                          is_speed_unknown, leases_.trials_on(index));
     };
-    const SeatId best = std::ranges::min(run_.fleet.models()[campaign.model].seats, {}, drawbacks);
-    return run_.fleet.seat(best).is_usable() ? std::optional(best) : std::nullopt;
+    const DeviceIndex best = std::ranges::min(fleet_.models()[campaign.model()].devices, {}, drawbacks);
+    return fleet_.device(best).is_usable() ? std::optional(best) : std::nullopt;
 }
 
-void Finals::record(const Leases::Held& held, std::vector<Measurement> measurements) {
-    rounds_.at(held.task.campaign)
-        .record(held, run_.fleet.seat(held.seat).record.id, std::move(measurements), run_.now);
+void Finals::record(const LeasedTask& leased, std::vector<Measurement> measurements, double now) {
+    FinalRound& round = rounds_.at(leased.task.campaign);
+    round.record(leased, fleet_.device(leased.device).stored_id(), std::move(measurements), now);
 }
 
-void Finals::take_back(Leases::Held held) {
-    FinalRound& round = rounds_.at(held.task.campaign);
-    round.give_back(std::move(held));
+void Finals::take_back(LeasedTask leased) {
+    FinalRound& round = rounds_.at(leased.task.campaign);
+    round.give_back(std::move(leased));
 }
 
 }  // namespace tutti

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "coordinator/plan_rules.h"
 #include "job/problem.h"
 
 namespace tutti {
@@ -26,7 +27,7 @@ std::optional<std::string> stored_compiler(const Results& stored, const DeviceMo
     return std::nullopt;
 }
 
-void warn_of_new_driver(const Plan& plan, const Results& stored, const DeviceInfo& device) {
+void warn_of_new_driver(const Results& stored, const DeviceInfo& device) {
     std::string known;
     for (const DeviceRecord& record : stored.devices) {
         if (!same_model(record.info.model, device.model)) continue;
@@ -34,8 +35,8 @@ void warn_of_new_driver(const Plan& plan, const Results& stored, const DeviceInf
         known = record.info.driver;
     }
     if (known.empty()) return;
-    plan.warn(fmt::format("stored results of {} were measured with driver {}, and new ones will be with {}",
-                          device.model.name, known, device.driver));
+    warn(fmt::format("stored results of {} were measured with driver {}, and new ones will be with {}",
+                     device.model.name, known, device.driver));
 }
 
 }  // namespace
@@ -44,106 +45,135 @@ bool same_model(const DeviceModel& a, const DeviceModel& b) {
     return a.backend == b.backend && a.name == b.name;
 }
 
-std::string describe(const Seat& seat) {
-    return fmt::format("{} on {} (rank {})", seat.record.info.model.name, seat.record.info.host, seat.rank);
+std::string describe(const FleetDevice& device) {
+    const DeviceInfo& info = device.record.info;
+    return fmt::format("{} on {} (rank {})", info.model.name, info.host, device.rank);
 }
 
-Fleet::Fleet(const Plan& plan, const std::vector<Hello>& hellos, const Binding& binding,
-             const Results& stored, double now)
-    : timeout_(plan.job.measure.lease_timeout), last_check_(now), ranks_(hellos.size(), RankState{now}) {
-    auto next_id = static_cast<std::uint32_t>(stored.devices.size());
-    for (Rank rank = 0; rank < std::ssize(hellos); ++rank) {
-        for (DeviceInfo info : binding.ranks[rank].devices) {
-            info.rank = rank;
-            const auto known = std::ranges::find_if(stored.devices, [&](const DeviceRecord& record) {
-                return same_device(record.info, info) && record.info.driver == info.driver;
-            });
-            const bool is_known = known != stored.devices.end();
-            std::vector<SeatId>& own = ranks_[rank].seats;
-            own.push_back(seats_.size());
-            seats_.push_back(
-                {rank,
-                 static_cast<std::uint32_t>(own.size() - 1),
-                 {is_known ? known->id : next_id++, std::move(info), is_known ? known->flag : ""}});
-        }
-    }
-    if (seats_.empty()) throw std::runtime_error(no_device_message(hellos));
-    group_by_model(plan, stored);
+Fleet::Fleet(const Plan& plan, const std::vector<Hello>& hellos, const Binding& binding, Store& store,
+             double now)
+    : store_(store),
+      timeout_(plan.job.measure.lease_timeout),
+      last_check_(now),
+      ranks_(hellos.size(), RankState{now}) {
+    add_devices(binding);
+    if (devices_.empty()) throw std::runtime_error(no_device_message(hellos));
+    group_by_model(plan);
     count_usable();
 }
 
-void Fleet::group_by_model(const Plan& plan, const Results& stored) {
-    std::set<std::string> skips;
-    const auto skip = [&](Seat& seat, const std::string& reason) {
-        seat.is_retired = true;
-        seat.record.flag = "skipped: " + reason;
-        skips.insert(fmt::format("{} is skipped: {}", seat.record.info.model.name, reason));
-    };
-    for (SeatId id = 0; id < seats_.size(); ++id) {
-        Seat& seat = seats_[id];
-        const DeviceInfo& info = seat.record.info;
-        if (const auto reason = plan.is_replay ? std::nullopt : unsupported_reason(plan.job, info.model)) {
-            skip(seat, *reason);
-            continue;
-        }
-        auto group = std::ranges::find_if(
-            models_, [&](const ModelGroup& known) { return same_model(known.model, info.model); });
-        if (group == models_.end()) {
-            models_.push_back({info.model, stored_compiler(stored, info.model).value_or(info.compiler)});
-            group = models_.end() - 1;
-            warn_of_new_driver(plan, stored, info);
-        }
-        seat.model = group - models_.begin();
-        if (info.compiler == group->compiler) {
-            group->seats.push_back(id);
-        } else {
-            skip(seat, fmt::format("the compiler on {} is {}, and other results are from {}", info.host,
-                                   info.compiler, group->compiler));
+/// A device that an earlier run used with the same driver keeps its id and its flag.
+void Fleet::add_devices(const Binding& binding) {
+    const std::vector<DeviceRecord>& stored = store_.results().devices;
+    auto next_id = static_cast<std::uint32_t>(stored.size());
+    for (Rank rank = 0; rank < std::ssize(ranks_); ++rank) {
+        std::vector<DeviceIndex>& own = ranks_[rank].devices;
+        for (DeviceInfo info : binding.ranks[rank].devices) {
+            info.rank = rank;
+            const auto known = std::ranges::find_if(stored, [&](const DeviceRecord& record) {
+                return same_device(record.info, info) && record.info.driver == info.driver;
+            });
+            DeviceRecord record = known != stored.end() ? *known : DeviceRecord{next_id++};
+            record.info = std::move(info);
+            devices_.push_back({rank, static_cast<std::uint32_t>(own.size()), std::move(record)});
+            own.push_back(devices_.size() - 1);
         }
     }
+}
+
+void Fleet::group_by_model(const Plan& plan) {
+    std::set<std::string> skips;
+    for (DeviceIndex index = 0; index < devices_.size(); ++index) {
+        FleetDevice& device = devices_[index];
+        const DeviceModel& model = device.record.info.model;
+        std::optional<std::string> obstacle;
+        if (checks_device_support(plan)) obstacle = unsupported_reason(plan.job, model);
+        if (!obstacle) obstacle = add_to_group(index);
+        if (!obstacle) continue;
+        device.is_retired = true;
+        device.record.flag = "skipped: " + *obstacle;
+        skips.insert(fmt::format("{} is skipped: {}", model.name, *obstacle));
+    }
+    refuse_changed_compilers();
+    if (models_.empty()) throw std::runtime_error("no device can run this job: " + *skips.begin());
+    for (const std::string& text : skips) warn(text);
+}
+
+/// Says why not, if the device cannot join the others of its model.
+std::optional<std::string> Fleet::add_to_group(DeviceIndex index) {
+    const Results& stored = store_.results();
+    const DeviceInfo& info = devices_[index].record.info;
+    auto group = std::ranges::find_if(
+        models_, [&](const ModelGroup& known) { return same_model(known.model, info.model); });
+    if (group == models_.end()) {
+        models_.push_back({info.model, stored_compiler(stored, info.model).value_or(info.compiler)});
+        group = models_.end() - 1;
+        warn_of_new_driver(stored, info);
+    }
+    devices_[index].model = group - models_.begin();
+    if (info.compiler != group->compiler) {
+        return fmt::format("the compiler on {} is {}, and other results are from {}", info.host,
+                           info.compiler, group->compiler);
+    }
+    group->devices.push_back(index);
+    return std::nullopt;
+}
+
+/// A group is empty only if none of its devices has the compiler of the stored results.
+void Fleet::refuse_changed_compilers() const {
     for (const ModelGroup& group : models_) {
-        if (!group.seats.empty()) continue;
-        const auto seat = std::ranges::find_if(
-            seats_, [&](const Seat& other) { return same_model(other.record.info.model, group.model); });
+        if (!group.devices.empty()) continue;
+        const auto skipped = std::ranges::find_if(devices_, [&](const FleetDevice& other) {
+            return same_model(other.record.info.model, group.model);
+        });
         throw InputError(fmt::format(
             "the compiler for {} has changed from {} to {} since the stored results were measured; use "
             "--overwrite or another output",
-            group.model.name, group.compiler, seat->record.info.compiler));
+            group.model.name, group.compiler, skipped->record.info.compiler));
     }
-    if (models_.empty()) throw std::runtime_error("no device can run this job: " + *skips.begin());
-    for (const std::string& text : skips) plan.warn(text);
+}
+
+void Fleet::store_records() {
+    for (const FleetDevice& device : devices_) store_.append(device.record);
 }
 
 void Fleet::count_usable() {
     toolchain_users_.clear();
     for (ModelGroup& group : models_) {
         group.usable = 0;
-        for (const SeatId id : group.seats) {
-            if (!seats_[id].is_usable()) continue;
+        for (const DeviceIndex index : group.devices) {
+            if (!devices_[index].is_usable()) continue;
             ++group.usable;
-            ++toolchain_users_[seats_[id].record.info.toolchain];
+            ++toolchain_users_[devices_[index].record.info.toolchain];
         }
     }
 }
 
-std::size_t Fleet::sharing_toolchain(SeatId id) const {
-    return toolchain_users_.at(seats_[id].record.info.toolchain);
+std::size_t Fleet::sharing_toolchain(DeviceIndex index) const {
+    return toolchain_users_.at(devices_[index].record.info.toolchain);
 }
 
-void Fleet::flag(SeatId id, std::string reason, std::optional<std::uint32_t> slow_in) {
-    seats_[id].record.flag = std::move(reason);
-    seats_[id].slow_in = slow_in;
+void Fleet::set_flag(DeviceIndex index, std::string flag, std::optional<std::uint32_t> slow_in) {
+    devices_[index].record.flag = std::move(flag);
+    devices_[index].slow_in = slow_in;
+    store_.append(devices_[index].record);
 }
 
-void Fleet::retire(SeatId id, const std::string& reason) {
-    seats_[id].is_retired = true;
-    flag(id, "retired: " + reason);
+void Fleet::flag_as_slow(DeviceIndex index, std::string reason, std::uint32_t campaign) {
+    set_flag(index, std::move(reason), campaign);
+}
+
+void Fleet::clear_flag(DeviceIndex index) { set_flag(index, "", std::nullopt); }
+
+void Fleet::retire(DeviceIndex index, const std::string& reason) {
+    devices_[index].is_retired = true;
     count_usable();
+    set_flag(index, "retired: " + reason, std::nullopt);
 }
 
 void Fleet::set_silent(Rank rank, bool is_silent) {
     ranks_[rank].is_silent = is_silent;
-    for (const SeatId id : ranks_[rank].seats) seats_[id].is_silent = is_silent;
+    for (const DeviceIndex index : ranks_[rank].devices) devices_[index].is_silent = is_silent;
     count_usable();
 }
 
@@ -171,10 +201,12 @@ std::vector<Rank> Fleet::find_silent(double now) {
 }
 
 bool Fleet::is_lost(std::size_t model, double now) const {
-    return models_[model].usable == 0 && std::ranges::all_of(models_[model].seats, [&](SeatId id) {
-               return seats_[id].is_retired ||
-                      now - ranks_[seats_[id].rank].last_heard > timeouts_until_lost * timeout_;
-           });
+    if (models_[model].usable > 0) return false;
+    for (const DeviceIndex index : models_[model].devices) {
+        const double silence = now - ranks_[devices_[index].rank].last_heard;
+        if (!devices_[index].is_retired && silence <= timeouts_until_lost * timeout_) return false;
+    }
+    return true;
 }
 
 }  // namespace tutti

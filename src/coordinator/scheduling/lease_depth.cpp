@@ -9,11 +9,6 @@ namespace {
 constexpr double far_ahead_per_slot = 32;
 constexpr double far_ahead_in_all = 1024;
 
-double slots_per_device(const RunState& run, SeatId seat) {
-    const double slots = run.broker.slots_for(run.fleet.seat(seat).record.info.toolchain);
-    return std::max(slots, 1.0) / static_cast<double>(run.fleet.sharing_toolchain(seat));
-}
-
 /// How many compilers one device keeps busy; unknown, and so without limit, for the first few trials.
 double compilers_needed(const CampaignRun::Pace& pace) {
     return pace.trials < 8 || pace.device_seconds <= 0 ? never : pace.compile_seconds / pace.device_seconds;
@@ -24,26 +19,33 @@ bool may_end_early(const SearchSettings& settings) { return settings.time_limit 
 
 }  // namespace
 
-std::size_t lease_depth(const RunState& run, const CampaignRun& campaign, SeatId seat) {
-    if (run.plan.trials_per_device > 0) return run.plan.trials_per_device;
-    const double slots = slots_per_device(run, seat);
-    // Two more than are compiling: one runs, and one is ready to.
-    double depth = std::ceil(std::min(slots, 2 * compilers_needed(campaign.pace))) + 2;
-    if (!campaign.search.learns()) {
-        const double share = far_ahead_in_all / static_cast<double>(run.fleet.sharing_toolchain(seat));
-        depth = may_end_early(run.plan.job.search)
-                    ? 2 * slots + 4
-                    : std::max(4 * slots + 12, std::min(far_ahead_per_slot * slots, share));
-    }
-    return static_cast<std::size_t>(depth);
+double LeaseDepth::slots_per_device(DeviceIndex device) const {
+    const double slots = broker_.slots_for(fleet_.device(device).record.info.toolchain);
+    return std::max(slots, 1.0) / static_cast<double>(fleet_.sharing_toolchain(device));
 }
 
-bool should_compile_slowest_first(const RunState& run, const CampaignRun& campaign) {
-    if (campaign.search.can_propose() || may_end_early(run.plan.job.search)) return false;
-    const auto& seats = run.fleet.models()[campaign.model].seats;
-    const auto seat = std::ranges::find_if(seats, [&](SeatId id) { return run.fleet.seat(id).is_usable(); });
-    // Devices that are the bottleneck need quick compiles early.
-    return seat != seats.end() && compilers_needed(campaign.pace) > slots_per_device(run, *seat) / 2;
+std::size_t LeaseDepth::trials_for(DeviceIndex device, const CampaignRun& campaign) const {
+    if (plan_.trials_per_device > 0) return plan_.trials_per_device;
+    const double slots = slots_per_device(device);
+    if (campaign.search().learns()) {
+        // Two more than are compiling: one runs, and one is ready to.
+        const double compiling = std::ceil(std::min(slots, 2 * compilers_needed(campaign.pace())));
+        return static_cast<std::size_t>(compiling) + 2;
+    }
+    if (may_end_early(plan_.job.search)) return static_cast<std::size_t>(2 * slots + 4);
+    // All will be tried anyway, and the more the broker knows of, the sooner it can start the slow compiles.
+    const double share = far_ahead_in_all / static_cast<double>(fleet_.sharing_toolchain(device));
+    return static_cast<std::size_t>(std::max(4 * slots + 12, std::min(far_ahead_per_slot * slots, share)));
+}
+
+bool LeaseDepth::should_compile_slowest_first(const CampaignRun& campaign) const {
+    if (campaign.search().can_propose() || may_end_early(plan_.job.search)) return false;
+    for (const DeviceIndex device : fleet_.models()[campaign.model()].devices) {
+        if (!fleet_.device(device).is_usable()) continue;
+        // Devices that are the bottleneck need quick compiles early.
+        return compilers_needed(campaign.pace()) > slots_per_device(device) / 2;
+    }
+    return false;
 }
 
 }  // namespace tutti

@@ -2,85 +2,93 @@
 
 namespace tutti {
 
-Leases::Leases(Transport& transport, const Fleet& fleet)
-    : transport_(transport), fleet_(fleet), seats_(fleet.seats().size()) {}
+Leases::Leases(Transport& transport, Announcer& announcer, const Fleet& fleet)
+    : transport_(transport), announcer_(announcer), fleet_(fleet), held_(fleet.devices().size()) {}
 
-void Leases::grant(SeatId seat, std::vector<Held> tasks) {
+void Leases::grant(DeviceIndex device, const CampaignRun& campaign, std::vector<LeasedTask> tasks) {
     if (tasks.empty()) return;
     Lease lease;
-    for (Held& held : tasks) {
-        const TaskId id = held.task.id = ++last_id_;
-        held.task.device = fleet_.seat(seat).position;
-        held.seat = seat;
-        lease.tasks.push_back(held.task);
-        seats_[seat].tasks.insert(id);
-        if (is_trial(held)) {
-            ++seats_[seat].trials;
-            copies_.emplace(std::pair(held.task.campaign, held.index), id);
+    for (LeasedTask& leased : tasks) {
+        const TaskId id = ++last_id_;
+        leased.task.id = id;
+        leased.task.campaign = campaign.id();
+        leased.task.device = fleet_.device(device).position;
+        leased.device = device;
+        lease.tasks.push_back(leased.task);
+        held_[device].tasks.insert(id);
+        if (leased.is_trial()) {
+            ++held_[device].trials;
+            copies_.emplace(std::pair(campaign.id(), leased.index), id);
         }
-        answerable_.emplace(id, std::move(held));
+        answerable_.emplace(id, std::move(leased));
     }
-    transport_.send(fleet_.seat(seat).rank, std::move(lease));
+    announcer_.send(fleet_.device(device).rank, campaign, std::move(lease));
 }
 
-bool Leases::release(const Held& held) {
-    if (seats_[held.seat].tasks.erase(held.task.id) == 0) return false;
-    if (is_trial(held)) --seats_[held.seat].trials;
+bool Leases::release(const LeasedTask& leased) {
+    if (held_[leased.device].tasks.erase(leased.task.id) == 0) return false;
+    if (leased.is_trial()) --held_[leased.device].trials;
     return true;
 }
 
-std::optional<Leases::Held> Leases::settle(TaskId id) {
+std::optional<LeasedTask> Leases::settle(TaskId id) {
     auto node = answerable_.extract(id);
     if (node.empty()) return std::nullopt;
-    Held held = std::move(node.mapped());
-    release(held);
-    if (!is_trial(held)) return held;
+    LeasedTask leased = std::move(node.mapped());
+    release(leased);
+    if (leased.is_trial()) revoke_copies(leased);
+    return leased;
+}
 
-    const auto [first, last] = copies_.equal_range({held.task.campaign, held.index});
+void Leases::revoke_copies(const LeasedTask& answered) {
+    const auto [first, last] = copies_.equal_range({answered.task.campaign, answered.index});
     for (auto copy = first; copy != last; ++copy) {
         const auto other = answerable_.extract(copy->second);
         if (!other.empty() && release(other.mapped())) {
-            transport_.send(fleet_.seat(other.mapped().seat).rank, Revoke{{other.key()}});
+            transport_.send(fleet_.device(other.mapped().device).rank, Revoke{{other.key()}});
         }
     }
     copies_.erase(first, last);
-    return held;
 }
 
-std::vector<Leases::Held> Leases::revoke(SeatId seat, const std::function<bool(const Held&)>& matches,
-                                         std::size_t limit) {
-    std::vector<Held> revoked;
-    const std::set<TaskId>& tasks = seats_[seat].tasks;
+std::vector<LeasedTask> Leases::revoke(DeviceIndex device, const Filter& matches, std::size_t limit) {
+    std::vector<LeasedTask> revoked;
+    const std::set<TaskId>& tasks = held_[device].tasks;
     for (auto id = tasks.rbegin(); id != tasks.rend() && revoked.size() < limit; ++id) {
         if (matches(answerable_.at(*id))) revoked.push_back(answerable_.at(*id));
     }
     Revoke message;
-    for (const Held& held : revoked) {
-        release(held);
-        if (!is_trial(held)) answerable_.erase(held.task.id);
-        message.tasks.push_back(held.task.id);
+    for (const LeasedTask& leased : revoked) {
+        release(leased);
+        if (!leased.is_trial()) answerable_.erase(leased.task.id);
+        message.tasks.push_back(leased.task.id);
     }
-    if (!revoked.empty()) transport_.send(fleet_.seat(seat).rank, std::move(message));
+    if (!revoked.empty()) transport_.send(fleet_.device(device).rank, std::move(message));
     return revoked;
 }
 
+std::vector<LeasedTask> Leases::revoke_all(DeviceIndex device) {
+    return revoke(device, [](const LeasedTask&) { return true; });
+}
+
 void Leases::forget_campaign(std::uint32_t campaign) {
-    for (SeatId seat = 0; seat < seats_.size(); ++seat) {
-        revoke(seat, [&](const Held& held) { return held.task.campaign == campaign; });
+    for (DeviceIndex device = 0; device < held_.size(); ++device) {
+        revoke(device, [&](const LeasedTask& leased) { return leased.task.campaign == campaign; });
     }
     std::erase_if(answerable_, [&](const auto& entry) { return entry.second.task.campaign == campaign; });
     copies_.erase(copies_.lower_bound({campaign, 0}), copies_.lower_bound({campaign + 1, 0}));
 }
 
-const Leases::Held* Leases::find(TaskId id) const {
+const LeasedTask* Leases::find(TaskId id) const {
     const auto found = answerable_.find(id);
-    return found != answerable_.end() && seats_[found->second.seat].tasks.contains(id) ? &found->second
-                                                                                       : nullptr;
+    if (found == answerable_.end()) return nullptr;
+    return held_[found->second.device].tasks.contains(id) ? &found->second : nullptr;
 }
 
-const Leases::Held* Leases::newest_trial(SeatId seat) const {
-    for (auto id = seats_[seat].tasks.rbegin(); id != seats_[seat].tasks.rend(); ++id) {
-        if (is_trial(answerable_.at(*id))) return &answerable_.at(*id);
+const LeasedTask* Leases::newest_trial(DeviceIndex device) const {
+    const std::set<TaskId>& tasks = held_[device].tasks;
+    for (auto id = tasks.rbegin(); id != tasks.rend(); ++id) {
+        if (answerable_.at(*id).is_trial()) return &answerable_.at(*id);
     }
     return nullptr;
 }

@@ -1,54 +1,50 @@
 #pragma once
 
-#include "coordinator/run_state.h"
+#include <set>
+#include <vector>
+
+#include "coordinator/scheduling/campaign_chooser.h"
+#include "coordinator/scheduling/lease_depth.h"
+#include "coordinator/scheduling/leases.h"
 
 namespace tutti {
 
-/// Keeps devices supplied with trials. A device stays with one campaign while that has work, since a change
-/// costs an upload and a reference run.
+/// Keeps devices supplied with trials, drift probes and the time to beat, until the time limit.
 class Scheduler {
 public:
-    explicit Scheduler(RunState& run);
+    Scheduler(const Plan& plan, const Fleet& fleet, CampaignRuns& campaigns, CampaignChooser& chooser,
+              const LeaseDepth& depth, Leases& leases, Announcer& announcer);
 
-    /// The device has room for more.
-    void mark(SeatId seat) { marked_.insert(seat); }
-    /// Serves the marked devices.
-    void serve();
+    /// The device has answered a task.
+    void note_room_on(DeviceIndex device) { with_room_.insert(device); }
+    /// Serves only the devices that were noted, which is cheap however many there are.
+    void serve(double now);
     /// Serves all devices, and moves work from loaded ones to idle ones.
-    void sweep();
-    /// Returns a trial to its campaign, or gives up a re-timing.
-    void take_back(const Leases::Held& held);
-    /// Takes back every trial of the campaign but its probes.
-    void make_way_for_probes(CampaignRun& campaign);
-    bool is_on(SeatId seat, const CampaignRun& campaign) const { return posts_[seat].campaign == &campaign; }
+    void sweep(double now);
+    /// Returns a revoked trial or drift probe to its campaign.
+    void take_back(const LeasedTask& leased, double now);
+    /// Takes back every trial of the campaign but its spot checks.
+    void make_way_for_spot_checks(const CampaignRun& campaign, double now);
 
 private:
-    struct Post {
-        CampaignRun* campaign = nullptr;
-        double leave_at = never;
-        double busy_at = 0;
-        double time_to_beat = never;
-    };
-    struct Share {
-        std::size_t devices = 0;
-        double seconds = 0;  ///< Of the time limit, spent or promised.
-    };
+    void serve(const std::vector<DeviceIndex>& devices, double now);
+    std::size_t room_on(DeviceIndex device, const CampaignRun& campaign) const;
+    void lease_trials(DeviceIndex device, CampaignRun& campaign, const std::vector<Index>& trials,
+                      double now);
+    void send_time_to_beat(DeviceIndex device, const CampaignRun& campaign);
+    void lease_drift_probe(DeviceIndex device, CampaignRun& campaign, double now);
+    void rebalance(const ModelGroup& group, double now);
+    void share_trials(DeviceIndex busy, DeviceIndex idle, double now);
 
-    void serve(const std::vector<SeatId>& seats);
-    std::vector<CampaignRun*> open_campaigns(std::size_t model);
-    void choose_campaign(SeatId seat);
-    void join(SeatId seat, CampaignRun& campaign);
-    double fair_stay(const CampaignRun& campaign);
-    std::vector<Index> next_trials(SeatId seat, CampaignRun& campaign);
-    void lease_trials(SeatId seat, CampaignRun& campaign, const std::vector<Index>& indices);
-    void send_time_to_beat(SeatId seat, CampaignRun& campaign);
-    void lease_retime(SeatId seat, CampaignRun& campaign);
-    void rebalance(const ModelGroup& group);
-
-    RunState& run_;
-    std::vector<Post> posts_;
-    std::map<std::uint32_t, Share> shares_;
-    std::set<SeatId> marked_;
+    const Plan& plan_;
+    const Fleet& fleet_;
+    CampaignRuns& campaigns_;
+    CampaignChooser& chooser_;
+    const LeaseDepth& depth_;
+    Leases& leases_;
+    Announcer& announcer_;
+    std::set<DeviceIndex> with_room_;
+    std::vector<double> times_to_beat_;  ///< What each device was last told during its present stay.
 };
 
 }  // namespace tutti

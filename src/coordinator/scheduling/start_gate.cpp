@@ -2,10 +2,11 @@
 
 namespace tutti {
 
-StartGate::StartGate(RunState& run) : run_(run) {
-    for (const Campaign& stored : run.store.results().campaigns) {
-        const auto campaign = run.campaigns.find(stored.info.id);
-        if (campaign == run.campaigns.end()) continue;
+StartGate::StartGate(Transport& transport, Store& store, const CampaignRuns& campaigns, const Leases& leases)
+    : transport_(transport), store_(store), campaigns_(campaigns), leases_(leases) {
+    for (const Campaign& stored : store.results().campaigns) {
+        const auto campaign = campaigns.find(stored.info.id);
+        if (campaign == campaigns.end()) continue;
         for (const Attempt& attempt : stored.attempts) {
             if (const auto index = campaign->second.find_stored(attempt.point)) {
                 ++deaths_[{stored.info.id, *index}];
@@ -14,7 +15,7 @@ StartGate::StartGate(RunState& run) : run_(run) {
     }
 }
 
-std::vector<std::pair<std::uint32_t, Index>> StartGate::culprits() const {
+std::vector<std::pair<std::uint32_t, Index>> StartGate::job_killers() const {
     std::vector<std::pair<std::uint32_t, Index>> found;
     for (const auto& [trial, deaths] : deaths_) {
         if (deaths >= allowed_deaths) found.push_back(trial);
@@ -22,28 +23,34 @@ std::vector<std::pair<std::uint32_t, Index>> StartGate::culprits() const {
     return found;
 }
 
-bool StartGate::is_suspect(const Leases::Held& held) const {
-    const auto found = deaths_.find({held.task.campaign, held.index});
+bool StartGate::must_run_alone(const LeasedTask& trial) const {
+    const auto found = deaths_.find({trial.task.campaign, trial.index});
     return found != deaths_.end() && found->second + 1 >= allowed_deaths;
+}
+
+bool StartGate::may_start(const LeasedTask& trial) const {
+    if (running_.empty()) return true;
+    // If one that must run alone is running, it is the only one, and so the first.
+    return !must_run_alone(trial) && !must_run_alone(*leases_.find(running_.front()));
 }
 
 void StartGate::advance() {
     if (waiting_.empty()) return;
-    std::erase_if(running_, [&](TaskId id) { return run_.leases.find(id) == nullptr; });
-    std::vector<std::pair<Rank, TaskId>> cleared;
+    std::erase_if(running_, [&](TaskId id) { return leases_.find(id) == nullptr; });
+    std::vector<Request> cleared;
     for (; !waiting_.empty(); waiting_.pop_front()) {
-        const Leases::Held* held = run_.leases.find(waiting_.front().second);
-        if (held != nullptr && is_trial(*held)) {
-            if (!running_.empty() && (is_suspect(*held) || is_suspect(*run_.leases.find(running_.front()))))
-                break;
-            running_.push_back(held->task.id);
-            const CampaignRun& campaign = run_.campaigns.at(held->task.campaign);
-            run_.store.append(Attempt{campaign.id(), campaign.points.to_stored(held->task.points.front())});
+        // A task that has been revoked is answered too, or its device would wait for ever.
+        const LeasedTask* leased = leases_.find(waiting_.front().task);
+        if (leased != nullptr && leased->is_trial()) {
+            if (!may_start(*leased)) break;
+            running_.push_back(leased->task.id);
+            const CampaignRun& campaign = campaigns_.at(leased->task.campaign);
+            store_.append(Attempt{campaign.id(), campaign.stored_point(leased->index)});
         }
         cleared.push_back(waiting_.front());
     }
-    run_.store.flush();
-    for (const auto& [rank, task] : cleared) run_.transport.send(rank, Proceed{task});
+    store_.flush();
+    for (const Request& request : cleared) transport_.send(request.rank, Proceed{request.task});
 }
 
 }  // namespace tutti

@@ -1,31 +1,44 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <vector>
 
-#include "coordinator/run_state.h"
+#include "coordinator/campaign/campaign_runs.h"
+#include "coordinator/scheduling/leases.h"
 
 namespace tutti {
 
-/// After a run that died, records each trial before it starts, so that a configuration that takes the whole
-/// job down is found. One that has been running at all but the last of its allowed deaths runs alone.
+/// Finds a configuration that takes the whole job down, for example by hanging its node. After a run that
+/// died, workers ask before they start a trial, and the gate first stores an Attempt. An Attempt that never
+/// got a result counts as one death. Others may have been running by chance, so a configuration's last try is
+/// made alone.
 class StartGate {
 public:
     static constexpr std::size_t allowed_deaths = 3;
 
-    explicit StartGate(RunState& run);
+    StartGate(Transport& transport, Store& store, const CampaignRuns& campaigns, const Leases& leases);
 
-    /// The configurations that have used up their deaths, by campaign.
-    std::vector<std::pair<std::uint32_t, Index>> culprits() const;
-    void on_starting(Rank rank, TaskId task) { waiting_.emplace_back(rank, task); }
+    /// The configurations that have used up their deaths, with their campaigns.
+    std::vector<std::pair<std::uint32_t, Index>> job_killers() const;
+    void on_starting(Rank rank, TaskId task) { waiting_.push_back({rank, task}); }
     /// Lets waiting trials start, once their attempts are safely stored.
     void advance();
 
 private:
-    bool is_suspect(const Leases::Held& held) const;
+    struct Request {
+        Rank rank = 0;
+        TaskId task = 0;
+    };
+    bool must_run_alone(const LeasedTask& trial) const;
+    bool may_start(const LeasedTask& trial) const;
 
-    RunState& run_;
+    Transport& transport_;
+    Store& store_;
+    const CampaignRuns& campaigns_;
+    const Leases& leases_;
     std::map<std::pair<std::uint32_t, Index>, std::size_t> deaths_;
-    std::deque<std::pair<Rank, TaskId>> waiting_;
+    std::deque<Request> waiting_;
     std::vector<TaskId> running_;
 };
 

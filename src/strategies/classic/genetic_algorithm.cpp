@@ -25,8 +25,9 @@ private:
     }
 
     Point parent() {
-        const auto entrant = [&] { return members()[below(members().size(), random())].best; };
-        return space().point(std::min({entrant(), entrant(), entrant(), entrant()}).index);
+        const auto random_member = [&] { return members()[below(members().size(), random())].best; };
+        return space().point(
+            std::min({random_member(), random_member(), random_member(), random_member()}).index);
     }
 
     /// The parameters that the child takes from its second parent.

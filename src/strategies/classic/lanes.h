@@ -4,10 +4,10 @@
 #include <list>
 #include <map>
 
-#include "strategies/classic/moves.h"
 #include "strategies/classic/task.h"
-#include "strategies/history.h"
-#include "strategies/model/priors.h"
+#include "strategies/common/history.h"
+#include "strategies/common/moves.h"
+#include "strategies/common/priors.h"
 
 namespace tutti {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "strategies/classic/lanes.h"
-#include "strategies/options.h"
+#include "strategies/common/options.h"
 
 // Descents to a local minimum, shared by the strategies that restart or perturb them.
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "strategies/classic/lanes.h"
-#include "strategies/options.h"
+#include "strategies/common/options.h"
 
 namespace tutti {
 

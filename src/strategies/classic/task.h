@@ -4,7 +4,7 @@
 #include <exception>
 #include <utility>
 
-#include "strategies/history.h"
+#include "strategies/common/history.h"
 
 namespace tutti {
 // The protocol has a Task too.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "strategies/classic/moves.h"
+#include "strategies/common/moves.h"
 
 namespace tutti {
 namespace {
@@ -114,7 +114,7 @@ private:
             if (!leaders_.empty()) surrogate_.add_neighbours(leaders_.begin()->index, random_);
         }
         has_news_ = false;
-        stock_pool();
+        fill_pool();
     }
 
     void rebuild_model(std::optional<std::size_t> changed_guess) {
@@ -126,9 +126,10 @@ private:
         results_at_rebuild_ = history_.results().size();
         surrogate_.predict(covariance_);
 
-        unstocked_ = transfer_.favourites();
-        for (std::size_t i = 0; i < random_candidates; ++i) unstocked_.push_back(history_.draw(random_));
-        std::ranges::shuffle(unstocked_, random_);
+        waiting_candidates_ = transfer_.favourites();
+        for (std::size_t i = 0; i < random_candidates; ++i)
+            waiting_candidates_.push_back(history_.draw(random_));
+        std::ranges::shuffle(waiting_candidates_, random_);
         auto leader = leaders_.begin();
         for (int i = 0; i < 4 && leader != leaders_.end(); ++i) {
             if (i == 0 || surrogate_.affordable_candidates() > 0)
@@ -137,11 +138,12 @@ private:
     }
 
     /// A large model takes its new candidates over several calls.
-    void stock_pool() {
+    void fill_pool() {
         const std::size_t count =
-            std::min(unstocked_.size(), 32 + surrogate_.affordable_candidates() * 3 / 4);
-        surrogate_.add_candidates({unstocked_.end() - static_cast<std::ptrdiff_t>(count), unstocked_.end()});
-        unstocked_.resize(unstocked_.size() - count);
+            std::min(waiting_candidates_.size(), 32 + surrogate_.affordable_candidates() * 3 / 4);
+        surrogate_.add_candidates(
+            {waiting_candidates_.end() - static_cast<std::ptrdiff_t>(count), waiting_candidates_.end()});
+        waiting_candidates_.resize(waiting_candidates_.size() - count);
     }
 
     std::vector<Index> trials_to_model() {
@@ -185,8 +187,8 @@ private:
     Transfer transfer_;
     Surrogate surrogate_;
     std::vector<Index> first_sample_;
-    std::vector<Index> unstocked_;  ///< Candidates that are not in the pool yet.
-    std::vector<Index> in_flight_;  ///< The oldest first.
+    std::vector<Index> waiting_candidates_;  ///< Candidates that are not in the pool yet.
+    std::vector<Index> in_flight_;           ///< The oldest first.
     std::set<Scored> leaders_;
     std::size_t results_at_rebuild_ = 0;
     bool has_news_ = false;

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "strategies/classic/moves.h"
+#include "strategies/common/moves.h"
 #include "strategies/model/ranks.h"
 
 namespace tutti {

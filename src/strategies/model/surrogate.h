@@ -4,7 +4,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "strategies/history.h"
+#include "strategies/common/history.h"
 #include "strategies/model/gaussian_process.h"
 #include "strategies/model/transfer.h"
 

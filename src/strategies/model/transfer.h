@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "strategies/common/priors.h"
 #include "strategies/model/gaussian_process.h"
-#include "strategies/model/priors.h"
 
 namespace tutti {
 

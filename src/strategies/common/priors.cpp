@@ -1,8 +1,8 @@
-#include "strategies/model/priors.h"
+#include "strategies/common/priors.h"
 
 #include <algorithm>
 
-#include "strategies/classic/moves.h"
+#include "strategies/common/moves.h"
 
 namespace tutti {
 namespace {

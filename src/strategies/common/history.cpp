@@ -1,8 +1,8 @@
-#include "strategies/history.h"
+#include "strategies/common/history.h"
 
 #include <algorithm>
 
-#include "strategies/classic/moves.h"
+#include "strategies/common/moves.h"
 
 namespace tutti {
 

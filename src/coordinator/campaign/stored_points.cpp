@@ -1,4 +1,4 @@
-#include "coordinator/campaign/point_map.h"
+#include "coordinator/campaign/stored_points.h"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "strategies/classic/moves.h"
+#include "strategies/common/moves.h"
 
 #include <algorithm>
 #include <cmath>

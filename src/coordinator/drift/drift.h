@@ -6,14 +6,14 @@
 
 namespace tutti {
 
-/// How fast each device runs one campaign's reference configuration, over time.
+/// How fast each device runs one campaign's drift probe, over time. Devices go by their stored ids.
 class Drift {
 public:
     /// Differences below the fraction `noise` are not corrected: that would only add to them.
     Drift(double interval, double noise) : interval_(interval), noise_(noise) {}
 
-    /// `cost` is how many seconds the sample kept the device busy.
-    void add(std::uint32_t device, double at, double time_ms, double cost);
+    /// `busy_seconds` is how long the sample kept the device busy.
+    void add(std::uint32_t device, double at, double time_ms, double busy_seconds);
     /// Takes the device's turn if it has come. No other comes before `add` or `skip`.
     bool take_turn(std::uint32_t device, double now);
     void skip(std::uint32_t device, double next_turn);
@@ -32,23 +32,23 @@ private:
     struct Sample {
         double at;
         double time_ms;
-        double smoothed_ms;
+        double smoothed_ms;  ///< The median of this sample and the two before it.
     };
-    struct Track {
+    struct DeviceHistory {
         std::vector<Sample> samples;
         double next_turn = 0;
-        bool is_repeating = false;
+        bool is_repeating = false;  ///< Its next sample is to confirm a surprise.
     };
     const std::vector<Sample>* samples_of(std::uint32_t device) const;
     double beyond_noise(double ratio) const;
-    void update_level(std::uint32_t device);
+    void update_typical_time(std::uint32_t device);
 
     double interval_;
     double noise_;
-    double anchor_ms_ = 0;
-    double level_ms_ = 0;
-    std::map<std::uint32_t, Track> tracks_;
-    std::map<std::uint32_t, double> typical_times_;
+    double first_ms_ = 0;    ///< The first sample of any device.
+    double typical_ms_ = 0;  ///< The median of `typical_times_`.
+    std::map<std::uint32_t, DeviceHistory> histories_;
+    std::map<std::uint32_t, double> typical_times_;  ///< Of each device, from its first few samples.
 };
 
 }  // namespace tutti

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "strategies/history.h"
+#include "strategies/common/history.h"
 
 namespace tutti {
 

@@ -1,4 +1,4 @@
-#include "strategies/options.h"
+#include "strategies/common/options.h"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,46 @@
+#include "coordinator/tally.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tutti {
+namespace {
+
+/// "0.554 ms at x=32", or nothing before a configuration has a cost.
+std::string leader_text(const CampaignRun& campaign, bool shows_title) {
+    const std::optional<Index> leader = campaign.search().leader();
+    if (!leader) return "";
+    const Objective& objective = campaign.record().objectives.front();
+    const double best = campaign.search().best().value_or(not_measured) * (objective.maximize ? -1 : 1);
+    return fmt::format("{:.4g} {}{} at {}", best, objective.name == "time_ms" ? "ms" : objective.name,
+                       shows_title ? " on " + campaign.title() : "",
+                       to_text(campaign.configuration(*leader)));
+}
+
+}  // namespace
+
+void Tally::count(const CampaignRun& campaign, Status status) {
+    ++finished_;
+    if (status != Status::ok) ++failed_;
+    latest_ = &campaign;
+}
+
+Progress Tally::progress(const CampaignRuns& campaigns, double now, double deadline) const {
+    Progress progress{.finished_now = finished_,
+                      .failed_now = failed_,
+                      .seconds = now - started_,
+                      .seconds_left = deadline - now,
+                      .campaigns = campaigns.size(),
+                      .is_searching = is_any_searching(campaigns)};
+    for (const auto& [id, campaign] : campaigns) {
+        const Search& search = campaign.search();
+        progress.finished += search.finished();
+        progress.planned += std::max(search.planned(), search.finished());
+        if (campaign.is_over()) ++progress.campaigns_done;
+    }
+    if (latest_ != nullptr) progress.best = leader_text(*latest_, campaigns.size() > 1);
+    return progress;
+}
+
+}  // namespace tutti
