@@ -18,7 +18,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PANELS_PER_ROW = 4
 MOST_TICKS = 16
 
@@ -48,12 +48,23 @@ def load_campaign(path: Path, number: int = 0) -> Campaign:
         )
     with h5py.File(path) as file:
         if file.attrs.get("format") != "tutti results" or file.attrs["format_version"] > FORMAT_VERSION:
-            raise ValueError(f"it is not a tutti results file of version {FORMAT_VERSION}")
+            raise ValueError(f"it is not a tutti results file up to version {FORMAT_VERSION}")
         if str(number) not in file["campaigns"]:
             raise ValueError(f"it has {len(file['campaigns'])} campaigns, numbered from 0, so no {number}")
         campaign = file["campaigns"][str(number)]
         trials = read_table(campaign["trials"])
-        return Campaign(campaign.attrs["device"], list(trials.columns[: len(campaign["parameters"])]), trials)
+        parameters = list(trials.columns[: len(campaign["parameters"])])
+        return Campaign(campaign.attrs["device"], parameters, trials)
+
+
+def competing(campaign: Campaign) -> pd.DataFrame:
+    """The valid rows, without estimates and rows outside the current space."""
+    trials = campaign.trials
+    keep = (trials.status == "ok") & trials.time_ms.notna()
+    for label in trials.columns[len(campaign.parameters) :]:
+        if label.rpartition("mark.")[2] in ("estimate", "outside") and trials[label].dtype == bool:
+            keep &= ~trials[label]
+    return trials[keep]
 
 
 def plot_parameter(axes: Axes, times: pd.Series, values: pd.Series) -> None:
@@ -68,7 +79,7 @@ def plot_parameter(axes: Axes, times: pd.Series, values: pd.Series) -> None:
 
 
 def plot(campaign: Campaign) -> Figure:
-    valid = campaign.trials[(campaign.trials.status == "ok") & campaign.trials.time_ms.notna()]
+    valid = competing(campaign)
     if valid.empty:
         raise ValueError("the campaign has no valid result")
     times = valid.time_ms / valid.drift

@@ -21,6 +21,9 @@ endforeach()
 # The coordinator is tested on simulated ranks.
 target_link_libraries(test_coordinator PRIVATE tutti_replay)
 
+# One test of the store plays a program that uses HDF5 itself.
+target_link_libraries(test_store PRIVATE HDF5::HDF5)
+
 add_subdirectory(fuzz)
 
 # End-to-end tests drive build/tutti from Python, as users' scripts do.

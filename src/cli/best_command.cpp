@@ -20,12 +20,13 @@ struct BestOptions {
     bool json = false;
 };
 
-Query best_query(const BestOptions& given, const CampaignRecord& campaign) {
-    Query query{std::nullopt, where_filter(campaign, given.where), given.top.value_or(1)};
+Query best_query(const BestOptions& given, const Campaign& campaign, const std::vector<std::string>& extras) {
+    Query query{std::nullopt, where_filter(campaign, given.where, extras), given.top.value_or(1)};
     if (given.metric.empty()) return query;
     // An objective of the job keeps the direction that the job gave it.
-    const auto own = std::ranges::find(campaign.objectives, given.metric, &Objective::name);
-    query.objective = {given.metric, given.maximize || (own != campaign.objectives.end() && own->maximize)};
+    const std::vector<Objective>& objectives = campaign.info.objectives;
+    const auto own = std::ranges::find(objectives, given.metric, &Objective::name);
+    query.objective = {given.metric, given.maximize || (own != objectives.end() && own->maximize)};
     return query;
 }
 
@@ -36,9 +37,10 @@ int run_best(const BestOptions& given) {
     const Campaigns campaigns = select_campaigns(results, given.selection);
     if (!given.metric.empty()) check_quantity(campaigns, given.metric);
 
+    const std::vector<std::string> extras = extra_names(campaigns);
     std::vector<Standing> standings;
     for (const Campaign* campaign : campaigns)
-        standings.push_back(standing_of(*campaign, best_query(given, campaign->info)));
+        standings.push_back(standing_of(*campaign, best_query(given, *campaign, extras)));
     const bool plain = given.where.empty() && given.metric.empty();
     const std::vector<Portability> portable = portabilities(plain ? campaigns : Campaigns());
     Output().write(given.json ? best_json(standings, portable) : best_text(standings, portable));
@@ -52,7 +54,7 @@ Command::Action declare_best(Options& options) {
     options.add("--json", &given->json, "Print a JSON list with one object per campaign");
     options.add("--top", &given->top, "List this many configurations");
     options.add("--where", &given->where, "Only configurations for which this expression holds");
-    options.add("--metric", &given->metric, "Rank by this metric or measured quantity, lowest first");
+    options.add("--metric", &given->metric, "Rank by this metric, measured quantity or extra, lowest first");
     options.add("--maximize", &given->maximize, "Rank the metric highest first");
     add_selection_options(options, given->selection);
     return [given] { return run_best(*given); };

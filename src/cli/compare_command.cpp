@@ -4,7 +4,6 @@
 #include "core/error.h"
 #include "report/analysis/comparison.h"
 #include "report/analysis/selection.h"
-#include "report/json.h"
 #include "report/output.h"
 #include "store/store.h"
 
@@ -44,17 +43,16 @@ int run_compare(const CompareOptions& given) {
     const Results second = given.b.empty() ? Results() : load_results(given.b);
     const Campaigns a_side = compare_side(given, first, 0);
     const Campaigns b_side = compare_side(given, given.b.empty() ? first : second, 1);
+    std::vector<Comparison> comparisons;
     std::vector<std::string> blocks;
     for (const auto& [a, b] : pair_campaigns(a_side, b_side)) {
         if (const std::string difference = problem_difference(a->info, b->info); !difference.empty()) {
             warn("A and B solve different problems: " + difference);
         }
-        const Comparison comparison = compare(*a, *b, settings);
-        blocks.push_back(given.json
-                             ? comparison_json(comparison)
-                             : comparison_text(comparison, given.a, given.b.empty() ? given.a : given.b));
+        comparisons.push_back(compare(*a, *b, settings));
+        blocks.push_back(comparison_text(comparisons.back(), given.a, given.b.empty() ? given.a : given.b));
     }
-    Output().write(given.json ? indented_json(json_list(blocks)) : joined(blocks, "\n"));
+    Output().write(given.json ? comparisons_json(comparisons) : joined(blocks, "\n"));
     return exit_done;
 }
 

@@ -42,10 +42,14 @@ void CampaignBuilder::add(Trial trial) {
     if (is_new) return;
     Trial& first = trials[*row];
     const bool first_valid = first.measurement.status == Status::ok;
-    const bool disputed = first_valid != (trials.back().measurement.status == Status::ok);
+    const Measurement& second = trials.back().measurement;
+    const bool same_kind = first.measurement.estimate == second.estimate;
+    const bool disputed = same_kind && first_valid != (second.status == Status::ok);
+    const bool ends_estimate = first.measurement.estimate && !second.estimate;
+    if (ends_estimate) outdate_finals(campaign_);
     ++repeats_.total;
     repeats_.disputed += disputed ? 1 : 0;
-    if (disputed && first_valid) {
+    if (ends_estimate || (disputed && first_valid)) {
         trials.back().finished_s = first.finished_s;
         first = std::move(trials.back());
     }

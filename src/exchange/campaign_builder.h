@@ -25,7 +25,7 @@ public:
     std::size_t position_of_metric(const std::string& name);
 
     /// Of two results for one configuration, the first failure stands, or else the first: keeping the faster
-    /// would reward luck.
+    /// would reward luck. An estimate yields to any measurement.
     void add(Trial trial);
     const Repeats& repeats() const { return repeats_; }
 
@@ -44,7 +44,12 @@ private:
     Repeats repeats_;
 };
 
-/// Says on standard error what became of repeats, if there were any.
+/// For a change to the rows that their count does not show.
+inline void outdate_finals(Campaign& campaign) {
+    campaign.leaders.trials_seen = campaign.portability.trials_seen = 0;
+}
+
+/// Warns of what became of repeats, if there were any.
 void warn_of(const Repeats& repeats, const std::string& path);
 
 }  // namespace tutti::exchange

@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
 #include "core/error.h"
 #include "exchange/json_stream.h"
+#include "store/extras.h"
+#include "store/outside_rows.h"
 
 namespace tutti::exchange {
 namespace {
@@ -22,6 +25,18 @@ void add_measurements(const CampaignRecord& campaign, const Trial& trial, Export
             const double value = quantity(campaign, trial, name);
             if (std::isfinite(value) && name != "time_ms") row.quantities.emplace_back(name, value);
         }
+    }
+}
+
+void add_extras(const CampaignRecord& campaign, NamedValues extras, ExportedRow& row) {
+    const auto is_taken = [&](const std::string& name) {
+        return name == "time" || measured_quantity({}, name) ||
+               std::ranges::count(campaign.metrics, name) > 0;
+    };
+    for (auto& [name, value] : extras) {
+        if (!std::isfinite(to_number(value).value_or(0))) continue;
+        while (is_taken(name)) name.insert(0, "extra.");
+        row.quantities.emplace_back(std::move(name), std::move(value));
     }
 }
 
@@ -45,12 +60,17 @@ void write_rows(const Campaign& campaign, std::FILE* output,
                 late_failures.emplace(entry.point, &entry.measurement);
         }
     }
+    const CampaignExtras extras(campaign);
+    const OutsideRows is_outside(campaign.info);
     const char* separator = "\n";
     for (const Trial& trial : campaign.trials) {
         const auto late = late_failures.find(trial.point);
         ExportedRow row{trial.point, late == late_failures.end() ? trial.measurement : *late->second,
                         trial.measurement.phases};
         if (!row.failed()) add_measurements(campaign.info, trial, row);
+        add_extras(campaign.info, extras.of(trial), row);
+        if (trial.measurement.estimate) row.marks += R"(, "tutti_estimate": true)";
+        if (is_outside(trial)) row.marks += R"(, "tutti_outside": true)";
         row.samples = "[" + row.samples + "]";
         write_text(std::exchange(separator, ",\n") + text_of(row), output);
     }

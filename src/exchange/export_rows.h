@@ -16,8 +16,9 @@ struct ExportedRow {
     const Measurement& verdict;  ///< The failure, if a final found one.
     const Phases& phases;
     double time_ms = not_measured;
-    std::string samples;                                          ///< A JSON list.
-    std::vector<std::pair<std::string_view, double>> quantities;  ///< Those that have a value, but time.
+    std::string samples;     ///< A JSON list.
+    NamedValues quantities;  ///< Those that have a value, but time; and its extras.
+    std::string marks;       ///< A member for each of its marks, each after a comma.
 
     bool failed() const { return verdict.status != Status::ok; }
 };

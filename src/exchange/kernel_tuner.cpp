@@ -14,8 +14,9 @@ namespace {
 /// The members of a cache's row that are neither parameters nor metrics.
 bool is_cache_field(std::string_view name) {
     static constexpr std::array fields{
-        "time",           "times",     "compile_time", "verification_time", "benchmark_time", "strategy_time",
-        "framework_time", "timestamp", "__error__",    "tutti_status",      "tutti_message"};
+        "time",          "times",          "compile_time", "verification_time", "benchmark_time",
+        "strategy_time", "framework_time", "timestamp",    "__error__",         "tutti_status",
+        "tutti_message", "tutti_estimate", "tutti_outside"};
     return std::ranges::find(fields, name) != fields.end();
 }
 
@@ -53,7 +54,7 @@ RecordedRow read_cache_row(const Json& /*header*/, const Json& row, const Record
             result.quantities.emplace_back(field.key, field.number());
         }
     }
-    read_exact_failure(row, measurement);
+    read_own_members(row, result);
     measurement.time_ms = row["time"].number();
     measurement.samples_ms = samples_of(row["times"]);
     measurement.phases = {.compile_ms = duration_of(row["compile_time"]),
@@ -101,9 +102,9 @@ std::string cache_row(const CampaignRecord& campaign, std::string members, const
                                to_json(value));
     }
     return fmt::format(R"({}: {{{}, "compile_time": {}, "verification_time": {}, "benchmark_time": {}, )"
-                       R"("strategy_time": 0, "framework_time": {}}})",
+                       R"("strategy_time": 0, "framework_time": {}{}}})",
                        to_json(key), members, row.phases.compile_ms, row.phases.verify_ms,
-                       row.phases.benchmark_ms, row.phases.setup_ms);
+                       row.phases.benchmark_ms, row.phases.setup_ms, row.marks);
 }
 
 }  // namespace

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <unordered_set>
 
 #include "core/error.h"
 #include "exchange/campaign_builder.h"
 #include "exchange/export_rows.h"
+#include "store/outside_rows.h"
 
 namespace tutti::exchange {
 namespace {
@@ -55,6 +57,21 @@ std::string parameter_names(const CampaignRecord& campaign) {
     return list;
 }
 
+/// As with results, the earlier of two with one name stands.
+void merge_notes(NamedValues& notes, const NamedValues& later) {
+    for (const auto& note : later) {
+        if (find_value(notes, note.first) == nullptr) notes.push_back(note);
+    }
+}
+
+void merge_attachments(Results& results, Results& other, const std::string& path) {
+    results.attachments.merge(other.attachments);
+    for (const auto& [name, bytes] : other.attachments) {
+        if (bytes == results.attachments.at(name)) continue;
+        warn(fmt::format("{}: its attachment '{}' differs, and the earlier one is kept", path, name));
+    }
+}
+
 double end_of_clock(const Results& results) {
     double end = 0;
     for (const RunRecord& run : results.runs) end = std::max({end, run.started_s, run.ended_s});
@@ -76,7 +93,11 @@ std::vector<std::uint32_t> merge_devices(Results& results, std::vector<DeviceRec
         });
         device.id = same == last ? results.devices.size() : same->id;
         ids.push_back(device.id);
-        if (same == last) results.devices.push_back(std::move(device));
+        if (same == last) {
+            results.devices.push_back(std::move(device));
+        } else {
+            merge_notes(same->notes, device.notes);
+        }
     }
     return ids;
 }
@@ -145,6 +166,24 @@ bool bar_finalist(Campaign& campaign, const Trial& failure) {
     return found;
 }
 
+/// A row stays outside unless the other file has it inside. The finals have not seen one that comes inside.
+void join_outside(Campaign& earlier, const Campaign& later, const Translation& translate) {
+    std::unordered_set<Point, PointHash> outside(earlier.info.outside.begin(), earlier.info.outside.end());
+    for (const Point& point : later.info.outside) outside.insert(translate(point));
+    if (outside.empty()) return;
+    const OutsideRows outside_earlier(earlier.info);
+    for (const Trial& trial : earlier.trials) {
+        if (!outside_earlier(trial)) outside.erase(trial.point);
+    }
+    const OutsideRows outside_later(later.info);
+    for (const Trial& trial : later.trials) {
+        if (!outside_later(trial)) outside.erase(translate(trial.point));
+    }
+    const auto comes_inside = [&](const Point& point) { return !outside.contains(point); };
+    if (std::ranges::any_of(earlier.info.outside, comes_inside)) outdate_finals(earlier);
+    earlier.info.outside.assign(outside.begin(), outside.end());
+}
+
 /// The earlier finals stay, and fall out of date if trials are added. Of the later ones, the failures count.
 void join(Campaign& campaign, Campaign later, const std::string& path) {
     CampaignRecord& info = campaign.info;
@@ -154,10 +193,13 @@ void join(Campaign& campaign, Campaign later, const std::string& path) {
         warn(path + ": its objectives differ, and the first file's are kept");
     CampaignBuilder builder(campaign);
     const Translation translate(later.info, info, builder);
+    join_outside(campaign, later, translate);
+    merge_notes(info.notes, later.info.notes);
     campaign.trials.reserve(campaign.trials.size() + later.trials.size());
     for (Trial& original : later.trials) {
         Trial trial = translate(std::move(original));
-        if (trial.measurement.status != Status::ok) bar_finalist(campaign, trial);
+        if (trial.measurement.status != Status::ok && !trial.measurement.estimate)
+            bar_finalist(campaign, trial);
         builder.add(std::move(trial));
     }
     for (const Final* round : {&later.leaders, &later.portability}) {
@@ -180,6 +222,8 @@ void join(Campaign& campaign, Campaign later, const std::string& path) {
 void merge_results(Results& results, Results other, const std::string& path) {
     check_same_job(results.job, other.job);
     if (results.job.kernel_name.empty()) results.job.kernel_name = other.job.kernel_name;
+    merge_notes(results.job.notes, other.job.notes);
+    merge_attachments(results, other, path);
     const double later_s = end_of_clock(results);
     for (RunRecord& run : other.runs) {
         run.id = results.runs.size();

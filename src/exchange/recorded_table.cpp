@@ -101,6 +101,7 @@ void RecordedTable::add(RecordedRow row) {
     const Phases& phases = trial.measurement.phases;
     clock_s_ += (phases.compile_ms + phases.setup_ms + phases.verify_ms + phases.benchmark_ms) / 1000.0;
     trial.finished_s = clock_s_;
+    if (row.outside) campaign_.info.outside.push_back(trial.point);
     builder_.add(std::move(trial));
 }
 
@@ -134,6 +135,7 @@ void RecordedTable::sort_values() {
         std::vector<std::uint32_t> moved_to(values.size());
         for (std::uint32_t k = 0; k < sorted.size(); ++k) moved_to[builder_.position_of(p, sorted[k])] = k;
         for (Trial& trial : campaign_.trials) trial.point[p] = moved_to[trial.point[p]];
+        for (Point& point : campaign_.info.outside) point[p] = moved_to[point[p]];
         values = std::move(sorted);
     }
 }
@@ -204,7 +206,10 @@ Status status_of_error(const std::string& error) {
     return error == "CompilationFailedConfig" ? Status::compile_error : Status::launch_error;
 }
 
-void read_exact_failure(const Json& row, Measurement& measurement) {
+void read_own_members(const Json& row, RecordedRow& result) {
+    Measurement& measurement = result.measurement;
+    measurement.estimate = row["tutti_estimate"].number() == 1;
+    result.outside = row["tutti_outside"].number() == 1;
     const auto status = parse_status(row["tutti_status"].text());
     if (measurement.status == Status::ok || !status || status == Status::ok) return;
     measurement.status = *status;

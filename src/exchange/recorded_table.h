@@ -13,6 +13,7 @@ struct RecordedRow {
     NamedValues parameters;
     Measurement measurement;
     std::vector<std::pair<std::string, double>> quantities;
+    bool outside = false;
 };
 
 /// Collects another tuner's results as one campaign on one device.
@@ -55,7 +56,7 @@ std::vector<float> samples_of(const Json& list, double unit_ms = 1);
 bool is_error_text(const Json& value);
 /// What one of Kernel Tuner's error strings means.
 Status status_of_error(const std::string& error);
-/// Takes the exact status and message that tutti's own export adds to a failed row.
-void read_exact_failure(const Json& row, Measurement& measurement);
+/// Takes what tutti's own export adds to a row: its marks, and a failure's exact status and message.
+void read_own_members(const Json& row, RecordedRow& result);
 
 }  // namespace tutti::exchange

@@ -83,7 +83,7 @@ RecordedRow read_t4_row(const Json& header, const Json& row, const RecordedTable
         measurement.status = Status::wrong_result;
         measurement.message = "recorded with a correctness of 0";
     }
-    read_exact_failure(row, measurement);
+    read_own_members(row, result);
     return result;
 }
 
@@ -95,8 +95,7 @@ std::string t4_measurements(const ExportedRow& row) {
     };
     if (row.failed()) add("time", std::string(error_string(row.verdict)), "");
     if (std::isfinite(row.time_ms)) add("time", row.time_ms, "ms");
-    for (const auto& [name, value] : row.quantities)
-        add(name == "time" ? "metric.time" : std::string(name), value, "");
+    for (const auto& [name, value] : row.quantities) add(name == "time" ? "metric.time" : name, value, "");
     return list;
 }
 
@@ -104,10 +103,10 @@ std::string t4_row(const std::string& configuration, const std::string& objectiv
     return fmt::format(
         R"({{"configuration": {{{0}}}, "times": {{"compilation": {1}, "compilation_time": {1}, "data": {2}, )"
         R"("validation": {3}, "benchmark": {4}, "framework": 0, "search_algorithm": 0, "runtimes": {5}}}, )"
-        R"("invalidity": "{6}", "correctness": {7}, "measurements": [{8}], "objectives": [{9}]{10}}})",
+        R"("invalidity": "{6}", "correctness": {7}, "measurements": [{8}], "objectives": [{9}]{10}{11}}})",
         configuration, row.phases.compile_ms, row.phases.setup_ms, row.phases.verify_ms,
         row.phases.benchmark_ms, row.samples, invalidity_of(row.verdict), row.failed() ? 0 : 1,
-        t4_measurements(row), objective, row.failed() ? ", " + failure_members(row.verdict) : "");
+        t4_measurements(row), objective, row.failed() ? ", " + failure_members(row.verdict) : "", row.marks);
 }
 
 }  // namespace

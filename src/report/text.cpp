@@ -4,8 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-
-#include "report/json.h"
+#include <nlohmann/json.hpp>
 
 namespace tutti {
 namespace {
@@ -68,6 +67,16 @@ std::string printable(std::string_view text) {
     std::ranges::replace_if(
         line, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
     return line;
+}
+
+std::string valid_utf8(std::string_view text) {
+    if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return std::string(text);
+    return nlohmann::ordered_json::parse(json_text(text)).get<std::string>();
+}
+
+std::string json_text(std::string_view text) {
+    return nlohmann::ordered_json(text).dump(-1, ' ', false,
+                                             nlohmann::ordered_json::error_handler_t::replace);
 }
 
 std::string aligned(const std::vector<Row>& rows, std::string_view indent) {

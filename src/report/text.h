@@ -23,6 +23,10 @@ void add_once(std::vector<std::string>& names, const std::string& name);
 std::string shortened(std::string_view text, std::size_t limit);
 /// One line that a terminal will show rather than obey.
 std::string printable(std::string_view text);
+/// Replaces bytes that are not UTF-8, as in a compiler message that was cut short, by U+FFFD.
+std::string valid_utf8(std::string_view text);
+/// The same as a JSON string.
+std::string json_text(std::string_view text);
 
 using Row = std::vector<std::string>;
 /// Printable cells in aligned columns. The last cell of a row does not widen its column.

@@ -61,7 +61,7 @@ void Writer::words(const std::string& name, std::vector<std::string> choices, st
                    const std::function<std::size_t(std::size_t)>& choice_at) const {
     for (std::string& choice : choices) choice = escape_zeros(choice);
     const std::size_t width = width_of(choices);
-    group_.write_column(name, {Element::Kind::text, width}, rows, [&](const Slab& slab) {
+    group_->write_column(name, {Element::Kind::text, width}, rows, [&](const Slab& slab) {
         std::memset(slab.data, 0, slab.count * width);
         for (std::size_t k = 0; k < slab.count; ++k) {
             choices.at(choice_at(slab.first + k)).copy(static_cast<char*>(slab.data) + k * width, width);
@@ -82,7 +82,8 @@ void Reader::words(const std::string& name, std::size_t rows,
 
 void Writer::values(const std::vector<Value>& values) const {
     words("type", value_types(), values.size(), [&](std::size_t k) { return values[k].index(); });
-    group_.write_texts("value", values.size(), [&](std::size_t k) { return to_text(values[k]); });
+    group_->write_texts(
+        "value", values.size(), [&](std::size_t k) { return to_text(values[k]); }, false);
 }
 
 void Reader::values(std::vector<Value>& values) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -31,24 +32,24 @@ auto& member(Row& row, Path... path) {
 
 class Writer {
 public:
-    explicit Writer(Group group) : group_(std::move(group)) {}
+    explicit Writer(std::shared_ptr<Sink> group) : group_(std::move(group)) {}
 
-    const Group& group() const { return group_; }
-    Writer child(const std::string& name) const { return Writer(group_.create(name)); }
+    Sink& group() const { return *group_; }
+    Writer child(const std::string& name) const { return Writer(group_->create(name)); }
 
     template <class T>
     void attribute(const std::string& name, const T& value) const {
         if constexpr (std::is_enum_v<T>) {
-            group_.write_text(name, words_of(value).at(static_cast<std::size_t>(value)));
+            group_->write_text(name, words_of(value).at(static_cast<std::size_t>(value)), ".");
         } else if constexpr (std::is_arithmetic_v<T>) {
-            group_.write_attribute(name, Element::of<T>(), &value);
+            group_->write_attribute(name, Element::of<T>(), &value);
         } else {
-            group_.write_text(name, value);
+            group_->write_text(name, value, ".");
         }
     }
 
     void attribute(const std::string& name, const Backend& backend) const {
-        group_.write_text(name, name_of(backend));
+        group_->write_text(name, name_of(backend), ".");
     }
 
     /// Whether a part that is left out while it is empty is in the file.
@@ -78,13 +79,13 @@ public:
         } else if constexpr (std::is_arithmetic_v<T>) {
             numbers<T>(name, rows.size(), at);
         } else {
-            group_.write_texts(name, rows.size(), at);
+            group_->write_texts(name, rows.size(), at, false);
         }
     }
 
     template <class T, class At>
     void numbers(const std::string& name, std::size_t rows, At at, bool repetitive = false) const {
-        group_.write_column(name, Element::of<T>(repetitive), rows, [&](const Slab& slab) {
+        group_->write_column(name, Element::of<T>(repetitive), rows, [&](const Slab& slab) {
             for (std::size_t k = 0; k < slab.count; ++k) static_cast<T*>(slab.data)[k] = at(slab.first + k);
         });
     }
@@ -100,7 +101,7 @@ public:
     void pairs(const std::string& name, const std::map<std::string, std::string>& pairs) const;
 
 private:
-    Group group_;
+    std::shared_ptr<Sink> group_;
 };
 
 class Reader {

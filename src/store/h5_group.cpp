@@ -19,6 +19,8 @@ namespace {
 constexpr std::size_t slab_bytes = std::size_t{1} << 18;
 constexpr std::size_t small_bytes =
     4096;  ///< Up to here, an index of chunks costs more than compressing saves.
+constexpr unsigned most_listed_links = 64;
+constexpr unsigned usual_name_bytes = 9;
 constexpr char escape_byte = '\xC0';
 
 [[noreturn]] void fail() {
@@ -96,6 +98,9 @@ void write_dataset(hid_t group, const std::string& name, const Handle& type, std
         const hsize_t chunk = slab_rows(size, rows);
         checked(H5Pset_chunk(layout.get(), 1, &chunk));
         checked(H5Pset_deflate(layout.get(), 1));
+    } else if (rows * size <= small_bytes) {
+        checked(H5Pset_layout(layout.get(), H5D_COMPACT));
+        checked(H5Pset_dset_no_attrs_hint(layout.get(), true));
     }
     const Handle dataset(H5Dcreate2(group, name.c_str(), type.get(), list_space(rows).get(), H5P_DEFAULT,
                                     layout.get(), H5P_DEFAULT));
@@ -204,11 +209,21 @@ std::string unescape_zeros(std::string_view text) {
     return plain.append(text);
 }
 
-Group Group::create(const std::string& name) const {
+FileSink FileSink::create_group(const std::string& name, std::size_t children) {
     const Handle properties(H5Pcreate(H5P_GROUP_CREATE));
     checked(H5Pset_obj_track_times(properties.get(), false));
     checked(H5Pset_link_creation_order(properties.get(), H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
-    return {Handle(H5Gcreate2(handle_.get(), name.c_str(), H5P_DEFAULT, properties.get(), H5P_DEFAULT)), 0};
+    // An index of the links takes kilobytes, so a table of usual width goes without.
+    checked(H5Pset_link_phase_change(properties.get(), most_listed_links, most_listed_links));
+    checked(H5Pset_est_link_info(properties.get(), std::min<std::size_t>(children, most_listed_links),
+                                 usual_name_bytes));
+    return FileSink(
+        Handle(H5Gcreate2(handle_.get(), name.c_str(), H5P_DEFAULT, properties.get(), H5P_DEFAULT)));
+}
+
+void FileSink::link(const std::string& name, const std::string& path) {
+    checked(
+        H5Lcreate_hard(handle_.get(), path.c_str(), handle_.get(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
 Group Group::open(const std::string& name) const {
@@ -229,7 +244,7 @@ bool Group::has_attribute(const std::string& name) const {
     return checked(H5Aexists(handle_.get(), name.c_str())) > 0;
 }
 
-void Group::write_attribute(const std::string& name, Element element, const void* value) const {
+void FileSink::write_attribute(const std::string& name, Element element, const void* value) {
     write_scalar(handle_.get(), ".", name, type_of(element), value);
 }
 
@@ -237,7 +252,7 @@ void Group::read_attribute(const std::string& name, Element element, void* value
     read_scalar(handle_.get(), name, type_of(element), value);
 }
 
-void Group::write_text(const std::string& name, std::string_view text, const std::string& owner) const {
+void FileSink::write_text(const std::string& name, std::string_view text, const std::string& owner) {
     const std::string escaped = escape_zeros(text);
     const char* pointer = escaped.c_str();
     write_scalar(handle_.get(), owner, name, text_type(H5T_VARIABLE), static_cast<const void*>(&pointer));
@@ -265,8 +280,8 @@ bool Group::holds_text(const std::string& column) const {
     return checked(H5Tget_class(type_of_column(handle_, column).get())) == H5T_STRING;
 }
 
-void Group::write_column(const std::string& name, Element element, std::size_t rows,
-                         const SlabAction& fill) const {
+void FileSink::write_column(const std::string& name, Element element, std::size_t rows,
+                            const SlabAction& fill) {
     write_dataset(handle_.get(), name, type_of(element), rows, element.repetitive, fill);
 }
 
@@ -275,8 +290,8 @@ void Group::read_column(const std::string& name, Element element, std::size_t ro
     read_dataset(handle_.get(), name, type_of(element), rows, use);
 }
 
-void Group::write_texts(const std::string& name, std::size_t rows,
-                        const std::function<std::string(std::size_t)>& text_at, bool repetitive) const {
+void FileSink::write_texts(const std::string& name, std::size_t rows, const TextAt& text_at,
+                           bool repetitive) {
     std::vector<std::string> texts;
     write_dataset(handle_.get(), name, text_type(H5T_VARIABLE), rows, repetitive, [&](const Slab& slab) {
         texts.resize(slab.count);
@@ -297,7 +312,7 @@ void Group::read_texts(const std::string& name, std::size_t rows,
     });
 }
 
-void write_file(const std::string& path, const std::function<void(const Group&)>& fill) {
+void write_file(const std::string& path, const std::function<void(const std::shared_ptr<FileSink>&)>& fill) {
     with_library([&] {
         const Handle access = file_access();
         // The format of 1.10 has checksums on its own structures.
@@ -306,7 +321,7 @@ void write_file(const std::string& path, const std::function<void(const Group&)>
         checked(H5Pset_cache(access.get(), 0, 0, 0, 1));
         checked(H5Pset_sieve_buf_size(access.get(), 0));
         Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
-        fill(Group(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT)), 0));
+        fill(std::make_shared<FileSink>(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT))));
         checked(H5Fflush(file.get(), H5F_SCOPE_LOCAL));
         checked(H5Fclose(file.release()));
     });

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -10,7 +11,7 @@
 
 // The part of HDF5 that results files use: groups, scalar attributes and one-dimensional datasets.
 // Every failure throws std::runtime_error with the library's innermost cause.
-// A Group lives only within write_file or read_file, which let one thread at a time into the library.
+// Groups live only within write_file or read_file, which let one thread at a time into the library.
 
 namespace tutti::h5 {
 
@@ -51,38 +52,69 @@ struct Slab {
     void* data;
 };
 using SlabAction = std::function<void(const Slab&)>;
+using TextAt = std::function<std::string(std::size_t row)>;
 
 /// HDF5's strings end at a zero byte. These swap it for a pair of bytes that valid UTF-8 never holds.
 std::string escape_zeros(std::string_view text);
 std::string unescape_zeros(std::string_view text);
 
+/// A group that is being written.
+class Sink {
+public:
+    virtual ~Sink() = default;
+
+    virtual std::shared_ptr<Sink> create(const std::string& name) = 0;
+    virtual void write_attribute(const std::string& name, Element element, const void* value) = 0;
+    /// `owner` is the name of a column, or "." for the group.
+    virtual void write_text(const std::string& name, std::string_view text, const std::string& owner) = 0;
+    virtual void write_column(const std::string& name, Element element, std::size_t rows,
+                              const SlabAction& fill) = 0;
+    /// A column of strings of any length.
+    virtual void write_texts(const std::string& name, std::size_t rows, const TextAt& text_at,
+                             bool repetitive) = 0;
+};
+
+class FileSink final : public Sink {
+public:
+    explicit FileSink(Handle handle) : handle_(std::move(handle)) {}
+
+    std::shared_ptr<Sink> create(const std::string& name) override {
+        return std::make_shared<FileSink>(create_group(name, 0));
+    }
+    void write_attribute(const std::string& name, Element element, const void* value) override;
+    void write_text(const std::string& name, std::string_view text, const std::string& owner) override;
+    void write_column(const std::string& name, Element element, std::size_t rows,
+                      const SlabAction& fill) override;
+    void write_texts(const std::string& name, std::size_t rows, const TextAt& text_at,
+                     bool repetitive) override;
+
+    /// With room for about this many children.
+    FileSink create_group(const std::string& name, std::size_t children);
+    /// Gives a second name to what has this path from the file's root.
+    void link(const std::string& name, const std::string& path);
+
+private:
+    Handle handle_;
+};
+
+/// A group that is being read.
 class Group {
 public:
     Group(Handle handle, std::size_t most_rows) : handle_(std::move(handle)), most_rows_(most_rows) {}
 
-    Group create(const std::string& name) const;
     Group open(const std::string& name) const;
     std::size_t child_count() const;
     bool has_child(const std::string& name) const;
     bool has_attribute(const std::string& name) const;
-
-    void write_attribute(const std::string& name, Element element, const void* value) const;
     void read_attribute(const std::string& name, Element element, void* value) const;
-    /// `owner` is the name of a column, or "." for the group.
-    void write_text(const std::string& name, std::string_view text, const std::string& owner = ".") const;
     std::string read_text(const std::string& name) const;
 
     std::size_t rows_of(const std::string& column) const;
     /// What each of its rows takes. For text of any length, that is a pointer.
     std::size_t width_of(const std::string& column) const;
     bool holds_text(const std::string& column) const;
-    void write_column(const std::string& name, Element element, std::size_t rows,
-                      const SlabAction& fill) const;
     /// Throws unless the column has this many rows.
     void read_column(const std::string& name, Element element, std::size_t rows, const SlabAction& use) const;
-    /// A column of strings of any length.
-    void write_texts(const std::string& name, std::size_t rows,
-                     const std::function<std::string(std::size_t)>& text_at, bool repetitive = false) const;
     void read_texts(const std::string& name, std::size_t rows,
                     const std::function<void(std::size_t, std::string)>& use) const;
 
@@ -91,7 +123,7 @@ private:
     std::size_t most_rows_;  ///< The file's size: a column that claims more is damaged.
 };
 
-void write_file(const std::string& path, const std::function<void(const Group&)>& fill);
+void write_file(const std::string& path, const std::function<void(const std::shared_ptr<FileSink>&)>& fill);
 void read_file(const std::string& path, const std::function<void(const Group&)>& use);
 
 }  // namespace tutti::h5

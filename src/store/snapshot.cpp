@@ -9,6 +9,7 @@
 #include "store/file_kind.h"
 #include "store/format.h"
 #include "store/h5_archive.h"
+#include "store/h5_draft.h"
 #include "store/trial_table.h"
 #include "store/validate.h"
 
@@ -135,13 +136,36 @@ void attachments_layout(const h5::Reader& file, std::map<std::string, std::strin
     }
 }
 
+/// Many small campaigns are mostly alike, and HDF5 takes some 300 bytes for each column. A file of a few
+/// campaigns shares nothing, because programs that walk a file visit a shared part only once.
+void write_campaigns(h5::FileSink& root, const std::vector<Campaign>& campaigns) {
+    constexpr std::size_t most_unshared = 64;
+    h5::FileSink parent = root.create_group("campaigns", campaigns.size());
+    h5::Draft::Written written;
+    for (std::size_t k = 0; k < campaigns.size(); ++k) {
+        const std::string name = std::to_string(k);
+        if (campaigns.size() <= most_unshared) {
+            campaign_layout(h5::Writer(parent.create(name)), campaigns[k]);
+            continue;
+        }
+        const auto draft = std::make_shared<h5::Draft>();
+        campaign_layout(h5::Writer(draft), campaigns[k]);
+        h5::FileSink group = parent.create_group(name, draft->child_count());
+        draft->write_into(group, "/campaigns/" + name, written);
+    }
+}
+
+void read_campaigns(const h5::Reader& file, std::vector<Campaign>& campaigns) {
+    file.numbered("campaigns", campaigns,
+                  [](const h5::Reader& group, Campaign& campaign) { campaign_layout(group, campaign); });
+}
+
+/// All but the campaigns.
 void results_layout(const auto& file, auto& results) {
     job_layout(file.child("job"), results.job);
     file.numbered("runs", results.runs, [](const auto& group, auto& run) { run_layout(group, run); });
     file.numbered("devices", results.devices,
                   [](const auto& group, auto& device) { device_layout(group, device); });
-    file.numbered("campaigns", results.campaigns,
-                  [](const auto& group, auto& campaign) { campaign_layout(group, campaign); });
     if (file.has("attachments", results.attachments))
         attachments_layout(file.child("attachments"), results.attachments);
 }
@@ -179,12 +203,13 @@ void check_format(const h5::Reader& file) {
 }  // namespace
 
 void write_snapshot(const std::string& path, const Results& results, const SnapshotIds& ids) {
-    h5::write_file(path, [&](const h5::Group& root) {
-        const h5::Writer file(root.open("."));
+    h5::write_file(path, [&](const std::shared_ptr<h5::FileSink>& root) {
+        const h5::Writer file(root);
         file.attribute("format", std::string(format_name));
         file.attribute("format_version", format_version);
         ids_layout(file, ids);
         results_layout(file, results);
+        write_campaigns(*root, results.campaigns);
     });
 }
 
@@ -202,7 +227,9 @@ SnapshotIds read_snapshot(const std::string& path, Results* results) {
             const h5::Reader file(root.open("."));
             check_format(file);
             ids_layout(file, ids);
-            if (results != nullptr) results_layout(file, *results);
+            if (results == nullptr) return;
+            results_layout(file, *results);
+            read_campaigns(file, results->campaigns);
         });
     } catch (const InputError&) {
         throw;

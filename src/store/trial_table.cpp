@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <set>
-#include <unordered_set>
 
 #include "store/extra_column.h"
+#include "store/outside_rows.h"
 
 namespace tutti::h5 {
 namespace {
@@ -179,8 +179,8 @@ void write_label(const Writer& table, const std::string& label) {
 /// A column of booleans that is there only if it marks a row.
 template <class IsMarked>
 void write_mark(const Writer& table, const std::string& label, const std::vector<Trial>& trials,
-                IsMarked is_marked) {
-    if (std::ranges::none_of(trials, is_marked)) return;
+                const IsMarked& is_marked) {
+    if (std::ranges::none_of(trials, std::cref(is_marked))) return;
     table.numbers<bool>(
         label, trials.size(), [&](std::size_t k) { return is_marked(trials[k]); }, true);
     write_label(table, label);
@@ -194,10 +194,9 @@ void read_mark(const Reader& table, const std::string& label, std::vector<Trial>
     });
 }
 
-}  // namespace
-
-void trial_table(const Writer& parent, const CampaignRecord& campaign, const std::vector<Trial>& trials) {
-    const Writer table = parent.child("trials");
+/// Returns the group `trials`.
+Writer write_table(const Writer& parent, const CampaignRecord& campaign, const std::vector<Trial>& trials) {
+    Writer table = parent.child("trials");
     const Writer points = parent.child("points");
     Labels labels(campaign);
     const auto label = [&](const std::string& text) { write_label(table, text); };
@@ -221,14 +220,17 @@ void trial_table(const Writer& parent, const CampaignRecord& campaign, const std
     }
     write_mark(table, labels.estimate, trials, [](const Trial& trial) { return trial.measurement.estimate; });
     const std::vector<std::string> extras = extra_names(trials);
-    if (extras.empty()) return;
+    if (extras.empty()) return table;
     parent.numbered("extras", extras, [&](const Writer& own, const std::string& name) {
         own.attribute("name", name);
         const std::string text = labels.claim(name, "extra.");
         extra_column(table, own, {name, dataset_name(text)}, trials);
         label(text);
     });
+    return table;
 }
+
+}  // namespace
 
 void trial_table(const Reader& parent, const CampaignRecord& campaign, std::vector<Trial>& trials) {
     const Reader table = parent.child("trials");
@@ -253,12 +255,13 @@ void trial_table(const Reader& parent, const CampaignRecord& campaign, std::vect
     });
 }
 
+void trial_table(const Writer& parent, const CampaignRecord& campaign, const std::vector<Trial>& trials) {
+    write_table(parent, campaign, trials);
+}
+
 void search_table(const Writer& parent, const CampaignRecord& campaign, const std::vector<Trial>& trials) {
-    trial_table(parent, campaign, trials);
-    if (campaign.outside.empty()) return;
-    const std::unordered_set<Point, PointHash> outside(campaign.outside.begin(), campaign.outside.end());
-    write_mark(Writer(parent.group().open("trials")), Labels(campaign).outside, trials,
-               [&](const Trial& trial) { return outside.contains(trial.point); });
+    const Writer table = write_table(parent, campaign, trials);
+    if (!campaign.outside.empty()) write_mark(table, Labels(campaign).outside, trials, OutsideRows(campaign));
 }
 
 void search_table(const Reader& parent, CampaignRecord& campaign, std::vector<Trial>& trials) {

@@ -1,4 +1,4 @@
-"""The results file as Python sees it, on files of format version 1."""
+"""The results file as Python sees it, on what format version 1 could hold."""
 
 import os
 import re

@@ -64,6 +64,43 @@ TEST_F(Merge, AnotherProblemFollowsOnTheClockWithItsOwnDevices) {
     EXPECT_EQ(first.runs.at(1).ended_s, 25);
 }
 
+TEST_F(Merge, KeepsExtrasNotesMarksAndAttachments) {
+    second = results_of(version_2_records());
+    first.job.notes = {{"rtol", 0.5}};
+    first.attachments["empty"] = "not at all";
+    merge_into(first, second, "b.h5");
+    const Campaign& campaign = first.campaigns[0];
+    EXPECT_EQ(quantity(campaign.info, campaign.trials.at(4), "limit_s"), 3);
+    EXPECT_TRUE(campaign.trials.at(5).measurement.estimate);
+    EXPECT_EQ(first.job.notes, (NamedValues{{"rtol", 0.5}, {"warning", awkward_text}}));
+    EXPECT_EQ(campaign.info.notes, second.campaigns[0].info.notes);
+    EXPECT_EQ(first.devices.at(1).notes, second.devices[1].notes);
+    EXPECT_EQ(first.runs.at(1).notes, second.runs[0].notes);
+    EXPECT_EQ(first.attachments.at("winner.cubin"), awkward_text);
+    EXPECT_EQ(first.attachments.at("empty"), "not at all");
+}
+
+TEST_F(Merge, AnEstimateYieldsToAMeasurementInEitherFile) {
+    first.campaigns[0].trials[0].measurement = {.time_ms = 0.1, .estimate = true};
+    second.campaigns[0].trials[1].measurement = {
+        .status = Status::timeout, .message = "foreseen", .estimate = true};
+    merge_into(first, second, "b.h5");
+    const Campaign& campaign = first.campaigns[0];
+    EXPECT_EQ(campaign.trials[0].measurement.time_ms, 2);
+    EXPECT_EQ(campaign.trials[1].measurement.time_ms, 3);
+    EXPECT_EQ(verdict_of_final(sample_trial(1).point), Status::ok);
+    EXPECT_LT(campaign.leaders.trials_seen, campaign.trials.size());
+}
+
+TEST_F(Merge, ARowStaysOutsideUnlessSomeFileHasItInside) {
+    second.apply(sample_trial(4));
+    first.campaigns[0].info.outside = {sample_trial(0).point, sample_trial(1).point};
+    second.campaigns[0].info.outside = {sample_trial(1).point, sample_trial(3).point, sample_trial(4).point};
+    merge_into(first, second, "b.h5");
+    EXPECT_TRUE(std::ranges::is_permutation(first.campaigns[0].info.outside,
+                                            std::vector{sample_trial(1).point, sample_trial(4).point}));
+}
+
 TEST(Export, CorrectsForDriftAndShowsAFailureInTheFinal) {
     Results results = results_of(sample_records());
     results.campaigns[0].leaders.entries[0].measurement = {Status::out_of_bounds, "at n=1000"};

@@ -10,7 +10,6 @@
 #include "report/export/csv.h"
 #include "report/export/header_export.h"
 #include "report/export/table_export.h"
-#include "report/json.h"
 #include "support/scratch.h"
 
 namespace tutti::testing {
@@ -81,14 +80,14 @@ TEST(TableExport, InterleavesCampaignsInOrderOfEvaluation) {
 
 TEST(TableExport, BrokenTextAndInfinityLeaveValidJson) {
     Results results;
-    EXPECT_EQ(indented_json(exported(results, TableFormat::json)), "[]\n");
+    EXPECT_EQ(exported(results, TableFormat::json), "[\n]\n");
     Campaign& campaign =
         add_campaign(results, "GPU", {failed(0, Status::crash, "cut \xE2\x80 \xFF"), timed(1, 1)});
     campaign.trials[1].measurement.error = HUGE_VAL;
     campaign.leaders = final_of(campaign, {failed(1)});
-    const std::string json = indented_json(exported(results, TableFormat::json));
-    EXPECT_TRUE(has(json, "\"message\": \"cut \uFFFD \uFFFD\""));
-    EXPECT_TRUE(has(json, "\"final_status\": \"wrong_result\""));
+    const std::string json = exported(results, TableFormat::json);
+    EXPECT_TRUE(has(json, "\"message\":\"cut \uFFFD \uFFFD\""));
+    EXPECT_TRUE(has(json, "\"final_status\":\"wrong_result\""));
     EXPECT_TRUE(has(exported(results, TableFormat::csv), "cut \uFFFD \uFFFD\n"));
 }
 

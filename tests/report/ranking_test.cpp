@@ -43,8 +43,7 @@ TEST(Ranking, TheBaselineWinsIfOnlyItSurvivesTheFinal) {
 TEST(Ranking, AFilterDoesNotLetTheBaselinePassFasterConfigurations) {
     Campaign campaign = campaign_of({timed(0, 8), timed(1, 1), timed(2, 2)});
     campaign.leaders = final_of(campaign, {timed(1, 1), timed(0, 8)});
-    const Ranking ranking =
-        rank(campaign, {.filter = where_filter(campaign.info, "x != 1 and width == 1024")});
+    const Ranking ranking = rank(campaign, {.filter = where_filter(campaign, "x != 1 and width == 1024")});
     EXPECT_EQ(xs_of(ranking.leaders), Xs{2});
     EXPECT_EQ(ranking.basis, Basis::provisional);
 }

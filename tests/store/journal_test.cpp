@@ -5,6 +5,7 @@
 #include <random>
 
 #include "store/sample_results.h"
+#include "store/validate.h"
 #include "support/scratch.h"
 
 namespace tutti::testing {
@@ -61,8 +62,25 @@ TEST(Journal, AHugeLengthInARecordIsRefusedWithoutAllocating) {
     EXPECT_NE(input_error_of([&] { decode_record(bytes); }).find("shorter"), std::string::npos);
 }
 
+TEST(Journal, MutatedRecordsOfVersion1AreRefusedOrConsistent) {
+    const std::string old = read_file(TUTTI_SOURCE_DIR "/tests/fixtures/format_1/killed.h5.journal");
+    const Results whole = parse_journal(old);
+    int refused = 0;
+    for (std::size_t start = 36, length = 0; start + 12 < old.size(); start += 12 + length) {
+        length = static_cast<std::uint8_t>(old[start]) + 256U * static_cast<std::uint8_t>(old[start + 1]);
+        for (std::size_t place = 0; place < length && start + 12 + length <= old.size(); place += 2) {
+            std::string bytes = old.substr(start + 12, length);
+            bytes[place] = '\x7f';
+            Results results = whole;
+            refused += input_error_of([&] { results.apply(decode_version_1_record(bytes)); }).empty() ? 0 : 1;
+            ASSERT_NO_THROW(validate(results));
+        }
+    }
+    EXPECT_GT(refused, 200);
+}
+
 TEST(Journal, MutatedRecordsAreRefusedOrConsistent) {
-    const std::vector<Record> records = sample_records();
+    const std::vector<Record> records = version_2_records();
     const Results whole = results_of(records);
     std::mt19937 random(1);
     int refused = 0;

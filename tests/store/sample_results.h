@@ -78,6 +78,39 @@ inline std::vector<Record> sample_records() {
     };
 }
 
+/// What version 2 added, to follow sample_records(). tests/fixtures/format_2 holds both: never change them.
+inline std::vector<Record> version_2_records() {
+    using Integer = std::int64_t;
+    std::vector<Record> records = sample_records();
+    auto job = std::get<JobRecord>(records[0]);
+    auto run = std::get<RunRecord>(records[1]);
+    auto device = std::get<DeviceRecord>(records[3]);
+    auto campaign = std::get<CampaignRecord>(records[4]);
+    job.notes = {{"rtol", 1e-5}, {"warning", awkward_text}};
+    run.notes = {{"ended_by", std::string("time_limit")}};
+    device.notes = {{"pci", std::string("0000:3b:00.0")}};
+    campaign.notes = {{"converged", true}, {"left", Integer{-1}}};
+    campaign.outside = {sample_trial(0).point};
+
+    Trial retried = sample_trial(2);
+    retried.measurement = {.status = Status::timeout, .message = "too slow", .extras = {{"limit_s", 2.5}}};
+    Trial counted = sample_trial(4);
+    counted.measurement.extras = {{"limit_s", Integer{3}},
+                                  {"DRAM/B", Integer{1} << 40},
+                                  {"bound", std::string("memory")},
+                                  {"status", true},
+                                  {"cycles", INT64_MAX}};
+    Trial guessed = sample_trial(6);
+    guessed.measurement.estimate = true;
+    guessed.metrics[0] = 999;
+    Final leaders{0, Final::Kind::leaders, 6, {sample_trial(4), sample_trial(1)}, {{"rounds", Integer{20}}}};
+    leaders.entries[0].measurement.extras = {{"audited", Integer{300}}};
+    records.insert(records.end(),
+                   {job, run, device, campaign, counted, guessed, Replacement{retried}, leaders,
+                    Attachment{"winner.cubin", awkward_text}, Attachment{"empty", ""}});
+    return records;
+}
+
 inline Results results_of(const std::vector<Record>& records) {
     Results results;
     for (const Record& record : records) results.apply(record);
@@ -99,6 +132,7 @@ inline std::string bytes_of(const Results& results) {
         add(campaign.drift);
         add(campaign.attempts);
     }
+    for (const auto& [name, content] : results.attachments) encode_record(Attachment{name, content}, bytes);
     return bytes;
 }
 

@@ -37,6 +37,14 @@ Campaigns all_campaigns(const Results& results) {
     return campaigns;
 }
 
+std::vector<std::string> extra_names(const Campaigns& campaigns) {
+    std::vector<std::string> names;
+    for (const Campaign* campaign : campaigns) {
+        for (const std::string& name : extra_names(*campaign)) add_once(names, name);
+    }
+    return names;
+}
+
 NamedValues problem_of(const CampaignRecord& campaign) {
     NamedValues problem;
     for (const std::string& name : campaign.listed_constants) {

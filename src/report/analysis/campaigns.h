@@ -12,6 +12,8 @@ namespace tutti {
 using Campaigns = std::vector<const Campaign*>;
 
 Campaigns all_campaigns(const Results& results);
+/// The names of the extras that any of them has.
+std::vector<std::string> extra_names(const Campaigns& campaigns);
 
 /// The values of the listed constants, which tell a job's problems apart.
 NamedValues problem_of(const CampaignRecord& campaign);

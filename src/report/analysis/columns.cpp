@@ -8,6 +8,8 @@
 
 #include "report/analysis/failures.h"
 #include "report/text.h"
+#include "store/extras.h"
+#include "store/outside_rows.h"
 
 namespace tutti {
 namespace {
@@ -15,7 +17,7 @@ namespace {
 Cell empty_cell(const Trial&) { return {}; }
 Cell count_cell(std::int32_t count) { return count < 0 ? Cell() : Cell(std::int64_t{count}); }
 
-Cell setting_cell(const Value& value) {
+Cell value_cell(const Value& value) {
     return std::visit([](const auto& held) { return Cell(held); }, value);
 }
 
@@ -52,7 +54,7 @@ ExportColumn parameter_column(const std::string& name) {
         const auto found = std::ranges::find(parameters, name, &Parameter::name);
         if (found == parameters.end()) return empty_cell;
         return [values = found->values.data(), k = found - parameters.begin()](const Trial& trial) {
-            return setting_cell(values[trial.point[k]]);
+            return value_cell(values[trial.point[k]]);
         };
     };
     return {name, reader, true};
@@ -61,7 +63,7 @@ ExportColumn parameter_column(const std::string& name) {
 ExportColumn constant_column(const std::string& name) {
     ExportColumn column = campaign_column(name, [name](const CampaignRecord& campaign) {
         const Value* value = find_value(campaign.constants, name);
-        return value == nullptr ? Cell() : setting_cell(*value);
+        return value == nullptr ? Cell() : value_cell(*value);
     });
     column.is_setting = true;
     return column;
@@ -126,6 +128,35 @@ std::vector<ExportColumn> detail_columns(const Results& results, const Campaigns
     return columns;
 }
 
+/// Each is there only if it marks a row.
+std::vector<ExportColumn> mark_columns(const Campaigns& campaigns) {
+    bool any_estimate = false;
+    bool any_outside = false;
+    for (const Campaign* campaign : campaigns) {
+        for (const Trial& trial : campaign->trials) any_estimate = any_estimate || trial.measurement.estimate;
+        any_outside = any_outside || !campaign->info.outside.empty();
+    }
+    const auto outside = [](const Campaign& campaign) -> CellReader {
+        return
+            [is_outside = OutsideRows(campaign.info)](const Trial& trial) { return Cell(is_outside(trial)); };
+    };
+    std::vector<ExportColumn> columns;
+    if (any_estimate)
+        columns.push_back(
+            measurement_column("estimate", [](const Measurement& m) { return Cell(m.estimate); }));
+    if (any_outside) columns.push_back({"outside", outside});
+    return columns;
+}
+
+ExportColumn extra_column(const std::string& name) {
+    return {name, [name](const Campaign& campaign) -> CellReader {
+                return [name, extras = CampaignExtras(campaign)](const Trial& trial) {
+                    const Value* value = extras.find(trial, name);
+                    return value == nullptr ? Cell() : value_cell(*value);
+                };
+            }};
+}
+
 }  // namespace
 
 std::vector<ExportColumn> export_columns(const Results& results, const Campaigns& campaigns) {
@@ -153,6 +184,8 @@ std::vector<ExportColumn> export_columns(const Results& results, const Campaigns
     columns.push_back(measurement_column("time_ms", [](const Measurement& m) { return Cell(m.time_ms); }));
     for (const std::string& name : metrics) add(metric_column(name), "metric.");
     for (ExportColumn& column : detail_columns(results, campaigns)) add(std::move(column), "tutti.");
+    for (ExportColumn& column : mark_columns(campaigns)) add(std::move(column), "tutti.");
+    for (const std::string& name : extra_names(campaigns)) add(extra_column(name), "extra.");
     return columns;
 }
 

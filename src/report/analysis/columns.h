@@ -22,7 +22,8 @@ struct ExportColumn {
     bool is_setting = false;  ///< A parameter or constant, whose floats keep their ".0".
 };
 
-/// The users' parameters, listed constants and metrics, and what was measured. No two have the same name.
+/// The users' parameters, listed constants and metrics, what was measured, then marks and extras.
+/// No two have the same name.
 std::vector<ExportColumn> export_columns(const Results& results, const Campaigns& campaigns);
 
 }  // namespace tutti

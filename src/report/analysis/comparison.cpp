@@ -94,7 +94,7 @@ void compare_searches(const Campaign& a, const Campaign& b, const NoiseTest& tes
     for (const Trial& in_a : a.trials) {
         const std::optional<Point> point = to_b(in_a.point);
         const Trial* in_b = point ? b_trials.find(*point) : nullptr;
-        if (in_b == nullptr) continue;
+        if (in_b == nullptr || !a_judge.competes(in_a) || !b_judge.competes(*in_b)) continue;
         const bool a_valid = a_judge.value(in_a) > 0;
         const bool b_valid = b_judge.value(*in_b) > 0;
         if (a_valid != b_valid) ++(a_valid ? result.fail_only_in_b : result.fail_only_in_a);

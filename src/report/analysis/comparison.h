@@ -50,6 +50,6 @@ Comparison compare(const Campaign& a, const Campaign& b, const ComparisonSetting
 
 std::string comparison_text(const Comparison& comparison, const std::string& a_path,
                             const std::string& b_path);
-std::string comparison_json(const Comparison& comparison);
+std::string comparisons_json(const std::vector<Comparison>& comparisons);
 
 }  // namespace tutti

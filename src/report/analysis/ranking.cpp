@@ -67,10 +67,11 @@ std::vector<Entry> finalists(const Campaign& campaign, const Judge& judge, const
         }
     }
     const bool own_objective = !query.objective || *query.objective == first_objective(campaign.info);
+    const bool is_narrowed = query.filter || !campaign.info.outside.empty();
     const auto is_ahead = [&](const Entry& entry) {
         if (search_cost.at(entry.trial->point) <= best_outsider) return true;
         if (entry.trial->point != campaign.info.baseline) return own_objective;
-        return own_objective && (entries.size() > 1 || !query.filter) && judge.tied(entry, entries.front());
+        return own_objective && (entries.size() > 1 || !is_narrowed) && judge.tied(entry, entries.front());
     };
     while (!entries.empty() && !is_ahead(entries.back())) entries.pop_back();
     return entries;
@@ -78,7 +79,8 @@ std::vector<Entry> finalists(const Campaign& campaign, const Judge& judge, const
 
 std::optional<Entry> baseline_among(const Campaign& campaign, const Judge& judge, bool retimed) {
     for (const Trial& trial : retimed ? campaign.leaders.entries : campaign.trials) {
-        if (trial.point == campaign.info.baseline && trial.measurement.status == Status::ok) {
+        if (trial.point == campaign.info.baseline && trial.measurement.status == Status::ok &&
+            !trial.measurement.estimate) {
             return judge.entry(trial, retimed);
         }
     }
@@ -101,7 +103,10 @@ Objective first_objective(const CampaignRecord& campaign) {
 }
 
 Judge::Judge(const Campaign& campaign, Objective objective)
-    : campaign_(campaign.info), objective_(std::move(objective)), by_time_(objective_.name == "time_ms") {
+    : campaign_(campaign.info),
+      objective_(std::move(objective)),
+      by_time_(objective_.name == "time_ms"),
+      is_outside_(campaign.info) {
     for (const Final* final : {&campaign.leaders, &campaign.portability}) {
         for (const Trial& trial : final->entries) {
             if (trial.measurement.status != Status::ok) barred_.insert(trial.point);
@@ -115,9 +120,8 @@ double Judge::raw_value(const Trial& trial, bool retimed) const {
 }
 
 double Judge::value(const Trial& trial, bool retimed) const {
-    if (trial.measurement.status != Status::ok || (!barred_.empty() && barred_.contains(trial.point))) {
-        return not_measured;
-    }
+    if (trial.measurement.status != Status::ok || !competes(trial)) return not_measured;
+    if (!barred_.empty() && barred_.contains(trial.point)) return not_measured;
     const double value = raw_value(trial, retimed);
     return std::isfinite(value) ? value : not_measured;
 }

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "store/outside_rows.h"
 #include "store/results.h"
 
 // The one place that crowns. Everything here points into the campaign that it was given.
@@ -47,6 +48,7 @@ struct Ranking {
     double gain = not_measured;     ///< How many times better than the baseline the winner is.
 
     const Entry* winner() const { return leaders.empty() ? nullptr : &leaders.front(); }
+    double best_time_ms() const { return leaders.empty() ? not_measured : leaders.front().time_ms; }
 };
 
 Ranking rank(const Campaign& campaign, const Query& query = {});
@@ -59,7 +61,10 @@ class Judge {
 public:
     Judge(const Campaign& campaign, Objective objective);
 
-    /// NaN for a configuration that failed here or in any final, however old, or that lacks the quantity.
+    /// False for an estimate, and for a row outside the current space.
+    bool competes(const Trial& trial) const { return !trial.measurement.estimate && !is_outside_(trial); }
+    /// NaN for a trial that does not compete, failed here or in any final, however old, or lacks the
+    /// quantity.
     double value(const Trial& trial, bool retimed = false) const;
     /// The value with a sign that makes less better.
     double cost(double value) const { return objective_.maximize ? -value : value; }
@@ -75,6 +80,7 @@ private:
     const CampaignRecord& campaign_;
     Objective objective_;
     bool by_time_;
+    OutsideRows is_outside_;
     std::unordered_set<Point, PointHash> barred_;
 };
 

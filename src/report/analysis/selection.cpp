@@ -92,6 +92,7 @@ void check_quantity(const Campaigns& campaigns, const std::string& name) {
     for (const Campaign* campaign : campaigns) {
         known.insert(known.end(), campaign->info.metrics.begin(), campaign->info.metrics.end());
     }
+    for (const std::string& extra : extra_names(campaigns)) known.push_back(extra);
     if (std::ranges::find(known, name) == known.end()) {
         throw InputError(fmt::format("--metric: unknown name '{}'{}", name, suggest(name, known)));
     }

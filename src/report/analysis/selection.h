@@ -22,9 +22,13 @@ Campaigns select_campaigns(const Results& results, const Selection& selection);
 std::string campaign_list(const Campaigns& campaigns);
 
 /// Passes the trials for which a Python expression holds. A value that a trial lacks is NaN.
+/// It may also name `other_extras`, which only other campaigns need have.
+TrialFilter where_filter(const Campaign& campaign, const std::string& expression,
+                         const std::vector<std::string>& other_extras = {});
+/// The same without extras.
 TrialFilter where_filter(const CampaignRecord& campaign, const std::string& expression);
 
-/// Throws InputError unless it names a measured quantity or a metric of one of the campaigns.
+/// Throws InputError unless it names a measured quantity, or a metric or extra of one of the campaigns.
 void check_quantity(const Campaigns& campaigns, const std::string& name);
 
 }  // namespace tutti

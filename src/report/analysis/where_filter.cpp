@@ -9,13 +9,17 @@
 #include "expr/formula.h"
 #include "expr/interpreter.h"
 #include "report/analysis/selection.h"
+#include "report/text.h"
+#include "store/extras.h"
+#include "store/outside_rows.h"
 
 namespace tutti {
 namespace {
 
 using TrialInput = std::function<expr::Datum(const Trial&)>;
 
-TrialInput trial_input(const CampaignRecord& campaign, const std::string& name) {
+TrialInput trial_input(const CampaignRecord& campaign, const CampaignExtras& extras,
+                       const std::string& name) {
     const auto parameter = std::ranges::find(campaign.parameters, name, &Parameter::name);
     if (parameter != campaign.parameters.end()) {
         std::vector<expr::Datum> values(parameter->values.size());
@@ -29,7 +33,22 @@ TrialInput trial_input(const CampaignRecord& campaign, const std::string& name) 
             return expr::from_text(std::string(name_of(trial.measurement.status)));
         };
     }
-    return [&campaign, name](const Trial& trial) { return expr::from_real(quantity(campaign, trial, name)); };
+    if (measured_quantity({}, name) || std::ranges::count(campaign.metrics, name) > 0) {
+        return [&campaign, name](const Trial& trial) {
+            return expr::from_real(quantity(campaign, trial, name));
+        };
+    }
+    if (name == "estimate")
+        return [](const Trial& trial) { return expr::from_truth(trial.measurement.estimate); };
+    if (name == "outside") {
+        return [is_outside = OutsideRows(campaign)](const Trial& trial) {
+            return expr::from_truth(is_outside(trial));
+        };
+    }
+    return [&extras, name](const Trial& trial) {
+        const Value* value = extras.find(trial, name);
+        return value == nullptr ? expr::from_real(not_measured) : expr::from_value(*value);
+    };
 }
 
 /// "GFLOP_s" for "GFLOP/s".
@@ -69,14 +88,17 @@ std::map<std::string, std::string> check_with_aliases(const Expression& expressi
 /// An expression that is parsed once and then evaluated for each trial.
 class TrialCondition {
 public:
-    TrialCondition(const CampaignRecord& campaign, const std::string& text)
-        : campaign_(campaign), expression_{text, {"--where"}} {
+    TrialCondition(const CampaignRecord& campaign, CampaignExtras extras, const std::string& text,
+                   const std::vector<std::string>& other_extras)
+        : campaign_(campaign), extras_(std::move(extras)), expression_{text, {"--where"}} {
         Scope scope;
-        scope.add(campaign.constants).add(campaign.model.attributes, "device.");
+        scope.add(campaign_.constants).add(campaign_.model.attributes, "device.");
         std::vector<std::string> known = measured_quantities();
-        known.emplace_back("status");
-        std::vector<std::string> own = campaign.metrics;
-        for (const Parameter& parameter : campaign.parameters) own.push_back(parameter.name);
+        known.insert(known.end(), {"status", "estimate", "outside"});
+        std::vector<std::string> own = campaign_.metrics;
+        for (const Parameter& parameter : campaign_.parameters) own.push_back(parameter.name);
+        for (const std::string& name : extras_.names()) add_once(own, name);
+        for (const std::string& name : other_extras) add_once(own, name);
         known.insert(known.end(), own.begin(), own.end());
         for (const auto& named : scope.values) known.push_back(named.first);
         const auto aliases = check_with_aliases(expression_, known, own);
@@ -84,7 +106,8 @@ public:
         std::vector<std::string> varying = names_in(expression_);
         std::erase_if(varying, [&](const std::string& name) { return scope.values.contains(name); });
         for (const std::string& name : varying) {
-            inputs_.push_back(trial_input(campaign, aliases.contains(name) ? aliases.at(name) : name));
+            inputs_.push_back(
+                trial_input(campaign_, extras_, aliases.contains(name) ? aliases.at(name) : name));
         }
         try {
             formula_ = expr::bind_names(expr::parse(text), scope, varying);
@@ -106,19 +129,30 @@ public:
 
 private:
     const CampaignRecord& campaign_;
+    CampaignExtras extras_;
     Expression expression_;
     std::vector<TrialInput> inputs_;
     expr::Formula formula_;
     expr::Interpreter interpreter_;
 };
 
+TrialFilter filter_of(const std::shared_ptr<TrialCondition>& condition) {
+    return [condition](const Trial& trial) { return condition->holds(trial); };
+}
+
 }  // namespace
+
+TrialFilter where_filter(const Campaign& campaign, const std::string& expression,
+                         const std::vector<std::string>& other_extras) {
+    if (expression.empty()) return {};
+    return filter_of(
+        std::make_shared<TrialCondition>(campaign.info, CampaignExtras(campaign), expression, other_extras));
+}
 
 TrialFilter where_filter(const CampaignRecord& campaign, const std::string& expression) {
     if (expression.empty()) return {};
-    return [condition = std::make_shared<TrialCondition>(campaign, expression)](const Trial& trial) {
-        return condition->holds(trial);
-    };
+    return filter_of(
+        std::make_shared<TrialCondition>(campaign, CampaignExtras(), expression, std::vector<std::string>()));
 }
 
 }  // namespace tutti

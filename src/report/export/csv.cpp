@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "report/json.h"
+#include "report/text.h"
 
 namespace tutti {
 namespace {

@@ -8,7 +8,7 @@
 #include "report/analysis/columns.h"
 #include "report/analysis/selection.h"
 #include "report/export/csv.h"
-#include "report/json.h"
+#include "report/text.h"
 
 namespace tutti {
 namespace {
@@ -69,9 +69,8 @@ struct RowSource {
 
 /// Filters at once, so that a faulty expression stops the export before anything is written.
 RowSource row_source(const Campaign& campaign, const std::vector<ExportColumn>& columns,
-                     const std::string& where) {
+                     const TrialFilter& filter) {
     RowSource source;
-    const TrialFilter filter = where_filter(campaign.info, where);
     for (const Trial& trial : campaign.trials) {
         if (!filter || filter(trial)) source.trials.push_back(&trial);
     }
@@ -109,7 +108,10 @@ void export_table(const Results& results, const Campaigns& campaigns, const std:
         names.emplace_back(column.name);
     }
     std::vector<RowSource> sources;
-    for (const Campaign* campaign : campaigns) sources.push_back(row_source(*campaign, columns, where));
+    const std::vector<std::string> extras = extra_names(campaigns);
+    for (const Campaign* campaign : campaigns) {
+        sources.push_back(row_source(*campaign, columns, where_filter(*campaign, where, extras)));
+    }
 
     const bool is_json = format == TableFormat::json;
     std::string block = is_json ? "[" : csv_line(names);

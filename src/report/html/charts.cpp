@@ -76,17 +76,22 @@ Html best_so_far_card(const Campaign& campaign, const Series& series) {
     const auto moment = [&](const Trial& trial) {
         return by_clock ? trial.finished_s : static_cast<double>(number(trial));
     };
-    Plot plot(Axis(by_clock ? "seconds of tuning" : "configurations tried", moment(campaign.trials.front()),
-                   moment(campaign.trials.back())),
+    // A replaced row keeps its place, but has the later time.
+    std::vector<Series::Sample> samples = series.samples;
+    const auto sample_moment = [&](const Series::Sample& sample) { return moment(*sample.trial); };
+    if (!std::ranges::is_sorted(samples, {}, sample_moment))
+        std::ranges::stable_sort(samples, {}, sample_moment);
+    const auto [first, last] = std::ranges::minmax_element(campaign.trials, {}, moment);
+    Plot plot(Axis(by_clock ? "seconds of tuning" : "configurations tried", moment(*first), moment(*last)),
               Axis(series.objective.name, series.low, series.high, true).padded());
 
-    const std::size_t stride = 1 + series.samples.size() / 1500;
+    const std::size_t stride = 1 + samples.size() / 1500;
     Scatter scatter;
-    const Series::Sample* best = &series.samples.front();
+    const Series::Sample* best = &samples.front();
     double x = plot.x(moment(*best->trial));
     Html line = markup("M{} {}", {x, plot.y(best->value)});
-    for (std::size_t k = 0; k < series.samples.size(); ++k) {
-        const Series::Sample& sample = series.samples[k];
+    for (std::size_t k = 0; k < samples.size(); ++k) {
+        const Series::Sample& sample = samples[k];
         if (k % stride == 0) scatter.add(plot.x(moment(*sample.trial)), plot.y(sample.value));
         if (!series.is_better(sample.value, best->value)) continue;
         x = std::max(x, plot.x(moment(*sample.trial)));

@@ -4,8 +4,6 @@
 
 #include <cmath>
 
-#include "report/json.h"
-
 namespace tutti {
 
 Html::Html(std::string_view text) {

@@ -20,9 +20,9 @@ Html campaign_tiles(const Standing& standing) {
     if (const Entry* winner = ranking.winner()) {
         tiles += tile("Winner", number_text(winner->time_ms) + " ms",
                       std::isnan(winner->low_ms) ? basis_text(standing) : "95%: " + interval_text(*winner));
-        const NamedValues extra = extra_quantities(standing, *winner);
-        for (std::size_t k = 0; k < std::min<std::size_t>(extra.size(), 2); ++k) {
-            tiles += tile(label_text(extra[k].first), number_text(std::get<double>(extra[k].second)),
+        const NamedValues others = other_quantities(standing, *winner);
+        for (std::size_t k = 0; k < std::min<std::size_t>(others.size(), 2); ++k) {
+            tiles += tile(label_text(others[k].first), number_text(std::get<double>(others[k].second)),
                           "of the winner");
         }
         if (ranking.baseline) {

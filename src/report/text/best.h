@@ -6,6 +6,7 @@
 #include "report/analysis/portability.h"
 #include "report/analysis/ranking.h"
 #include "report/text.h"
+#include "store/extras.h"
 
 namespace tutti {
 
@@ -15,6 +16,7 @@ struct Standing {
     Ranking ranking;
     std::vector<Entry> front;
     bool filtered = false;
+    CampaignExtras extras;
 };
 
 Standing standing_of(const Campaign& campaign, const Query& query = {});
@@ -31,8 +33,8 @@ std::string basis_text(const Standing& standing);
 /// The loss, or why there is none.
 std::string transfer_text(const ModelLoss& transfer);
 /// The objectives and metrics other than time, with their values for an entry.
-NamedValues extra_quantities(const Standing& standing, const Entry& entry);
-/// A header, and a row for each entry: place, note, time, interval, other quantities and parameters.
+NamedValues other_quantities(const Standing& standing, const Entry& entry);
+/// A header, and a row for each entry: place, note, time, interval, other quantities, extras and parameters.
 std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>& entries);
 
 }  // namespace tutti

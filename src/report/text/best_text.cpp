@@ -13,10 +13,15 @@ constexpr std::size_t ties_shown = 5;
 constexpr std::size_t front_shown = 30;
 constexpr std::size_t message_width = 200;
 
+/// Fractions are rounded; counts and text stay whole.
+std::string figure_text(const Value& value) {
+    const auto* real = std::get_if<double>(&value);
+    return real != nullptr ? number_text(*real) : shortened(to_text(value), message_width);
+}
+
 std::string quantities_text(const NamedValues& quantities) {
     std::vector<std::string> parts;
-    for (const auto& [name, value] : quantities)
-        parts.push_back(name + "=" + number_text(std::get<double>(value)));
+    for (const auto& [name, value] : quantities) parts.push_back(name + "=" + figure_text(value));
     return joined(parts);
 }
 
@@ -52,8 +57,11 @@ void add_winner_rows(const Standing& standing, std::vector<Row>& rows) {
             {"Ranked by", (ranking.objective.maximize ? "highest " : "lowest ") + ranking.objective.name});
     }
     rows.push_back({"Time", time_text(winner) + "; " + basis_text(standing)});
-    if (const NamedValues extra = extra_quantities(standing, winner); !extra.empty()) {
-        rows.push_back({"Metrics", quantities_text(extra)});
+    if (const NamedValues others = other_quantities(standing, winner); !others.empty()) {
+        rows.push_back({"Metrics", quantities_text(others)});
+    }
+    if (const NamedValues extras = standing.extras.of(*winner.trial); !extras.empty()) {
+        rows.push_back({"Extras", quantities_text(extras)});
     }
     if (ranking.baseline) rows.push_back({"Gain", gain_text(standing, *ranking.baseline)});
     for (std::size_t k = 0; k < std::min(ranking.tied.size(), ties_shown); ++k) {
@@ -91,6 +99,16 @@ void add_failure_rows(const Campaign& campaign, std::vector<Row>& rows) {
     }
 }
 
+void add_unranked_row(const Campaign& campaign, std::vector<Row>& rows) {
+    const auto estimates =
+        std::ranges::count_if(campaign.trials, [](const Trial& trial) { return trial.measurement.estimate; });
+    std::vector<std::string> parts;
+    if (!campaign.info.outside.empty())
+        parts.push_back(count_text(campaign.info.outside.size()) + " outside the current space");
+    if (estimates > 0) parts.push_back(counted(estimates, "estimate"));
+    if (!parts.empty()) rows.push_back({"Not ranked", joined(parts)});
+}
+
 std::string no_winner_text(const Standing& standing) {
     if (standing.campaign->trials.empty()) return "none: no results yet";
     if (count_statuses(*standing.campaign)[0] == 0) return "none: no configuration is valid";
@@ -106,6 +124,7 @@ std::string standing_text(const Standing& standing) {
         add_winner_rows(standing, rows);
     }
     add_failure_rows(*standing.campaign, rows);
+    add_unranked_row(*standing.campaign, rows);
     std::string text = printable(title_of(standing.campaign->info)) + "\n" + aligned(rows);
     if (standing.ranking.leaders.size() > 1)
         text += "\n" + aligned(entry_table(standing, standing.ranking.leaders));
@@ -149,7 +168,8 @@ std::string entry_note(const Standing& standing, const Entry& entry) {
 }  // namespace
 
 Standing standing_of(const Campaign& campaign, const Query& query) {
-    return {&campaign, rank(campaign, query), pareto_front(campaign, query.filter), query.filter != nullptr};
+    return {&campaign, rank(campaign, query), pareto_front(campaign, query.filter), query.filter != nullptr,
+            CampaignExtras(campaign)};
 }
 
 std::string interval_text(const Entry& entry) {
@@ -177,7 +197,7 @@ std::string transfer_text(const ModelLoss& transfer) {
     return std::isnan(transfer.loss) ? "ruled out" : "+" + percent_text(transfer.loss);
 }
 
-NamedValues extra_quantities(const Standing& standing, const Entry& entry) {
+NamedValues other_quantities(const Standing& standing, const Entry& entry) {
     const CampaignRecord& info = standing.campaign->info;
     NamedValues values;
     const auto add = [&](const std::string& name) {
@@ -193,7 +213,15 @@ std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>&
     const CampaignRecord& info = standing.campaign->info;
     std::vector<Row> rows{{"#", "note", "time_ms", "95% interval"}};
     if (entries.empty()) return rows;
-    for (const auto& named : extra_quantities(standing, entries.front())) rows[0].push_back(named.first);
+    for (const auto& named : other_quantities(standing, entries.front())) rows[0].push_back(named.first);
+    std::vector<std::string> extras;
+    for (const std::string& name : standing.extras.names()) {
+        const auto has_it = [&](const Entry& entry) {
+            return standing.extras.find(*entry.trial, name) != nullptr;
+        };
+        if (std::ranges::any_of(entries, has_it)) extras.push_back(name);
+    }
+    rows[0].insert(rows[0].end(), extras.begin(), extras.end());
     std::vector<std::size_t> tunable;
     for (std::size_t k = 0; k < info.parameters.size(); ++k) {
         if (info.parameters[k].values.size() < 2) continue;
@@ -203,8 +231,11 @@ std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>&
     for (const Entry& entry : entries) {
         Row row{std::to_string(rows.size()), entry_note(standing, entry), number_text(entry.time_ms),
                 interval_text(entry)};
-        for (const auto& named : extra_quantities(standing, entry))
-            row.push_back(number_text(std::get<double>(named.second)));
+        for (const auto& named : other_quantities(standing, entry)) row.push_back(figure_text(named.second));
+        for (const std::string& name : extras) {
+            const Value* value = standing.extras.find(*entry.trial, name);
+            row.push_back(value == nullptr ? "-" : figure_text(*value));
+        }
         for (const std::size_t k : tunable)
             row.push_back(to_text(info.parameters[k].values[entry.trial->point[k]]));
         rows.push_back(std::move(row));

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "report/analysis/campaigns.h"
 #include "report/analysis/ranking.h"
 #include "report/analysis/time_use.h"
-#include "report/json.h"
 
 namespace tutti {
 namespace {
@@ -18,10 +18,6 @@ std::string state_of(const Results& results, bool is_being_written) {
     // In the order of RunRecord::State: a run that nothing writes any more never recorded its end.
     constexpr std::array<const char*, 4> names{"killed", "done", "stopped", "failed"};
     return results.runs.empty() ? "done" : names.at(static_cast<std::size_t>(results.runs.back().state));
-}
-
-std::uint64_t planned_of(const Campaign& campaign) {
-    return std::max<std::uint64_t>(campaign.info.planned, campaign.trials.size());
 }
 
 /// Models work side by side, and each works through its problems, so the slowest model decides.
@@ -61,16 +57,16 @@ std::string progress_text(std::uint64_t evaluated, std::uint64_t planned) {
     return fmt::format("{} of {} ({})", count_text(evaluated), count_text(planned), percent_text(done));
 }
 
+}  // namespace
+
+std::uint64_t planned_of(const Campaign& campaign) {
+    return std::max<std::uint64_t>(campaign.info.planned, campaign.trials.size());
+}
+
 std::uint64_t failed_in(const Campaign& campaign) {
     return std::ranges::count_if(campaign.trials,
                                  [](const Trial& one) { return one.measurement.status != Status::ok; });
 }
-
-double best_time(const Ranking& ranking) {
-    return ranking.leaders.empty() ? not_measured : ranking.leaders.front().time_ms;
-}
-
-}  // namespace
 
 std::vector<DeviceShare> device_shares(const Results& results) {
     std::vector<DeviceShare> shares;
@@ -144,52 +140,10 @@ std::string status_text(const Results& results, const JobStatus& status) {
         const Ranking ranking = rank(campaign);
         campaigns.push_back({std::to_string(campaign.info.id), title_of(campaign.info),
                              progress_text(campaign.trials.size(), planned_of(campaign)),
-                             count_text(failed_in(campaign)), number_text(best_time(ranking)),
+                             count_text(failed_in(campaign)), number_text(ranking.best_time_ms()),
                              std::string(name_of(ranking.basis))});
     }
     return aligned(head, "") + "\n" + aligned(campaigns, "") + "\n" + aligned(device_table(results), "");
-}
-
-std::string status_json(const Results& results, const JobStatus& status) {
-    std::vector<std::string> campaigns;
-    campaigns.reserve(results.campaigns.size());
-    for (const Campaign& campaign : results.campaigns) {
-        campaigns.push_back(JsonObject()
-                                .count("campaign", campaign.info.id)
-                                .add("device", campaign.info.model.name)
-                                .nest("problem", json_values(problem_of(campaign.info)))
-                                .count("evaluated", campaign.trials.size())
-                                .count("planned", planned_of(campaign))
-                                .count("failed", failed_in(campaign))
-                                .add("time_ms", best_time(rank(campaign)))
-                                .text());
-    }
-    std::vector<std::string> devices;
-    for (const DeviceShare& one : device_shares(results)) {
-        devices.push_back(JsonObject()
-                              .count("device_id", one.device->id)
-                              .add("device", one.device->info.model.name)
-                              .add("host", one.device->info.host)
-                              .add("rank", std::int64_t{one.device->info.rank})
-                              .count("evaluated", one.evaluated)
-                              .add("share", one.share)
-                              .add("busy_s", one.busy_s)
-                              .add("drift", one.drift)
-                              .add("last_result_s", one.last_result_s)
-                              .add("flag", one.device->flag)
-                              .text());
-    }
-    return indented_json(JsonObject()
-                             .add("state", status.state)
-                             .count("runs", results.runs.size())
-                             .add("elapsed_s", status.elapsed_s)
-                             .count("evaluated", status.evaluated)
-                             .count("planned", status.planned)
-                             .add("rate", status.rate)
-                             .add("time_left_s", status.time_left_s)
-                             .nest("campaigns", json_list(campaigns))
-                             .nest("devices", json_list(devices))
-                             .text());
 }
 
 }  // namespace tutti

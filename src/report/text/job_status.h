@@ -8,6 +8,10 @@
 
 namespace tutti {
 
+/// Evaluations in all, which is never fewer than it has.
+std::uint64_t planned_of(const Campaign& campaign);
+std::uint64_t failed_in(const Campaign& campaign);
+
 struct DeviceShare {
     const DeviceRecord* device = nullptr;
     std::uint64_t evaluated = 0;

@@ -4,12 +4,9 @@
 #include <numeric>
 
 #include "report/analysis/comparison.h"
-#include "report/json.h"
 
 namespace tutti {
 namespace {
-
-constexpr std::array<const char*, 4> verdict_names{"a_faster", "b_faster", "within_noise", "unknown"};
 
 std::string ratio_text(double b_over_a) {
     if (b_over_a == 1) return "the same time";
@@ -85,22 +82,6 @@ std::vector<Row> findings(const Comparison& comparison) {
     return rows;
 }
 
-std::string side_json(const Standing& side, const std::optional<Entry>& other_winner) {
-    const CampaignRecord& info = side.campaign->info;
-    const bool has_one = !side.ranking.leaders.empty();
-    const Entry winner = has_one ? side.ranking.leaders.front() : Entry{};
-    return JsonObject()
-        .count("campaign", info.id)
-        .add("device", info.model.name)
-        .nest("problem", json_values(problem_of(info)))
-        .nest("parameters", has_one ? json_values(winning_values(side)) : "null")
-        .add("time_ms", winner.time_ms)
-        .add("time_low_ms", winner.low_ms)
-        .add("time_high_ms", winner.high_ms)
-        .add("other_winner_ms", other_winner.value_or(Entry{}).time_ms)
-        .text();
-}
-
 }  // namespace
 
 std::string comparison_text(const Comparison& comparison, const std::string& a_path,
@@ -115,38 +96,6 @@ std::string comparison_text(const Comparison& comparison, const std::string& a_p
                         configuration_text(comparison.a.campaign->info, one.a.trial->point)});
     }
     return text + "\nLargest differences\n" + aligned(rows);
-}
-
-std::string comparison_json(const Comparison& comparison) {
-    const auto verdict = [](const Difference& one) {
-        return json_text(verdict_names.at(static_cast<std::size_t>(one.verdict)));
-    };
-    JsonObject common;
-    for (std::size_t k = 0; k < verdict_names.size(); ++k)
-        common.count(verdict_names.at(k), comparison.verdicts.at(k));
-    common.count("fail_only_in_a", comparison.fail_only_in_a)
-        .count("fail_only_in_b", comparison.fail_only_in_b)
-        .add("median_ratio", comparison.median_ratio);
-    std::vector<std::string> largest;
-    largest.reserve(comparison.largest.size());
-    for (const Difference& one : comparison.largest) {
-        largest.push_back(
-            JsonObject()
-                .nest("parameters",
-                      json_values(values_at(comparison.a.campaign->info.parameters, one.a.trial->point)))
-                .add("a_ms", one.a.time_ms)
-                .add("b_ms", one.b.time_ms)
-                .nest("verdict", verdict(one))
-                .text());
-    }
-    return JsonObject()
-        .nest("a", side_json(comparison.a, comparison.b_winner_in_a))
-        .nest("b", side_json(comparison.b, comparison.a_winner_in_b))
-        .add("ratio", comparison.winners ? comparison.winners->ratio() : not_measured)
-        .nest("verdict", comparison.winners ? verdict(*comparison.winners) : "null")
-        .nest("common", common.text())
-        .nest("largest", json_list(largest))
-        .text();
 }
 
 }  // namespace tutti
