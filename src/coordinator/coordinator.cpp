@@ -45,7 +45,7 @@ Coordinator::Coordinator(const Plan& plan, Transport& transport, Store& store,
 
 void Coordinator::start() {
     fleet_.store_records();
-    for (auto& [id, campaign] : campaigns_) campaign.store_record();
+    for (auto& [id, campaign] : campaigns_) campaign.store_start();
     record_job_killers();
     for (auto& [id, campaign] : campaigns_) {
         announcer_.update_baseline(campaign, now_);

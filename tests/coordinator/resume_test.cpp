@@ -27,13 +27,16 @@ TEST(Resume, MapsReorderedAddedAndRemovedValues) {
 
 TEST(Resume, MarksTheRowsOutsideTheSpaceUntilItHoldsThemAgain) {
     SyntheticJob job({4});
+    job.measure = [](Rank, const Task&, const Point& point) { return SyntheticJob::timed(1 + point[0]); };
     job.run();
     job.plan.job.restrictions = {{"p0 > 1"}};
     job.run();
     EXPECT_EQ(job.campaign().info.outside, (std::vector<Point>{{0}, {1}}));
+    EXPECT_EQ(winner_of(job.campaign()), Point{2});
     job.plan.job.restrictions.clear();
     job.run();
     EXPECT_TRUE(job.campaign().info.outside.empty());
+    EXPECT_EQ(winner_of(job.campaign()), Point{0});
     expect_distinct_trials(job.campaign(), 4);
 }
 

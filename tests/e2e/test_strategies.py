@@ -155,6 +155,13 @@ def test_an_external_strategy_can_filter_and_end_the_search(tutti, clock):
     assert tried(rows) == [("96", "4", "column")]
 
 
+def test_what_an_external_strategy_logs_is_passed_on(tutti):
+    reply = "print('thinking {hard}', file=sys.stderr, flush=True); send(type='done')"
+    flags = [write_table(tutti), *external(tutti.write("chatty.py", PROGRAM.format(reply)))]
+    assert "thinking {hard}" in tutti.run("tune", "--replay", *flags, code=1).stderr
+    assert "thinking {hard}" in tutti.run("compare-strategies", *flags, "--seeds", 1).stderr
+
+
 def test_auto_beats_chance_on_a_real_space(tutti):
     table = PUBLIC_DATA / "replay" / "convolution_milo_MI250X.json.gz"
     if not table.exists():

@@ -87,7 +87,9 @@ void CampaignRun::restore(const Campaign& earlier) {
         for (const DriftSample& sample : earlier.drift)
             drift_.add(sample.device, sample.at_s, sample.time_ms, 0);
     }
-    record_.outside.clear();
+    for (const Point& point : std::exchange(record_.outside, {})) {
+        if (find_stored(point)) has_rows_back_inside_ = true;
+    }
     for (const Trial& trial : earlier.trials) {
         if (const auto index = find_stored(trial.point)) {
             learn(*index, trial.measurement, drift_.correction_at(trial.device, trial.finished_s));
@@ -98,15 +100,26 @@ void CampaignRun::restore(const Campaign& earlier) {
 }
 
 void CampaignRun::begin(bool is_alone) {
-    if (has_rows_outside()) {
-        warn(
-            fmt::format("{} stored rows of {} are outside the space now: they cannot win, but lists and the "
-                        "Pareto front still show them",
-                        record_.outside.size(), title()));
+    if (!record_.outside.empty()) {
+        warn(fmt::format(
+            "{} stored rows of {} are outside the space now: they stay stored, but are left out of "
+            "the ranking until the space holds them again",
+            record_.outside.size(), title()));
     }
     if (!stops_early(plan_) || first_valid_) early_stop_.disarm();
     if (has_baseline(plan_) && !begin_fixed_baseline(is_alone)) offer_baselines();
     queue_starting_points(is_alone);
+}
+
+void CampaignRun::store_start() {
+    // The finals did not see the rows that have come back. That is stored first, in case this run dies.
+    if (has_rows_back_inside_) {
+        for (Final final : {stored().leaders, stored().portability}) {
+            final.trials_seen = 0;
+            if (!final.entries.empty()) store_.append(std::move(final));
+        }
+    }
+    store_.append(record_);
 }
 
 /// False if the job names no baseline that this campaign can use.
@@ -264,7 +277,7 @@ bool CampaignRun::update_baseline() {
     const bool is_known = baseline_.is_confirmed() || baseline_.is_fixed();
     if (is_known && stored_point(*candidate) != record_.baseline) {
         record_.baseline = stored_point(*candidate);
-        store_record();
+        store_.append(record_);
     }
     return true;
 }

@@ -49,8 +49,8 @@ public:
     /// Queues the baseline and the starting points. One that is not in the space is an error if the campaign
     /// `is_alone` in its job, and else a warning, since it may suit the others.
     void begin(bool is_alone);
-    /// The first thing that is stored of the campaign.
-    void store_record() { store_.append(record_); }
+    /// Stores the campaign as it now is. Nothing else may be stored of it before.
+    void store_start();
 
     // What it is.
     std::uint32_t id() const { return record_.id; }
@@ -59,10 +59,8 @@ public:
     /// "NVIDIA H100, n=1024"
     std::string title() const;
     const CampaignRecord& record() const { return record_; }
-    /// Only after `store_record`, and valid until the store next changes.
+    /// Only after `store_start`, and valid until the store next changes.
     const Campaign& stored() const { return store_.results().campaigns.at(id()); }
-    /// Whether today's space leaves out some of the stored trials.
-    bool has_rows_outside() const { return !record_.outside.empty(); }
 
     // Its configurations.
     Point point(Index index) const { return problem_.space.point(index); }
@@ -150,6 +148,7 @@ private:
     std::optional<Index> first_valid_;
     std::vector<std::size_t> metric_columns_;  ///< Where each of Job::metrics is stored.
     bool objectives_changed_;                  ///< Since the stored results were ranked.
+    bool has_rows_back_inside_ = false;        ///< The space holds rows again that the last run left out.
     bool is_time_up_ = false;
     std::optional<Index> baseline_at_deadline_;
 };

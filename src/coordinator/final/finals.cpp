@@ -21,14 +21,13 @@ bool has_current_portability(const CampaignRun& campaign, const std::set<Index>&
 
 }  // namespace
 
-/// Even a job that asks for no final needs one to check extra sizes, or to keep excluded rows from winning.
-std::size_t Finals::finalist_count(const CampaignRun& campaign) const {
-    const bool needs_one = !job_.verify.extra_sizes.empty() || campaign.has_rows_outside();
-    return std::max(job_.measure.finalists, needs_one ? 1U : 0U);
+/// Even a job that asks for no final needs one to check extra sizes.
+std::size_t Finals::finalist_count() const {
+    return std::max(job_.measure.finalists, job_.verify.extra_sizes.empty() ? 0U : 1U);
 }
 
 void Finals::begin(CampaignRun& campaign) {
-    const std::size_t count = finalist_count(campaign);
+    const std::size_t count = finalist_count();
     if (count == 0 || !campaign.search().best() || campaign.has_current_final()) {
         return campaign.move_on_to(Phase::ranked);
     }
@@ -50,7 +49,7 @@ std::set<Index> Finals::finalists_of_all_models(const CampaignRun& campaign) con
     std::size_t models = 0;
     for (const Campaign& other : store_.results().campaigns) {
         if (!same_values(other.info.constants, campaign.record().constants)) continue;
-        const std::vector<NamedValues> best = best_of_final(other, finalist_count(campaign));
+        const std::vector<NamedValues> best = best_of_final(other, finalist_count());
         if (!best.empty()) ++models;
         for (const NamedValues& values : best) {
             if (const auto index = campaign.find(values)) finalists.insert(*index);

@@ -29,7 +29,7 @@ public:
     void advance();
 
 private:
-    std::size_t finalist_count(const CampaignRun& campaign) const;
+    std::size_t finalist_count() const;
     bool is_problem_ranked(const CampaignRun& campaign) const;
     std::set<Index> finalists_of_all_models(const CampaignRun& campaign) const;
     void begin_portability(CampaignRun& campaign);
