@@ -7,6 +7,7 @@
 
 #include "backends/traits.h"
 #include "core/hash.h"
+#include "program/baseline.h"
 
 namespace tutti {
 namespace {
@@ -143,12 +144,13 @@ WorkloadData WorkloadSupply::make_data(const Request& request, const Scope& scop
 
 Workload WorkloadSupply::workload_for(const Request& request, const Scope& scope) {
     const Job& job = context_.job();
-    const bool follows_baseline = request.expected_from && !has_host_reference();
+    const bool by_baseline =
+        request.expected_from && verifies_against_baseline(job, context_.info().model.backend);
     const std::string key = Hasher()
                                 .add(to_text(request.constants))
                                 .add(inputs_key(scope))
                                 .add(pinned_scalars_)
-                                .add(follows_baseline ? to_text(request.expected_from->values) : "")
+                                .add(by_baseline ? to_text(request.expected_from->values) : "")
                                 .digest();
     try {
         const bool has_room = check_fit(scope);
