@@ -61,14 +61,14 @@ unsigned usable_cores() {
 }
 
 DeviceInfo target_of(const Job& job, Flags& flags) {
-    const std::optional<Backend> backend = parse_backend(
+    const Backend backend(
         flags.text("--backend", std::string(name_of(backend_of(job.kernel.sources[0].language)))));
-    if (!backend) throw InputError(usage);
-    const Language language = source_of(job, Role::kernel, *backend).language;
-    if (traits_of(language).compiles_through_driver) return list_devices(*backend).at(0);
+    if (find_backend(name_of(backend)) == nullptr) throw InputError(usage);
+    const Language language = source_of(job, Role::kernel, backend).language;
+    if (traits_of(language).compiles_through_driver) return list_devices(backend).at(0);
     const std::optional<CompilerIdentity> compiler = identify_compiler(language);
     if (!compiler) throw InputError("this machine lacks the compiler");
-    DeviceInfo target{.model = generic_device(*backend), .toolchain = compiler->toolchain};
+    DeviceInfo target{.model = generic_device(backend), .toolchain = compiler->toolchain};
     target.model.architecture = flags.text("--arch", "sm_90");
     return target;
 }

@@ -121,7 +121,7 @@ int main(int argc, char** argv) {
                             .compile_slots = 16 * models * devices});
     std::mt19937_64 random(1);
     for (std::uint32_t m = 0; m < models; ++m) {
-        const DeviceModel model{Backend::cuda, fmt::format("Generated GPU {}", m), "sm_90"};
+        const DeviceModel model{Backend("cuda"), fmt::format("Generated GPU {}", m), "sm_90"};
         for (std::uint32_t id = m * devices; id < (m + 1) * devices; ++id) {
             results.apply(DeviceRecord{
                 id,

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <map>
 
+#include "backends/factories.h"
 #include "cli/command.h"
 #include "cli/parse_words.h"
 #include "core/error.h"
@@ -68,13 +69,7 @@ private:
     CLI::App& app_;
 };
 
-std::string version_text() {
-#ifdef TUTTI_HAS_CUDA
-    return "tutti " TUTTI_VERSION " (backends: cuda, opencl, host)";
-#else
-    return "tutti " TUTTI_VERSION " (backends: opencl, host; CUDA was left out of this build)";
-#endif
-}
+std::string version_text() { return "tutti " TUTTI_VERSION " (" + backends_of_this_build() + ")"; }
 
 int dispatch(int argc, char** argv) {
     CLI::App app("Finds the fastest correct configuration of a GPU kernel.", "tutti");

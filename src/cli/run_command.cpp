@@ -6,6 +6,7 @@
 
 #include "cli/assignments.h"
 #include "cli/command.h"
+#include "cli/device_options.h"
 #include "core/files.h"
 #include "job/problem.h"
 #include "program/prepare.h"
@@ -46,11 +47,7 @@ void print_single_run(const Job& job, const SingleRun& run, const NamedValues& c
 }
 
 int run_configuration(RunOptions& options) {
-    if (!options.backend.empty()) {
-        options.filter.backend = parse_backend(options.backend);
-        if (!options.filter.backend)
-            throw InputError("--backend takes cuda, opencl or host, not '" + options.backend + "'");
-    }
+    options.filter.backend = backend_option(options.backend);
     const NamedValues assignments = parse_assignments(options.assignments);
     const Job job = prepare_job(options.job, assignments);
     const NamedValues chosen = assigned_parameters(job, assignments);
@@ -77,8 +74,9 @@ Command::Action declare_run(Options& options) {
                 "NAME=VALUE for a parameter or constant; other parameters are the baseline's");
     options.add("--save", &chosen->save_folder,
                 "Write each output to NAME.npy in this folder, right or wrong");
-    options.add("--backend", &chosen->backend, "cuda, opencl or host");
-    options.add("--platform", &chosen->filter.platform, "Part of an OpenCL platform's name");
+    options.add("--backend", &chosen->backend, backend_choices());
+    options.add("--platform", &chosen->filter.platform,
+                fmt::format("Part of an {} platform's name", backend_titles(&BackendTraits::has_platforms)));
     options.add("--device", &chosen->filter.device, "Part of a device's name, or its number");
     return [chosen] { return run_configuration(*chosen); };
 }

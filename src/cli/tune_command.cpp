@@ -21,9 +21,11 @@ std::map<std::string, std::string> tune_environment() {
     std::map<std::string, std::string> environment{{"version", TUTTI_VERSION}};
     std::string& command = environment["command"];
     for (const std::string& word : command_line()) command += (command.empty() ? "" : " ") + word;
-    for (const char* name : {"SLURM_JOB_ID", "SLURM_JOB_NODELIST", "SLURM_RESTART_COUNT",
-                             "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS"}) {
-        if (const char* value = std::getenv(name)) environment[name] = value;
+    std::vector<std::string> names = recorded_variables();
+    names.insert(names.end(),
+                 {"SLURM_JOB_ID", "SLURM_JOB_NODELIST", "SLURM_RESTART_COUNT", "OMP_NUM_THREADS"});
+    for (const std::string& name : names) {
+        if (const char* value = std::getenv(name.c_str())) environment[name] = value;
     }
     return environment;
 }

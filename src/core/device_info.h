@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,22 +9,24 @@
 
 namespace tutti {
 
-enum class Backend : std::uint8_t { cuda, opencl, host, replay };
+// This folder has no list of either kind of name: backends/traits.h tells which exist, and what each is like.
 
-std::string_view name_of(Backend backend);
-std::optional<Backend> parse_backend(std::string_view name);
+/// A way to compile and run code. Stored results may name one that this build does not have.
+struct Backend : Name<Backend> {
+    using Name::Name;
+    /// Stands in recorded results, which no backend of tutti's measured.
+    static const Backend replay;
+};
+inline const Backend Backend::replay("replay");
 
-/// What a source is written in. backends/traits.h tells what each language and backend is like.
+/// What a source is written in.
 struct Language : Name<Language> {
     using Name::Name;
-    static const Language cuda, opencl, c, cpp, fortran, cuda_host;
 };
-inline const Language Language::cuda("cuda"), Language::opencl("opencl"), Language::c("c"),
-    Language::cpp("cpp"), Language::fortran("fortran"), Language::cuda_host("cuda_host");
 
 /// What all devices of one kind share. Backend and name tell models apart.
 struct DeviceModel {
-    Backend backend = Backend::host;
+    Backend backend;
     std::string name;
     std::string architecture;  ///< "sm_90", the OpenCL platform's name, or "x86_64".
     NamedValues attributes;    ///< Expressions see them as device.NAME; generic_device() has every name.

@@ -1,1 +1,1 @@
-tutti_library(slurm USES core)
+tutti_library(slurm USES traits)

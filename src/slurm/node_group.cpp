@@ -5,7 +5,7 @@
 #include <charconv>
 #include <sstream>
 
-#include "core/device_info.h"
+#include "backends/traits.h"
 #include "core/error.h"
 
 namespace tutti {
@@ -38,8 +38,8 @@ void set_group_key(NodeGroup& group, const std::string& key, const std::string& 
     } else if (key == "constraint") {
         group.constraint = value;
     } else if (key == "backend") {
-        if (!parse_backend(value))
-            throw InputError(fmt::format("backend must be cuda, opencl or host, not '{}'", value));
+        if (find_backend(value) == nullptr)
+            throw InputError(fmt::format("backend must be {}, not '{}'", backend_choices(), value));
         group.backend = value;
     } else if (key == "platform") {
         group.platform = value;

@@ -15,9 +15,4 @@ Status stored_status(std::string_view name) {
     throw NewerFormat(fmt::format("it holds the status '{}', which this tutti does not know", name));
 }
 
-Backend stored_backend(std::string_view name) {
-    if (const auto backend = parse_backend(name)) return *backend;
-    throw NewerFormat(fmt::format("it holds the backend '{}', which this tutti does not know", name));
-}
-
 }  // namespace tutti

@@ -4,7 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include "core/device_info.h"
 #include "core/error.h"
 #include "core/measurement.h"
 
@@ -23,8 +22,7 @@ public:
 /// Throws NewerFormat unless this release reads that version.
 void require_readable_version(std::uint32_t version);
 
-/// Both are stored by name, so a later release may add one. These throw NewerFormat for such a name.
+/// A status is stored by name, so a later release may add one. Throws NewerFormat for such a name.
 Status stored_status(std::string_view name);
-Backend stored_backend(std::string_view name);
 
 }  // namespace tutti

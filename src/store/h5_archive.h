@@ -125,7 +125,7 @@ public:
     }
 
     void attribute(const std::string& name, Backend& backend) const {
-        backend = stored_backend(group_.read_text(name));
+        backend = Backend(group_.read_text(name));
     }
 
     template <class Part>

@@ -12,20 +12,11 @@ void load(Input& archive, Status& status) {
     status = stored_status(name);
 }
 
-void save(Output& archive, const Backend& backend) { archive(std::string(name_of(backend))); }
-void load(Input& archive, Backend& backend) {
-    std::string name;
-    archive(name);
-    backend = stored_backend(name);
-}
-
 }  // namespace tutti::codec
 
 // The functions above take the place of cereal's own, which store a number.
 CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::codec::Output, tutti::Status, specialization::non_member_load_save);
 CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::codec::Input, tutti::Status, specialization::non_member_load_save);
-CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::codec::Output, tutti::Backend, specialization::non_member_load_save);
-CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::codec::Input, tutti::Backend, specialization::non_member_load_save);
 
 namespace tutti {
 

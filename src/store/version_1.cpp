@@ -194,7 +194,7 @@ RunRecord upgrade(const Run& run) {
 }
 
 DeviceModel upgrade(const Model& model) {
-    return {stored_backend(numbered(backends, model.backend, "backend")), model.name, model.architecture,
+    return {Backend(numbered(backends, model.backend, "backend")), model.name, model.architecture,
             model.attributes};
 }
 

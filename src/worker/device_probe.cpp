@@ -129,7 +129,7 @@ int serve_probe() {
     Channel parent = adopt_parent_channel();
     ProbeReply reply;
     try {
-        reply.devices = list_devices(parse_backend(parent.receive().bytes).value_or(cpu_backend()));
+        reply.devices = list_devices(Backend(parent.receive().bytes));
     } catch (const std::exception& error) {
         reply.problem = error.what();
     }

@@ -10,11 +10,6 @@ bool has_oracle(const Job& job) { return job.verify.against != Verification::Aga
 
 Role oracle_role(const Job& job) { return job.verify.reference ? Role::reference : Role::kernel; }
 
-bool follows_baseline(const Job& job, Backend backend) {
-    return has_oracle(job) &&
-           (!job.verify.reference || !is_host_code(source_of(job, Role::reference, backend).language));
-}
-
 bool needs_support_program(const Job& job, const DeviceInfo& device) {
     const SupportUse use = traits_of(source_of(job, Role::kernel, device.model.backend).language).support;
     return use == SupportUse::to_compare_and_time ||

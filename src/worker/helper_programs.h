@@ -6,8 +6,6 @@
 
 namespace tutti {
 
-/// Whether expected outputs depend on which configuration is the baseline.
-bool follows_baseline(const Job& job, Backend backend);
 /// Whether expected outputs come from running the baseline or a reference.
 bool has_oracle(const Job& job);
 /// The role of the code that gives them.

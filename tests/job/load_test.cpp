@@ -119,7 +119,7 @@ TEST(Problem, LaunchLimitsDropBlocksAndSharedMemory) {
     EXPECT_EQ(size(generic_device(), LaunchLimits::ignore), 8U);
     EXPECT_EQ(size(generic_device(), LaunchLimits::apply), 4U);
     // Local memory takes 16 KiB for each tile, of 48; CUDA adds 1 KiB of shared_memory.
-    EXPECT_EQ(size(generic_device(Backend::opencl), LaunchLimits::apply), 2U);
+    EXPECT_EQ(size(generic_device(Backend("opencl")), LaunchLimits::apply), 2U);
     DeviceModel small = generic_device();
     set_value(small.attributes, "max_shared_memory_per_block_optin", std::int64_t{34 * 1024 - 1});
     EXPECT_EQ(size(small, LaunchLimits::apply), 1U);
@@ -136,7 +136,7 @@ TEST(Problem, SaysWhyADeviceIsSkipped) {
     EXPECT_EQ(reason_without("float16"), "the job needs float16, which the device lacks");
     EXPECT_EQ(reason_without("float64"), "'sums' is float64, and the device has no double precision");
     EXPECT_EQ(reason_without("textures"), "'image' is a texture, and the device has none");
-    EXPECT_EQ(unsupported_reason(job, generic_device(Backend::host)), "the job has no source for host");
+    EXPECT_EQ(unsupported_reason(job, generic_device(Backend("host"))), "the job has no source for host");
 }
 
 TEST(Document, TextSurvivesTomlAndPython) {

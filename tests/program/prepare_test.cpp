@@ -120,7 +120,7 @@ TEST_F(Prepare, AGeneratorRunsOnceForAConfigurationEvenAwayFromItsFolder) {
     job.folder = scratch.path("not/here");
     const ProgramMaker maker(job);
     const auto make = [&](std::int64_t tile) {
-        return maker.make(Role::kernel, {}, {{"tile", tile}}, generic_device(Backend::host), "");
+        return maker.make(Role::kernel, {}, {{"tile", tile}}, generic_device(Backend("host")), "");
     };
     EXPECT_NE(make(1).source.find("// tile=1"), std::string::npos);
     EXPECT_EQ(make(1).key, make(1).key);

@@ -112,7 +112,7 @@ TEST(LookupHeader, FallsBackToArchitectureThenSizeThenThePortableChoice) {
         "sm_80";
     add_campaign(results, "A", {timed(4, 1)}, 8000);
     add_campaign(results, "C", {timed(5, 1)}, 500);
-    add_campaign(results, "A", {timed(6, 1)}, 500).info.model = {Backend::opencl, "A", "NVIDIA CUDA"};
+    add_campaign(results, "A", {timed(6, 1)}, 500).info.model = {Backend("opencl"), "A", "NVIDIA CUDA"};
     const std::vector<std::pair<std::string, std::string>> cases{{R"("B", 0, 1000)", "2 0"},
                                                                  {R"("A", "sm_90", 8000)", "4 0"},
                                                                  {R"("A", "NVIDIA CUDA", 500)", "6 0"},

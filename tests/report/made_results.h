@@ -24,7 +24,7 @@ inline Campaign& add_campaign(Results& results, const std::string& device, std::
                               std::int64_t width = 1024) {
     const auto id = static_cast<std::uint32_t>(results.campaigns.size());
     CampaignRecord info{.id = id,
-                        .model = {Backend::cuda, device, "sm_90"},
+                        .model = {Backend("cuda"), device, "sm_90"},
                         .constants = {{"width", width}},
                         .listed_constants = {"width"},
                         .problem_size = {width},

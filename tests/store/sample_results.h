@@ -36,7 +36,7 @@ inline Trial sample_trial(std::uint32_t number) {
 inline std::vector<Record> sample_records() {
     using Integer = std::int64_t;
     const DeviceModel model{
-        Backend::cuda, "GPU \xc3\xa9", "sm_90", {{"warp_size", Integer{32}}, {"float64", true}}};
+        Backend("cuda"), "GPU \xc3\xa9", "sm_90", {{"warp_size", Integer{32}}, {"float64", true}}};
     const CampaignRecord campaign{0,
                                   model,
                                   "NVRTC 12.4",

@@ -52,6 +52,22 @@ TEST_F(StoreTest, EveryFieldSurvivesTheJournalAndTheSnapshot) {
     EXPECT_EQ(files(), std::set<std::string>{"r.h5"});
 }
 
+TEST_F(StoreTest, ABackendThatThisBuildLacksSurvives) {
+    const Backend unknown("of a later release");
+    const auto store = open_store(path, false);
+    for (Record& record : sample_records()) {
+        if (auto* device = std::get_if<DeviceRecord>(&record)) device->info.model.backend = unknown;
+        if (auto* campaign = std::get_if<CampaignRecord>(&record)) campaign->model.backend = unknown;
+        store->append(record);
+    }
+    store->flush();
+    EXPECT_EQ(load_results(path).campaigns.at(0).info.model.backend, unknown);
+    store->snapshot();
+    const Results results = load_results(path);
+    EXPECT_EQ(results.campaigns.at(0).info.model.backend, unknown);
+    EXPECT_EQ(results.devices.at(0).info.model.backend, unknown);
+}
+
 TEST_F(StoreTest, ColumnsLongerThanOneSlabSurvive) {
     Results results = results_of(sample_records());
     std::mt19937 random(1);

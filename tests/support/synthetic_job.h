@@ -21,7 +21,7 @@ struct SyntheticJob {
             plan.job.parameters.push_back(std::move(parameter));
         }
         plan.job.search.strategy = "brute_force";
-        plan.job.kernel.sources = {{Language::cuda}};
+        plan.job.kernel.sources = {{Language("cuda")}};
         plan.problems = [this](const Job& job, const DeviceModel&) {
             std::vector<Problem> all;
             for (std::int64_t n = 0; n < problems; ++n) {
@@ -53,7 +53,7 @@ struct SyntheticJob {
         Machine made{{"node" + std::to_string(rank), {}, node.cores, {}, {"toolchain"}}};
         for (std::uint32_t core = 0; core < node.cores; ++core) made.hello.cpus.push_back(core);
         if (!node.model.empty()) {
-            made.hello.devices.push_back({{Backend::cuda, node.model},
+            made.hello.devices.push_back({{Backend("cuda"), node.model},
                                           "GPU-" + std::to_string(rank),
                                           made.hello.host,
                                           rank,

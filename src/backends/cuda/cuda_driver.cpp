@@ -54,7 +54,7 @@ DeviceInfo describe(CUdevice device) {
     info.driver =
         sensors.driver_version().value_or(fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10));
     info.model = {
-        Backend::cuda,
+        Backend("cuda"),
         name.data(),
         fmt::format("sm_{}", capability),
         {{"max_threads_per_block", limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)},

@@ -90,7 +90,7 @@ Variables show_only_this_card(const DeviceInfo& device) {
 }  // namespace
 
 BackendTraits cuda_traits() {
-    return {.backend = Backend::cuda,
+    return {.backend = Backend("cuda"),
             .title = "CUDA",
             .languages = {cuda_kernels(), cuda_host_code()},
             .keeps_probe = true,

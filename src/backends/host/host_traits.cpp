@@ -51,7 +51,7 @@ LanguageTraits fortran_code() {
 }  // namespace
 
 BackendTraits host_traits() {
-    return {.backend = Backend::host,
+    return {.backend = Backend("host"),
             .title = "the host",
             .languages = {c_code(), cpp_code(), fortran_code()},
             .is_cpu = true,

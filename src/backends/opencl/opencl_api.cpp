@@ -58,7 +58,7 @@ DeviceInfo describe(cl_platform_id platform, cl_device_id device, std::size_t po
     info.host = host_name();
     info.is_gpu = (device_number<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0;
     info.driver = text(CL_DRIVER_VERSION);
-    info.model.backend = Backend::opencl;
+    info.model.backend = Backend("opencl");
     info.model.name = text(CL_DEVICE_NAME);
     info.model.architecture = query<std::string>(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
     info.compiler = info.model.architecture + " OpenCL";

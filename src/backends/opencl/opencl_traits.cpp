@@ -43,7 +43,7 @@ LanguageTraits opencl_kernels() {
 }  // namespace
 
 BackendTraits opencl_traits() {
-    return {.backend = Backend::opencl,
+    return {.backend = Backend("opencl"),
             .title = "OpenCL",
             .languages = {opencl_kernels()},
             .has_platforms = true,

@@ -121,10 +121,9 @@ std::vector<std::size_t> useful_ranks(const std::vector<Hello>& hellos, Binding&
         (can_compile || !binding.ranks[rank].devices.empty() ? useful : idle).push_back(rank);
     }
     if (!idle.empty() && !wanted.empty()) {
-        binding.warnings.push_back(fmt::format(
-            "{} will be idle, with no device and no compiler that matches one; CUDA needs the same NVRTC "
-            "version there, and OpenCL the same platform and device",
-            rank_list(idle)));
+        binding.warnings.push_back(
+            fmt::format("{} will be idle, with no device and no compiler that matches one; {}",
+                        rank_list(idle), toolchain_matches()));
     }
     return useful;
 }
