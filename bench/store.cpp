@@ -21,8 +21,7 @@ constexpr std::uint32_t parameter_count = 10;
 constexpr std::uint32_t value_count = 8;
 
 CampaignRecord generated_campaign(std::size_t rows) {
-    CampaignRecord campaign{
-        .model = generic_device(), .metrics = {"GFLOP/s"}, .space_size = rows, .planned = rows};
+    CampaignRecord campaign{.metrics = {"GFLOP/s"}, .space_size = rows, .planned = rows};
     for (std::uint32_t p = 0; p < parameter_count; ++p) {
         Parameter& parameter = campaign.parameters.emplace_back(Parameter{fmt::format("p{}", p), {}});
         for (std::uint32_t k = 0; k < value_count; ++k) parameter.values.emplace_back(std::int64_t{1} << k);
@@ -71,7 +70,7 @@ int main(int argc, char** argv) {
     const std::string path = argc > 3 ? argv[3] : folder.path() + "/results.h5";
 
     auto store = open_store(path, true);
-    store->append(DeviceRecord{.info = {.model = generic_device()}});
+    store->append(DeviceRecord{});
     store->append(generated_campaign(rows));
     report_step("append, with a flush after each", rows, [&] {
         std::minstd_rand random(1);

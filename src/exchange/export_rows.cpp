@@ -52,7 +52,7 @@ void write_text(std::string_view text, std::FILE* output) {
 }
 
 void write_rows(const Campaign& campaign, std::FILE* output,
-                const std::function<std::string(const ExportedRow&)>& text_of) {
+                const std::function<std::string(const ExportedRow&)>& row_text) {
     std::unordered_map<Point, const Measurement*, PointHash> late_failures;
     for (const Final* round : {&campaign.leaders, &campaign.portability}) {
         for (const Trial& entry : round->entries) {
@@ -72,7 +72,7 @@ void write_rows(const Campaign& campaign, std::FILE* output,
         if (trial.measurement.estimate) row.marks += R"(, "tutti_estimate": true)";
         if (is_outside(trial)) row.marks += R"(, "tutti_outside": true)";
         row.samples = "[" + row.samples + "]";
-        write_text(std::exchange(separator, ",\n") + text_of(row), output);
+        write_text(std::exchange(separator, ",\n") + row_text(row), output);
     }
 }
 

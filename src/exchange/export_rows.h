@@ -23,9 +23,9 @@ struct ExportedRow {
     bool failed() const { return verdict.status != Status::ok; }
 };
 
-/// Writes what `text_of` makes of each trial, with a comma and a line break between them.
+/// Writes what `row_text` makes of each trial, with a comma and a line break between them.
 void write_rows(const Campaign& campaign, std::FILE* output,
-                const std::function<std::string(const ExportedRow&)>& text_of);
+                const std::function<std::string(const ExportedRow&)>& row_text);
 void write_text(std::string_view text, std::FILE* output);
 
 /// `"name": value` for each value of each parameter, so that rows need not quote them again.

@@ -17,7 +17,7 @@ bool is_ours(const std::string& path) {
 
 const Format& format_of(const Json& header) {
     for (const Format* format : {&kernel_tuner_format, &t4_format, &ktt_format}) {
-        if (header[format->table_key]) return *format;
+        if (has_member(header, format->table_key)) return *format;
     }
     throw InputError(
         "it is not a Kernel Tuner cache, T4 results or KTT results: it has no member "
@@ -29,7 +29,7 @@ class Importer {
 public:
     Results read(const std::string& path) {
         const Document document = stream_json(path, [&](const Json& header, const Json& row) {
-            if (header[format_of(header).header_key]) add(header, row);
+            if (has_member(header, format_of(header).header_key)) add(header, row);
         });
         const Format& format = format_of(document.header);
         if (document.cut_off && !format.may_be_unclosed) throw InputError("it is truncated");
@@ -43,7 +43,7 @@ private:
         const Format& format = format_of(header);
         if (rows_++ == 0) format.read_header(header, row, table_);
         try {
-            if (row.kind != Json::Kind::object) throw InputError("it is not an object");
+            if (!row.is_object()) throw InputError("it is not an object");
             table_.add(format.read_row(header, row, table_));
         } catch (const InputError& error) {
             throw InputError(fmt::format("result {}: {}", rows_, error.what()));

@@ -1,32 +1,32 @@
 #pragma once
 
+// Heavy: for this folder only.
+
 #include <functional>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/value.h"
 
 namespace tutti::exchange {
 
-/// A piece of a JSON document. Asking for what is not there gives null, so that optional fields read simply.
-struct Json {
-    enum class Kind : std::uint8_t { null, scalar, array, object };
-    Kind kind = Kind::null;
-    std::string key;  ///< Its name in the object that holds it.
-    Value scalar;
-    std::vector<Json> items;
+using Json = nlohmann::ordered_json;
 
-    const Json& operator[](std::string_view name) const;
-    explicit operator bool() const { return kind != Kind::null; }
-    bool is_text() const { return kind == Kind::scalar && std::holds_alternative<std::string>(scalar); }
-    /// Empty unless it is a string.
-    std::string text() const { return is_text() ? std::get<std::string>(scalar) : ""; }
-    /// NaN unless it is a number, or a string that spells a finite one.
-    double number() const;
-    /// As a parameter's value. A list or null becomes its text in Python.
-    Value value() const;
-};
+/// Null for what is not there, so that optional fields read simply. More names lead further down.
+const Json& member(const Json& object, std::string_view name);
+const Json& member(const Json& object, std::string_view name, auto... further) {
+    return member(member(object, name), further...);
+}
+inline bool has_member(const Json& object, std::string_view name) { return !member(object, name).is_null(); }
+/// Empty unless it is a list or an object.
+const Json& items_of(const Json& json);
+/// Empty unless it is a string.
+std::string text_of(const Json& json);
+/// NaN unless it is a number or a boolean, or a string that spells a finite number.
+double number_of(const Json& json);
+/// As a parameter's value. A list or null becomes its text in Python.
+Value value_of(const Json& json);
 
 struct Document {
     Json header;            ///< Everything but the rows. Their table is there, and empty.

@@ -25,41 +25,42 @@ bool is_parameter(const CampaignRecord& campaign, std::string_view name) {
 }
 
 void read_cache_header(const Json& header, const Json& /*first_row*/, RecordedTable& table) {
-    if (header["tune_params_keys"].items.empty()) throw InputError("the cache has no tune_params_keys");
+    if (items_of(member(header, "tune_params_keys")).empty())
+        throw InputError("the cache has no tune_params_keys");
     std::vector<Parameter> parameters;
-    for (const Json& key : header["tune_params_keys"].items) {
-        Parameter& parameter = parameters.emplace_back(Parameter{key.text(), {}});
-        for (const Json& value : header["tune_params"][parameter.name].items)
-            parameter.values.push_back(value.value());
+    for (const Json& key : items_of(member(header, "tune_params_keys"))) {
+        Parameter& parameter = parameters.emplace_back(Parameter{text_of(key), {}});
+        for (const Json& value : items_of(member(header, "tune_params", parameter.name)))
+            parameter.values.push_back(value_of(value));
     }
     table.declare(parameters);
-    table.describe(header["device_name"], header["kernel_name"], header["problem_size"]);
-    const Json& objective = header["objective"];
-    table.set_objective((objective.items.empty() ? objective : objective.items.front()).text(),
-                        header["objective_higher_is_better"]);
+    table.describe(member(header, "device_name"), member(header, "kernel_name"),
+                   member(header, "problem_size"));
+    const Json& objective = member(header, "objective");
+    table.set_objective(text_of(items_of(objective).empty() ? objective : objective.front()),
+                        member(header, "objective_higher_is_better"));
 }
 
 RecordedRow read_cache_row(const Json& /*header*/, const Json& row, const RecordedTable& table) {
     RecordedRow result;
     Measurement& measurement = result.measurement;
-    for (const Json& field : row.items) {
-        if (is_parameter(table.info(), field.key)) {
-            result.parameters.emplace_back(field.key, field.value());
-        } else if ((field.key == "time" || field.key == "__error__" ||
-                    field.key == table.info().objectives.front().name) &&
+    for (const auto& [name, field] : row.items()) {
+        if (is_parameter(table.info(), name)) {
+            result.parameters.emplace_back(name, value_of(field));
+        } else if ((name == "time" || name == "__error__" || name == table.info().objectives.front().name) &&
                    is_error_text(field)) {
-            measurement.status = status_of_error(field.text());
-            measurement.message = field.text();
-        } else if (!is_cache_field(field.key)) {
-            result.quantities.emplace_back(field.key, field.number());
+            measurement.status = status_of_error(text_of(field));
+            measurement.message = text_of(field);
+        } else if (!is_cache_field(name)) {
+            result.quantities.emplace_back(name, number_of(field));
         }
     }
     read_own_members(row, result);
-    measurement.time_ms = row["time"].number();
-    measurement.samples_ms = samples_of(row["times"]);
-    measurement.phases = {.compile_ms = duration_of(row["compile_time"]),
-                          .verify_ms = duration_of(row["verification_time"]),
-                          .benchmark_ms = duration_of(row["benchmark_time"])};
+    measurement.time_ms = number_of(member(row, "time"));
+    measurement.samples_ms = samples_of(member(row, "times"));
+    measurement.phases = {.compile_ms = duration_of(member(row, "compile_time")),
+                          .verify_ms = duration_of(member(row, "verification_time")),
+                          .benchmark_ms = duration_of(member(row, "benchmark_time"))};
     return result;
 }
 

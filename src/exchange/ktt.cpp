@@ -10,8 +10,9 @@ namespace tutti::exchange {
 namespace {
 
 void read_ktt_header(const Json& header, const Json& first_row, RecordedTable& table) {
-    if (!header["Metadata"]["TimeUnit"].is_text()) throw InputError("the file's Metadata has no TimeUnit");
-    table.describe(header["Metadata"]["Device"], first_row["KernelName"], {});
+    if (!member(header, "Metadata", "TimeUnit").is_string())
+        throw InputError("the file's Metadata has no TimeUnit");
+    table.describe(member(header, "Metadata", "Device"), member(first_row, "KernelName"), {});
 }
 
 Status status_of_ktt(const std::string& status) {
@@ -28,30 +29,30 @@ void read_ktt_resources(const Json& row, RecordedRow& result) {
                                        {"spill_bytes", "PrivateMemorySize"},
                                        {"shared_bytes", "LocalMemorySize"}}) {
         double most = not_measured;
-        for (const Json& kernel : row["ComputationResults"].items) {
-            most = std::fmax(most, kernel["CompilationData"][theirs].number());
+        for (const Json& kernel : items_of(member(row, "ComputationResults"))) {
+            most = std::fmax(most, number_of(member(kernel, "CompilationData", theirs)));
         }
         result.quantities.emplace_back(ours, most);
     }
 }
 
 RecordedRow read_ktt_row(const Json& header, const Json& row, const RecordedTable& table) {
-    if (row["KernelName"].text() != table.kernel_name())
+    if (text_of(member(row, "KernelName")) != table.kernel_name())
         throw InputError("it is for another kernel than the first");
-    const double unit_ms = milliseconds_in(header["Metadata"]["TimeUnit"].text(), 1);
+    const double unit_ms = milliseconds_in(text_of(member(header, "Metadata", "TimeUnit")), 1);
     RecordedRow result;
-    for (const Json& pair : row["Configuration"].items) {
-        result.parameters.emplace_back(pair["Name"].text(), pair["Value"].value());
+    for (const Json& pair : items_of(member(row, "Configuration"))) {
+        result.parameters.emplace_back(text_of(member(pair, "Name")), value_of(member(pair, "Value")));
     }
     Measurement& measurement = result.measurement;
-    measurement.status = status_of_ktt(row["Status"].text());
-    if (measurement.status != Status::ok) measurement.message = row["Status"].text();
-    measurement.time_ms = row["TotalDuration"].number() * unit_ms;
-    const auto overhead = [&](const char* name) { return duration_of(row[name], unit_ms); };
+    measurement.status = status_of_ktt(text_of(member(row, "Status")));
+    if (measurement.status != Status::ok) measurement.message = text_of(member(row, "Status"));
+    measurement.time_ms = number_of(member(row, "TotalDuration")) * unit_ms;
+    const auto overhead = [&](const char* name) { return duration_of(member(row, name), unit_ms); };
     Phases& phases = measurement.phases;
     phases = {overhead("CompilationOverhead"), overhead("DataMovementOverhead"),
               overhead("ValidationOverhead")};
-    if (!row["CompilationOverhead"]) {
+    if (!has_member(row, "CompilationOverhead")) {
         const float others = phases.setup_ms + phases.verify_ms + overhead("SearcherOverhead");
         phases.compile_ms = std::max(0.0F, overhead("TotalOverhead") - others);
     }

@@ -110,19 +110,19 @@ void RecordedTable::set_objective(const std::string& name, const Json& direction
     // Neither format records the direction. Rates such as GFLOP/s are the usual things to maximise.
     const bool guess = name == "fitness" || name.find('/') != std::string::npos;
     campaign_.info.objectives = {
-        {name == "time" ? "time_ms" : name, direction ? direction.number() == 1 : guess}};
-    direction_known_ = direction || name == "time";
+        {name == "time" ? "time_ms" : name, direction.is_null() ? guess : number_of(direction) == 1}};
+    direction_known_ = !direction.is_null() || name == "time";
 }
 
 void RecordedTable::describe(const Json& device, const Json& kernel, const Json& problem_size) {
-    campaign_.info.model.name = device.text();
-    kernel_name_ = kernel.text();
+    campaign_.info.model.name = text_of(device);
+    kernel_name_ = text_of(kernel);
     std::vector<std::int64_t>& size = campaign_.info.problem_size;
     size.clear();
-    for (const Json& extent : problem_size.items.empty() ? std::vector{problem_size} : problem_size.items) {
+    for (const Json& extent : items_of(problem_size).empty() ? Json::array({problem_size}) : problem_size) {
         // Kernel Tuner also takes expressions and functions, which name no size.
-        if (!(std::abs(extent.number()) < 1e18)) return size.clear();
-        size.push_back(static_cast<std::int64_t>(extent.number()));
+        if (!(std::abs(number_of(extent)) < 1e18)) return size.clear();
+        size.push_back(static_cast<std::int64_t>(number_of(extent)));
     }
 }
 
@@ -187,20 +187,20 @@ double milliseconds_in(std::string unit, double otherwise) {
 }
 
 float duration_of(const Json& number, double unit_ms) {
-    const double duration = number.number() * unit_ms;
+    const double duration = number_of(number) * unit_ms;
     return duration > 0 && duration < 1e20 ? static_cast<float>(duration) : 0;
 }
 
 std::vector<float> samples_of(const Json& list, double unit_ms) {
     std::vector<float> samples;
-    samples.reserve(list.items.size());
-    for (const Json& item : list.items) {
+    samples.reserve(items_of(list).size());
+    for (const Json& item : items_of(list)) {
         if (const float sample = duration_of(item, unit_ms); sample > 0) samples.push_back(sample);
     }
     return samples;
 }
 
-bool is_error_text(const Json& value) { return value.is_text() && std::isnan(value.number()); }
+bool is_error_text(const Json& value) { return value.is_string() && std::isnan(number_of(value)); }
 
 Status status_of_error(const std::string& error) {
     return error == "CompilationFailedConfig" ? Status::compile_error : Status::launch_error;
@@ -208,12 +208,12 @@ Status status_of_error(const std::string& error) {
 
 void read_own_members(const Json& row, RecordedRow& result) {
     Measurement& measurement = result.measurement;
-    measurement.estimate = row["tutti_estimate"].number() == 1;
-    result.outside = row["tutti_outside"].number() == 1;
-    const auto status = parse_status(row["tutti_status"].text());
+    measurement.estimate = number_of(member(row, "tutti_estimate")) == 1;
+    result.outside = number_of(member(row, "tutti_outside")) == 1;
+    const auto status = parse_status(text_of(member(row, "tutti_status")));
     if (measurement.status == Status::ok || !status || status == Status::ok) return;
     measurement.status = *status;
-    measurement.message = row["tutti_message"].text();
+    measurement.message = text_of(member(row, "tutti_message"));
 }
 
 }  // namespace tutti::exchange

@@ -11,12 +11,12 @@ namespace tutti::exchange {
 namespace {
 
 void read_t4_header(const Json& header, const Json& first_row, RecordedTable& table) {
-    const Json& metadata = header["metadata"];
-    table.describe(metadata["device_name"] ? metadata["device_name"] : metadata["device"],
-                   metadata["kernel_name"], metadata["problem_size"]);
-    const std::vector<Json>& objectives = first_row["objectives"].items;
+    const Json& metadata = member(header, "metadata");
+    table.describe(member(metadata, has_member(metadata, "device_name") ? "device_name" : "device"),
+                   member(metadata, "kernel_name"), member(metadata, "problem_size"));
+    const Json& objectives = items_of(member(first_row, "objectives"));
     if (!objectives.empty())
-        table.set_objective(objectives.front().text(), metadata["objective_higher_is_better"]);
+        table.set_objective(text_of(objectives.front()), member(metadata, "objective_higher_is_better"));
 }
 
 Status status_of_invalidity(const std::string& invalidity) {
@@ -46,40 +46,43 @@ const char* invalidity_of(const Measurement& verdict) {
 }
 
 void read_t4_measurement(const Json& entry, double unit_ms, RecordedRow& result) {
-    const std::string name = entry["name"].text();
-    const Json& value = entry["value"];
+    const std::string name = text_of(member(entry, "name"));
+    const Json& value = member(entry, "value");
     Measurement& measurement = result.measurement;
     if (is_error_text(value) && (name == "time" || name == "__error__")) {
-        if (measurement.status == Status::ok) measurement.status = status_of_error(value.text());
-        measurement.message = value.text();
+        if (measurement.status == Status::ok) measurement.status = status_of_error(text_of(value));
+        measurement.message = text_of(value);
     } else if (name == "time") {
-        const double scale = milliseconds_in(entry["unit"].text(), unit_ms);
-        measurement.time_ms = value.number() * scale;
+        const double scale = milliseconds_in(text_of(member(entry, "unit")), unit_ms);
+        measurement.time_ms = number_of(value) * scale;
         if (measurement.samples_ms.empty()) measurement.samples_ms = samples_of(value, scale);
     } else {
-        result.quantities.emplace_back(name, value.number());
+        result.quantities.emplace_back(name, number_of(value));
     }
 }
 
 RecordedRow read_t4_row(const Json& header, const Json& row, const RecordedTable& /*table*/) {
-    if (row["configuration"].kind != Json::Kind::object) throw InputError("it has no configuration");
-    const double unit_ms = milliseconds_in(header["metadata"]["timeunit"].text(), 1);
+    const Json& configuration = member(row, "configuration");
+    if (!configuration.is_object()) throw InputError("it has no configuration");
+    const double unit_ms = milliseconds_in(text_of(member(header, "metadata", "timeunit")), 1);
     RecordedRow result;
-    for (const Json& field : row["configuration"].items)
-        result.parameters.emplace_back(field.key, field.value());
+    for (const auto& [name, field] : configuration.items())
+        result.parameters.emplace_back(name, value_of(field));
     Measurement& measurement = result.measurement;
-    measurement.status = status_of_invalidity(row["invalidity"].text());
+    measurement.status = status_of_invalidity(text_of(member(row, "invalidity")));
     if (measurement.status != Status::ok)
-        measurement.message = "recorded as invalid: " + row["invalidity"].text();
-    const Json& times = row["times"];
-    measurement.samples_ms = samples_of(times["runtimes"], unit_ms);
+        measurement.message = "recorded as invalid: " + text_of(member(row, "invalidity"));
+    const Json& times = member(row, "times");
+    measurement.samples_ms = samples_of(member(times, "runtimes"), unit_ms);
     // The schema says compilation_time, and most files say compilation.
     measurement.phases = {
-        duration_of(times[times["compilation"] ? "compilation" : "compilation_time"], unit_ms),
-        duration_of(times["data"], unit_ms), duration_of(times["validation"], unit_ms),
-        duration_of(times["benchmark"], unit_ms)};
-    for (const Json& entry : row["measurements"].items) read_t4_measurement(entry, unit_ms, result);
-    if (measurement.status == Status::ok && row["correctness"].number() == 0) {
+        duration_of(member(times, has_member(times, "compilation") ? "compilation" : "compilation_time"),
+                    unit_ms),
+        duration_of(member(times, "data"), unit_ms), duration_of(member(times, "validation"), unit_ms),
+        duration_of(member(times, "benchmark"), unit_ms)};
+    for (const Json& entry : items_of(member(row, "measurements")))
+        read_t4_measurement(entry, unit_ms, result);
+    if (measurement.status == Status::ok && number_of(member(row, "correctness")) == 0) {
         measurement.status = Status::wrong_result;
         measurement.message = "recorded with a correctness of 0";
     }
