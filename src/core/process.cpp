@@ -135,6 +135,8 @@ Child::Child(const ChildSetup& setup) : leads_group_(!setup.share_group), output
 
 Child::~Child() { end(); }
 
+bool Child::has_ended(double seconds) const { return ending_ || await_exit(pid_, seconds); }
+
 Child::Ending Child::end(double grace_seconds) {
     if (ending_) return *ending_;
     await_exit(pid_, grace_seconds);

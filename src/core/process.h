@@ -74,6 +74,8 @@ public:
         bool succeeded = false;
         std::string description;  ///< "exited with code 3", "was killed by SIGSEGV"
     };
+    /// Waits up to `seconds` for that.
+    bool has_ended(double seconds) const;
     /// Gives the child `grace_seconds` to end, kills it with its process group, and says how it ended.
     Ending end(double grace_seconds = 0);
     /// The last of what it printed since the previous call.

@@ -12,7 +12,8 @@ namespace tutti {
 namespace {
 
 /// Reads in slices, so that a command that prints for ever is stopped before it fills the memory.
-std::string collect_generated(Child& child, double timeout_seconds, std::string& text) {
+std::string collect_generated(Child& child, double timeout_seconds, const std::stop_token& stop,
+                              std::string& text) {
     const double deadline = steady_seconds() + timeout_seconds;
     constexpr double slice_seconds = 0.05;
     while (true) {
@@ -21,22 +22,29 @@ std::string collect_generated(Child& child, double timeout_seconds, std::string&
         if (text.size() > source_size_limit)
             return fmt::format("printed over {} MB", source_size_limit >> 20);
         if (slice.state != Channel::State::timed_out) break;
+        if (stop.stop_requested()) return "was stopped";
         if (steady_seconds() > deadline)
             return fmt::format("ran over compile_timeout, {} s", timeout_seconds);
     }
-    const Child::Ending ending = child.end(deadline - steady_seconds());
+    // One that has closed its output may still run for long.
+    while (!child.has_ended(slice_seconds) && steady_seconds() < deadline) {
+        if (stop.stop_requested()) return "was stopped";
+    }
+    const Child::Ending ending = child.end();
     if (!ending.succeeded) return ending.description;
     return text.empty() ? "printed nothing" : "";
 }
 
-Generators::Output generate(const ChildSetup& setup, double timeout_seconds, bool may_retry = true) {
+Generators::Output generate(const ChildSetup& setup, double timeout_seconds, const std::stop_token& stop,
+                            bool may_retry = true) {
     try {
         Child child(setup);
         std::string text;
-        const std::string failure = collect_generated(child, timeout_seconds, text);
+        const std::string failure = collect_generated(child, timeout_seconds, stop, text);
         if (failure.empty()) return {std::move(text)};
         // It may have been killed from outside, as when memory runs short.
-        if (may_retry && failure.starts_with("was killed")) return generate(setup, timeout_seconds, false);
+        if (may_retry && failure.starts_with("was killed"))
+            return generate(setup, timeout_seconds, stop, false);
         const std::string errors = child.take_output();
         return {"", fmt::format("the generator {} {}{}{}", setup.command[0], failure,
                                 errors.empty() ? "" : ":\n", errors)};
@@ -78,7 +86,7 @@ Generators::Output Generators::run(const Source& source, const NamedValues& conf
         if (const auto found = outputs_.find(command); found != outputs_.end()) return found->second;
     }
     Output output = generate({.command = command, .folder = working_folder(), .channel_on_stdio = true},
-                             job_.measure.compile_timeout);
+                             job_.measure.compile_timeout, stop_);
     const std::lock_guard lock(mutex_);
     constexpr std::size_t memory_limit = std::size_t{256} << 20;
     remembered_bytes_ += output.text.size() + output.fault.size();

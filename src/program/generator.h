@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "core/files.h"
@@ -19,7 +20,7 @@ public:
         std::string fault;  ///< Empty if the command succeeded.
     };
 
-    explicit Generators(const Job& job) : job_(job) {}
+    Generators(const Job& job, std::stop_token stop) : job_(job), stop_(std::move(stop)) {}
 
     Output run(const Source& source, const NamedValues& configuration);
 
@@ -27,6 +28,7 @@ private:
     std::string working_folder();
 
     const Job& job_;
+    std::stop_token stop_;
     std::mutex mutex_;
     std::map<std::vector<std::string>, Output> outputs_;
     std::size_t remembered_bytes_ = 0;

@@ -180,7 +180,7 @@ private:
 }  // namespace
 
 struct ProgramMaker::Analysis {
-    explicit Analysis(const Job& given) : job(given), generators(given) {}
+    Analysis(const Job& given, std::stop_token stop) : job(given), generators(given, std::move(stop)) {}
 
     const pp::Library& library_for(Language language) {
         const bool is_c_like = traits_of(language).syntax.is_c_like;
@@ -194,7 +194,8 @@ struct ProgramMaker::Analysis {
     std::map<bool, pp::Library> libraries;
 };
 
-ProgramMaker::ProgramMaker(const Job& job) : analysis_(std::make_unique<Analysis>(job)) {}
+ProgramMaker::ProgramMaker(const Job& job, std::stop_token stop)
+    : analysis_(std::make_unique<Analysis>(job, std::move(stop))) {}
 ProgramMaker::~ProgramMaker() = default;
 
 Program ProgramMaker::make(Role role, const NamedValues& constants, const NamedValues& configuration,

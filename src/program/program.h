@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -56,8 +57,9 @@ enum class Role : std::uint8_t { kernel, reference, verifier };
 /// Turns configurations into programs. Safe to call from several threads.
 class ProgramMaker {
 public:
-    /// The job has its files, and outlives this object.
-    explicit ProgramMaker(const Job& job);
+    /// The job has its files, and outlives this object. A stop ends any generator, whose program gets a
+    /// fault.
+    explicit ProgramMaker(const Job& job, std::stop_token stop = {});
     ~ProgramMaker();
 
     /// Configurations that cannot differ in their binary get the same key. Runs the generator, if there is

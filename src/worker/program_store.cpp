@@ -1,7 +1,5 @@
 #include "worker/program_store.h"
 
-#include <future>
-
 #include "backends/support_program.h"
 #include "worker/helper_programs.h"
 #include "worker/interrupted.h"
@@ -20,21 +18,14 @@ void fulfil_if_wanted(const std::weak_ptr<PendingProgram>& pending,
 
 }  // namespace
 
-/// Shared with a thread that may be left waiting for a generator when the worker stops.
-struct ProgramStore::Maker {
-    explicit Maker(std::shared_ptr<const Job> shared_job) : job(std::move(shared_job)), programs(*job) {}
-
-    std::shared_ptr<const Job> job;
-    ProgramMaker programs;
-};
-
-ProgramStore::ProgramStore(std::shared_ptr<const Job> job, Rank rank, Outbox& outbox, BinaryCache& cache,
+ProgramStore::ProgramStore(const Job& job, Rank rank, Outbox& outbox, BinaryCache& cache,
                            std::unique_ptr<CompileQueue> compiler)
-    : maker_(std::make_shared<Maker>(std::move(job))),
+    : job_(job),
       rank_(rank),
       outbox_(outbox),
       cache_(cache),
       queue_(outbox),
+      maker_(job, queue_.stop_token()),
       compiler_(std::move(compiler)) {}
 
 ProgramStore::~ProgramStore() { queue_.close(); }
@@ -45,26 +36,15 @@ void ProgramStore::open(const OpenCampaign& campaign) {
 
 Program ProgramStore::make(Role role, const NeedProgram& wanted) {
     const OpenCampaign& campaign = campaigns_.at(wanted.campaign);
-    const Backend backend = campaign.model.backend;
     NamedValues constants = campaign.constants;
     for (const auto& [name, value] : wanted.other_constants) set_value(constants, name, value);
-    std::packaged_task<Program()> making([maker = maker_, role, wanted, constants, model = campaign.model] {
-        const Job& job = *maker->job;
-        const NamedValues configuration =
-            wanted.point.empty() ? NamedValues() : values_at(job.parameters, wanted.point);
-        return maker->programs.make(role, constants, configuration, model,
-                                    toolchain_for(job, role, model.backend, wanted.toolchain));
-    });
-    std::future<Program> program = making.get_future();
-    if (source_of(*maker_->job, role, backend).generator.empty()) {
-        making();
-    } else {
-        std::thread(std::move(making)).detach();
-    }
-    while (program.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
-        if (queue_.stop_token().stop_requested()) throw Interrupted();
-    }
-    return program.get();
+    const NamedValues configuration =
+        wanted.point.empty() ? NamedValues() : values_at(job_.parameters, wanted.point);
+    Program program = maker_.make(role, constants, configuration, campaign.model,
+                                  toolchain_for(job_, role, campaign.model.backend, wanted.toolchain));
+    // A generator that was stopped is no fault of the configuration's.
+    if (queue_.stop_token().stop_requested()) throw Interrupted();
+    return program;
 }
 
 ProgramStore::Stored ProgramStore::keep(const std::string& key, Binary binary, ProgramOrigin origin) {

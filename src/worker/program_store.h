@@ -20,7 +20,7 @@ namespace tutti {
 /// the support program are always compiled here, for this rank's CPU or device.
 class ProgramStore final : public ProgramSupplier {
 public:
-    ProgramStore(std::shared_ptr<const Job> job, Rank rank, Outbox& outbox, BinaryCache& cache,
+    ProgramStore(const Job& job, Rank rank, Outbox& outbox, BinaryCache& cache,
                  std::unique_ptr<CompileQueue> compiler);
     ~ProgramStore() override;
 
@@ -47,8 +47,7 @@ private:
     void deliver(const std::string& key, const Stored& program, Rank recipient, bool compiled_for_it);
     void hand_out(const std::string& key, const Stored& program);
 
-    struct Maker;
-    std::shared_ptr<Maker> maker_;
+    const Job& job_;
     Rank rank_;
     Outbox& outbox_;
     BinaryCache& cache_;
@@ -59,6 +58,7 @@ private:
     std::map<std::string, std::vector<std::weak_ptr<PendingProgram>>> asked_for_;
     std::map<std::string, std::vector<Waiter>> compiling_;
     WorkQueue queue_;
+    ProgramMaker maker_;
     std::unique_ptr<CompileQueue> compiler_;  ///< Last, since its threads post to the queue.
 };
 

@@ -48,7 +48,7 @@ public:
           constants_(constants),
           device_(device),
           stop_(std::move(stop)),
-          maker_(job),
+          maker_(job, stop_),
           pool_(1, job.measure.compile_timeout, cache_) {}
 
     Binary compile(Role role, const NamedValues& configuration) {
@@ -56,7 +56,10 @@ public:
                                    toolchain_for(job_, role, device_.model.backend, device_.toolchain)));
     }
 
-    Binary compile(Program program) { return pool_.find_or_compile(std::move(program), stop_); }
+    Binary compile(Program program) {
+        if (stop_.stop_requested()) throw Interrupted();
+        return pool_.find_or_compile(std::move(program), stop_);
+    }
 
 private:
     const Job& job_;

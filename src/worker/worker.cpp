@@ -37,7 +37,7 @@ public:
 
 private:
     void handle(Welcome& welcome) {
-        if (welcome.job) job_ = std::make_shared<Job>(std::move(*welcome.job));
+        if (welcome.job) job_ = std::make_unique<Job>(std::move(*welcome.job));
         outbox_.to_coordinator(probe_.survey(job_.get(), filter_, inbox_.stop_token()));
     }
 
@@ -48,7 +48,7 @@ private:
         drop_data_files(*job_);
         cache_ = std::make_unique<BinaryCache>();
         programs_ = std::make_unique<ProgramStore>(
-            job_, rank_, outbox_, *cache_,
+            *job_, rank_, outbox_, *cache_,
             std::make_unique<CompilePool>(assignment_.compile_slots, job_->measure.compile_timeout, *cache_));
         board_ = std::make_unique<TaskBoard>(*job_, assignment_.devices, *programs_);
         for (std::uint32_t device = 0; device < assignment_.devices.size(); ++device) {
@@ -91,7 +91,7 @@ private:
     Rank rank_;
     DeviceFilter filter_;
     Outbox& outbox_;
-    std::shared_ptr<Job> job_;
+    std::unique_ptr<Job> job_;
     std::unique_ptr<SealedJob> sealed_job_;
     Assign assignment_;
     DeviceProbe probe_;

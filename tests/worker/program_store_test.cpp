@@ -1,7 +1,9 @@
 #include "worker/program_store.h"
 
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 
+#include <csignal>
 #include <future>
 #include <mutex>
 
@@ -74,9 +76,8 @@ protected:
     }
 
     std::string marker_key() const {
-        return ProgramMaker(*job)
-            .make(Role::kernel, {}, values_at(job->parameters, marker.point), fake_device_info().model,
-                  "fake")
+        return ProgramMaker(job)
+            .make(Role::kernel, {}, values_at(job.parameters, marker.point), fake_device_info().model, "fake")
             .key;
     }
 
@@ -121,8 +122,7 @@ protected:
 
     const NeedProgram marker = kernel(15);
     Scratch scratch;
-    std::shared_ptr<const Job> job = std::make_shared<Job>(
-        fake_job({.tables = "[verify]\nverifier = { file = 'check.c', function = 'verifier' }\n"}));
+    Job job = fake_job({.tables = "[verify]\nverifier = { file = 'check.c', function = 'verifier' }\n"});
     RecordingOutbox outbox;
     std::vector<Compile> compiles;
     std::unique_ptr<BinaryCache> cache;
@@ -219,6 +219,22 @@ TEST_F(Programs, AnUnwritableCacheGivesOneWarning) {
     const std::vector<Warning> warnings = outbox.sent<Warning>();
     ASSERT_EQ(warnings.size(), 1U);
     EXPECT_TRUE(warnings[0].message.starts_with("binaries are not being cached")) << warnings[0].message;
+}
+
+TEST_F(Programs, ARunningGeneratorEndsWithTheStore) {
+    store.reset();
+    const std::string pipe = scratch.path("pipe");
+    ASSERT_EQ(::mkfifo(pipe.c_str(), 0600), 0);
+    job.kernel.sources[0].generator = {"sh", "-c", "echo $$ > " + pipe + "; exec sleep 1000"};
+    store = std::make_unique<ProgramStore>(job, this_rank, outbox, *cache,
+                                           std::make_unique<ManualCompiler>(compiles));
+    store->open({0, {}, fake_device_info().model});
+    const auto pending = std::make_shared<PendingProgram>([] {});
+    store->order(Role::kernel, kernel(1), pending);
+    const pid_t generator = std::stoi(read_file(pipe));
+    store.reset();
+    EXPECT_EQ(::kill(generator, 0), -1);
+    EXPECT_TRUE(outbox.sent<NeedProgram>().empty());
 }
 
 TEST_F(Programs, AnErrorOnItsThreadReachesTheCoordinator) {
