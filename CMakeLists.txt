@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tutti VERSION 0.1.0 DESCRIPTION "Auto-tuner for GPU kernels across a cluster" LANGUAGES C CXX)
+project(tutti VERSION 0.2.0 DESCRIPTION "Auto-tuner for GPU kernels across a cluster" LANGUAGES C CXX)
 
 option(TUTTI_CUDA "Build the CUDA backend if the CUDA Toolkit is found" ON)
 option(TUTTI_TESTS "Build the tests" ON)
@@ -22,12 +22,13 @@ set(CMAKE_UNITY_BUILD ${TUTTI_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # Dependencies point one way: a folder may use only those before it.
 foreach(folder core expr space job program strategies store exchange report protocol backends evaluation worker
-               coordinator tuning replay slurm cli)
+               coordinator tuning replay cluster api slurm cli)
     add_subdirectory(src/${folder})
 endforeach()
 

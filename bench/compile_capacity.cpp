@@ -17,9 +17,9 @@
 #include "core/process.h"
 #include "job/problem.h"
 #include "program/prepare.h"
-#include "worker/compile_pool.h"
+#include "worker/compiling/compile_pool.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr const char* usage =
@@ -151,11 +151,11 @@ int measure_capacity(const std::vector<std::string>& words) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail
 
 int main(int argc, char** argv) {
     try {
-        return tutti::measure_capacity({argv + 1, argv + argc});
+        return tutti::detail::measure_capacity({argv + 1, argv + argc});
     } catch (const std::exception& error) {
         fmt::print(stderr, "{}\n", error.what());
         return EXIT_FAILURE;

@@ -14,7 +14,7 @@
 
 namespace {
 
-using namespace tutti;
+using namespace tutti::detail;
 using testing::SyntheticJob;
 
 double normal_of(const Point& point, std::uint64_t salt) {

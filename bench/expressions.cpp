@@ -12,11 +12,12 @@ void elements(benchmark::State& state, const char* text) {
     constexpr std::size_t size = 1 << 18;
     const std::vector<float> x(size, 0.5F);
     std::vector<float> out(size);
-    tutti::Scope scope;
+    tutti::detail::Scope scope;
     scope.add({{"n", std::int64_t{512}}, {"k", std::int64_t{64}}});
-    scope.arrays["x"] = {tutti::ElementType::float32, x.data(), size};
+    scope.arrays["x"] = {tutti::detail::ElementType::float32, x.data(), size};
     while (state.KeepRunning())
-        tutti::evaluate_elements({text}, scope, tutti::ElementType::float32, out.data(), size);
+        tutti::detail::evaluate_elements({text}, scope, tutti::detail::ElementType::float32, out.data(),
+                                         size);
     state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(size));
 }
 BENCHMARK_CAPTURE(elements, scale, "3 * x[i]");
@@ -25,10 +26,10 @@ BENCHMARK_CAPTURE(elements, guarded, "x[i - 1] if i % n > 0 else 0");
 BENCHMARK_CAPTURE(elements, dot_of_64, "sum(x[i // n * k + j] * x[j * n + i % n] for j in range(k))");
 
 void single(benchmark::State& state) {
-    tutti::Scope scope;
+    tutti::detail::Scope scope;
     scope.add({{"block_size_x", std::int64_t{32}}, {"tile_x", std::int64_t{4}}});
     while (state.KeepRunning())
-        benchmark::DoNotOptimize(tutti::evaluate_integer({"block_size_x * tile_x"}, scope));
+        benchmark::DoNotOptimize(tutti::detail::evaluate_integer({"block_size_x * tile_x"}, scope));
 }
 BENCHMARK(single);
 

@@ -12,7 +12,7 @@
 
 namespace {
 
-using namespace tutti;
+using namespace tutti::detail;
 
 constexpr std::size_t parameter_count = 10;
 constexpr std::uint32_t value_count = 6;

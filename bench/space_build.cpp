@@ -12,22 +12,22 @@
 #include "space/space.h"
 
 int main() {
-    std::vector<tutti::Parameter> parameters;
-    std::vector<tutti::Expression> restrictions;
+    std::vector<tutti::detail::Parameter> parameters;
+    std::vector<tutti::detail::Expression> restrictions;
     for (std::string kind, name, text; std::cin >> kind;) {
         if (kind == "parameter") std::cin >> name;
         std::getline(std::cin, text);
         if (kind == "parameter") {
-            parameters.push_back({name, tutti::evaluate_list({text}, {})});
+            parameters.push_back({name, tutti::detail::evaluate_list({text}, {})});
         } else {
             restrictions.push_back({text});
         }
     }
-    tutti::Index size = 0;
+    tutti::detail::Index size = 0;
     std::vector<std::clock_t> ticks;
     for (int repeat = 0; repeat < 5; ++repeat) {
         const std::clock_t start = std::clock();
-        size = tutti::Space(parameters, restrictions, {}).size();
+        size = tutti::detail::Space(parameters, restrictions, {}).size();
         ticks.push_back(std::clock() - start);
     }
     fmt::print("{} {}\n", size, static_cast<double>(std::ranges::min(ticks)) / CLOCKS_PER_SEC);

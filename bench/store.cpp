@@ -11,11 +11,12 @@
 #include <filesystem>
 #include <random>
 
+#include "backends/traits.h"
 #include "core/files.h"
 
 namespace {
 
-using namespace tutti;
+using namespace tutti::detail;
 
 constexpr std::uint32_t parameter_count = 10;
 constexpr std::uint32_t value_count = 8;

@@ -11,7 +11,7 @@
 
 #include "strategies/strategy.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct Load {
@@ -84,21 +84,22 @@ void measure(const std::string& name, const Space& space, const Load& load) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail
 
 int main(int argc, char** argv) {
     std::vector<std::string> names(argv + 1, argv + argc);
-    if (names.empty()) names = tutti::strategy_names();
+    if (names.empty()) names = tutti::detail::strategy_names();
     std::erase(names, "external");
-    const tutti::Space space = tutti::huge_space();
+    const tutti::detail::Space space = tutti::detail::huge_space();
     fmt::print("{:20} {:34} {:>15} {:>15} {:>9}\n", "strategy", "load", "ms per proposal", "longest call ms",
                "best cost");
     for (const std::string& name : names) {
-        for (const tutti::Load& load : {tutti::Load{"220 evaluations", 0, 0, 1, 220},
-                                        tutti::Load{"220, with 16 sources of priors", 0, 16, 1, 220},
-                                        tutti::Load{"10,000, with 1,000 in flight", 0, 0, 1000, 10000},
-                                        tutti::Load{"500 after a million stored", 1000000, 0, 32, 500}}) {
-            tutti::measure(name, space, load);
+        for (const tutti::detail::Load& load :
+             {tutti::detail::Load{"220 evaluations", 0, 0, 1, 220},
+              tutti::detail::Load{"220, with 16 sources of priors", 0, 16, 1, 220},
+              tutti::detail::Load{"10,000, with 1,000 in flight", 0, 0, 1000, 10000},
+              tutti::detail::Load{"500 after a million stored", 1000000, 0, 32, 500}}) {
+            tutti::detail::measure(name, space, load);
         }
     }
 }

@@ -50,13 +50,17 @@ def sample_of(count: int) -> list[object]:
 
 
 def tune(
-    job: Path, *flags: object, cache: Path | None = None, launchers: Sequence[Sequence[object]] = ((),)
+    job: Path,
+    *flags: object,
+    cache: Path | None = None,
+    launchers: Sequence[Sequence[object]] = ((),),
+    program: str = TUTTI,
 ) -> Run:
     """Times the whole command. Each launcher is the words before one copy of it on an mpirun line."""
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder) / "results.h5"
         command = [
-            word for words in launchers for word in (*words, TUTTI, "tune", job, "-o", results, *flags)
+            word for words in launchers for word in (*words, program, "tune", job, "-o", results, *flags)
         ]
         start = time.perf_counter()
         summary = output_of(*command, env=os.environ | {"XDG_CACHE_HOME": str(cache or folder)})

@@ -1,9 +1,14 @@
-include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
 
 # Libraries from environment modules or conda must still be found once the program is installed.
-set_target_properties(tutti PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(tutti tutti_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS tutti)
-install(DIRECTORY jobs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/tutti USE_SOURCE_PERMISSIONS
+install(TARGETS tutti_shared EXPORT tutti INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/tutti TYPE INCLUDE)
+install(EXPORT tutti NAMESPACE tutti:: FILE tuttiConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tutti)
+write_basic_package_version_file(tuttiConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/tuttiConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tutti)
+install(DIRECTORY examples jobs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/tutti USE_SOURCE_PERMISSIONS
         PATTERN "*.h5" EXCLUDE PATTERN "*.h5.*" EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY scripts DESTINATION ${CMAKE_INSTALL_DATADIR}/tutti USE_SOURCE_PERMISSIONS
         FILES_MATCHING PATTERN "*.py" PATTERN __pycache__ EXCLUDE)

@@ -24,14 +24,14 @@ function(tutti_library name)
     target_link_libraries(tutti_${name} PUBLIC tutti_options ${ARG_USES} PRIVATE ${ARG_PRIVATE})
 endfunction()
 
-# tutti_embed(TARGET FILE NAME): the file's text as `const char* const tutti::NAME`.
+# tutti_embed(TARGET FILE NAME): the file's text as `const char* const tutti::detail::NAME`.
 function(tutti_embed target file name)
     get_filename_component(path ${file} ABSOLUTE)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
     file(READ ${path} text)
     set(output ${CMAKE_CURRENT_BINARY_DIR}/embedded_${name}.cpp)
     file(CONFIGURE OUTPUT ${output} @ONLY CONTENT
-         "namespace tutti {\nextern const char* const @name@ = R\"embedded(@text@)embedded\";\n}\n")
+         "namespace tutti::detail {\nextern const char* const @name@ = R\"embedded(@text@)embedded\";\n}\n")
     target_sources(${target} PRIVATE ${output})
     set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                                 COMPILE_OPTIONS -Wno-overlength-strings)

@@ -6,7 +6,7 @@
 
 #include "program/program.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Runs in a compile process. What the user's code does wrong is a failed Binary, never an exception.
 class Compiler {
@@ -26,4 +26,4 @@ struct CompilerIdentity {
 /// Nothing if the compiler is missing, or if the language compiles through the driver.
 std::optional<CompilerIdentity> identify_compiler(Language language);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 
 #include "program/program.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Whether one of the job's own options starts in one of these ways.
 inline bool has_option(const Program& program, std::initializer_list<std::string_view> starts) {
@@ -15,4 +15,4 @@ inline bool has_option(const Program& program, std::initializer_list<std::string
     });
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

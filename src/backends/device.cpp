@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
-namespace tutti {
+namespace tutti::detail {
 
 void check_argument_count(const std::string& kernel, std::size_t taken, const Launch& launch) {
     if (taken == launch.arguments.size()) return;
@@ -17,4 +17,4 @@ std::string host_name() {
     return system.nodename;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

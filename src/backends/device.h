@@ -12,7 +12,7 @@
 
 #include "program/program.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A failed device call. After Status::crash the process is of no further use.
 class DeviceError : public std::runtime_error {
@@ -128,4 +128,4 @@ void check_argument_count(const std::string& kernel, std::size_t taken, const La
 
 std::string host_name();
 
-}  // namespace tutti
+}  // namespace tutti::detail

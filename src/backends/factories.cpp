@@ -6,7 +6,7 @@
 
 #include "job/document.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 #define TUTTI_BACKEND(name) BackendFactories name##_factories();
 #include "backends/registered.inc"
@@ -57,4 +57,4 @@ std::string backends_of_this_build() {
     return "backends: " + join(names, ", ") + left_out;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include "backends/compiler.h"
 #include "backends/device.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The half of a backend's descriptor that reaches drivers and compilers; traits.h has the other. Callers use
 /// the functions of the same names in device.h and compiler.h. Each is given only the backend's own
@@ -21,4 +21,4 @@ struct BackendFactories {
 /// For --version: "backends: opencl, host; CUDA was left out of this build".
 std::string backends_of_this_build();
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include "backends/shared_library.h"
 #include "core/process.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 // Declared here, since the Toolkit is often installed without nvml.h. Each call returns 0 on success.
 struct Nvml::Session {
@@ -88,4 +88,4 @@ std::optional<std::string> Nvml::driver_version() const {
     return text.data();
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 #include "core/measurement.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// "GPU-01234567-89ab-...", as NVIDIA's tools write it.
 std::string gpu_uuid_text(const std::array<char, 16>& bytes);
@@ -35,4 +35,4 @@ private:
     double stale_at_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

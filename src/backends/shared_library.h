@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A library loaded at run time. It is never unloaded, since drivers and OpenMP leave threads running in
 /// theirs.
@@ -32,4 +32,4 @@ private:
     void* handle_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -2,7 +2,7 @@
 
 #include "core/hash.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 extern const char* const support_kernels_text;
 
@@ -21,4 +21,4 @@ Program support_program(const DeviceInfo& device) {
     return program;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

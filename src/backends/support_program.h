@@ -4,7 +4,7 @@
 
 #include "program/program.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The entries of the support program. SupportUse::to_compare gives only the first.
 enum SupportEntry : std::size_t { support_compare, support_hold, support_idle };
@@ -15,4 +15,4 @@ enum class CompareAs : std::uint32_t { exact, ignored, float32, float64, float16
 /// tutti's own kernels, in the first language of the device's backend.
 Program support_program(const DeviceInfo& device);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 #define TUTTI_BACKEND(name) BackendTraits name##_traits();
 #include "backends/registered.inc"
@@ -153,4 +153,4 @@ std::string toolchain_matches() {
     return text;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

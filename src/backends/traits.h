@@ -13,7 +13,7 @@
 // The half of a backend's descriptor that is plain data. It needs only `core`, so that `job` and all above it
 // can ask; factories.h has the other half. No other folder tells backends or languages apart by name.
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A trait with no default: a descriptor that leaves it out does not compile.
 template <class T>
@@ -176,4 +176,4 @@ std::string language_titles(const LanguageTest& test, std::string_view conjuncti
 /// What a rank needs to compile for another's devices: "CUDA needs the same NVRTC version there, and ...".
 std::string toolchain_matches();
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -2,6 +2,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(tutti ${sources})
 set_target_properties(tutti PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(tutti PRIVATE tutti_replay tutti_worker tutti_report tutti_exchange tutti_slurm
+target_link_libraries(tutti PRIVATE tutti_api tutti_replay tutti_slurm
                       headers::cli11)
 target_compile_definitions(tutti PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")

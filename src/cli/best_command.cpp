@@ -7,7 +7,7 @@
 #include "report/text/best.h"
 #include "store/store.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct BestOptions {
@@ -20,16 +20,6 @@ struct BestOptions {
     bool json = false;
 };
 
-Query best_query(const BestOptions& given, const Campaign& campaign, const std::vector<std::string>& extras) {
-    Query query{std::nullopt, where_filter(campaign, given.where, extras), given.top.value_or(1)};
-    if (given.metric.empty()) return query;
-    // An objective of the job keeps the direction that the job gave it.
-    const std::vector<Objective>& objectives = campaign.info.objectives;
-    const auto own = std::ranges::find(objectives, given.metric, &Objective::name);
-    query.objective = {given.metric, given.maximize || (own != objectives.end() && own->maximize)};
-    return query;
-}
-
 int run_best(const BestOptions& given) {
     if (given.top == 0U) throw InputError("--top takes a count of 1 or more");
     if (given.maximize && given.metric.empty()) throw InputError("--maximize needs --metric");
@@ -38,9 +28,10 @@ int run_best(const BestOptions& given) {
     if (!given.metric.empty()) check_quantity(campaigns, given.metric);
 
     const std::vector<std::string> extras = extra_names(campaigns);
+    const tutti::Query asked{given.top.value_or(1), given.where, given.metric, given.maximize};
     std::vector<Standing> standings;
     for (const Campaign* campaign : campaigns)
-        standings.push_back(standing_of(*campaign, best_query(given, *campaign, extras)));
+        standings.push_back(standing_of(*campaign, query_for(*campaign, asked, extras)));
     const bool plain = given.where.empty() && given.metric.empty();
     const std::vector<Portability> portable = portabilities(plain ? campaigns : Campaigns());
     Output().write(given.json ? best_json(standings, portable) : best_text(standings, portable));
@@ -68,4 +59,4 @@ const Command best_command{"best", "Show each campaign's winner",
                            declare_best};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -12,9 +12,9 @@
 #include "job/problem.h"
 #include "program/prepare.h"
 #include "strategies/strategy.h"
-#include "worker/compile_pool.h"
+#include "worker/compiling/compile_pool.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct CheckOptions {
@@ -200,4 +200,4 @@ const Command check_command{"check", "Validate a job and compile its baseline, w
                             declare_check};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

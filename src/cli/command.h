@@ -7,7 +7,9 @@
 #include <variant>
 #include <vector>
 
-namespace tutti {
+#include "cluster/exit_code.h"
+
+namespace tutti::detail {
 
 /// What a command takes. It keeps CLI11, which is slow to compile, in main.cpp alone.
 class Options {
@@ -47,7 +49,4 @@ struct Command {
     Declare declare;
 };
 
-/// The words that this program was started with.
-const std::vector<std::string>& command_line();
-
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 #include "report/output.h"
 #include "store/store.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct CompareOptions {
@@ -76,4 +76,4 @@ const Command compare_command{
     declare_compare};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,17 +8,17 @@
 #include <sstream>
 #include <thread>
 
-#include "cli/assignments.h"
 #include "cli/command.h"
 #include "cli/contest.h"
 #include "core/error.h"
 #include "exchange/import.h"
+#include "job/assignments.h"
 #include "report/export/csv.h"
 #include "report/output.h"
 #include "report/text.h"
 #include "strategies/strategy.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct ContestOptions {
@@ -208,4 +208,4 @@ const Command compare_strategies_command{
     declare_compare_strategies};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -11,7 +11,7 @@
 
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 double thread_cpu_ms() {
@@ -138,4 +138,4 @@ ContestResults run_contest(const Contest& contest, const std::vector<ContestTabl
     return means;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 // Scores strategies by replaying recorded spaces through the coordinator.
 
-namespace tutti {
+namespace tutti::detail {
 
 /// One campaign of a results file.
 struct ContestTable {
@@ -52,4 +52,4 @@ using ContestResults = std::vector<std::vector<ContestResult>>;
 /// Scores do not depend on the number of threads.
 ContestResults run_contest(const Contest& contest, const std::vector<ContestTable>& tables);
 
-}  // namespace tutti
+}  // namespace tutti::detail

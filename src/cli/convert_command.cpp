@@ -5,7 +5,7 @@
 #include "cli/new_job_file.h"
 #include "job/load.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct ConvertRequest {
@@ -38,4 +38,4 @@ const Command convert_command{"convert", "Turn a T1 JSON file into a TOML job",
                               declare_convert};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -1,8 +1,8 @@
 #include "cli/command.h"
-#include "worker/device_probe.h"
-#include "worker/device_server.h"
+#include "worker/device/device_probe.h"
+#include "worker/device/device_server.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 const Command internal_probe_command{"internal-probe", "", "",
@@ -11,4 +11,4 @@ const Command internal_device_command{"internal-device", "", "",
                                       [](Options&) { return Command::Action(serve_device); }};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

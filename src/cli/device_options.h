@@ -1,23 +1,11 @@
 #pragma once
 
+#include "api/devices.h"
 #include "cli/command.h"
-#include "protocol/messages.h"
 
-namespace tutti {
-
-/// The one that --backend names; nothing for an empty name. Throws InputError.
-std::optional<Backend> backend_option(const std::string& name);
+namespace tutti::detail {
 
 /// The flags that choose a rank's devices. Each rank reads its own.
-struct DeviceOptions {
-    std::string backend;
-    std::string platform;
-    std::string device;
-    bool compile_only = false;
+void add_device_options(Options& options, Devices& devices);
 
-    void declare(Options& options);
-    /// Throws InputError.
-    DeviceFilter filter() const;
-};
-
-}  // namespace tutti
+}  // namespace tutti::detail

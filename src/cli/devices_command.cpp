@@ -2,24 +2,39 @@
 #include <cstdio>
 
 #include "cli/device_options.h"
+#include "cluster/mpi_link.h"
+#include "cluster/rank_process.h"
 #include "program/prepare.h"
 #include "protocol/node.h"
-#include "tuning/tuning.h"
+#include "tuning/run_loop.h"
 #include "worker/worker.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
-int list_devices(Transport& transport, const std::string& job_path) {
+RunEnding list_devices(Transport& transport, const std::string& job_path) {
     const std::vector<Hello> hellos =
-        greet(transport, job_path.empty() ? std::nullopt : std::optional(prepare_job(job_path)), warn);
+        greet(transport, job_path.empty() ? std::nullopt : std::optional(prepare_job(job_path)));
     if (std::ranges::all_of(hellos, [](const Hello& hello) { return hello.devices.empty(); })) {
         throw std::runtime_error(no_device_message(hellos));
     }
     const Binding binding = job_path.empty() ? bind_ranks_without_job(hellos) : bind_ranks(hellos);
     std::fputs(describe_ranks(hellos, binding).c_str(), stdout);
     for (const std::string& warning : binding.warnings) warn(warning);
-    return exit_done;
+    return {};
+}
+
+int run_devices(const std::string& job_path, const Devices& devices, const RankProcess& process) {
+    const std::optional<std::int64_t> communicator = process.communicator();
+    const std::unique_ptr<Link> link = communicator ? link_over(*communicator) : nullptr;
+    const RunEnding end =
+        run_rank({[&](Rank rank, Outbox& outbox) { return start_worker(rank, filter_of(devices), outbox); },
+                  [&](Transport& transport) { return list_devices(transport, job_path); }},
+                 link.get(), process.stop_token());
+    if (end.kind == Ending::done) return exit_done;
+    if (process.is_first()) print_error(end.message);
+    if (end.kind == Ending::stopped) return exit_resumable;
+    return end.kind == Ending::refused ? exit_bad_input : exit_failed;
 }
 
 const Command devices_command{
@@ -27,15 +42,14 @@ const Command devices_command{
     "  tutti devices\n  srun --mpi=pmix --gpus-per-task=1 tutti devices job.toml",
     [](Options& options) -> Command::Action {
         const auto job_path = std::make_shared<std::string>();
-        const auto devices = std::make_shared<DeviceOptions>();
+        const auto devices = std::make_shared<Devices>();
         options.add("job", job_path.get(), "Show the binding that `tune` would use for this job");
-        devices->declare(options);
+        add_device_options(options, *devices);
         return [=] {
-            return run_rank(
-                {[&](Rank rank, Outbox& outbox) { return start_worker(rank, devices->filter(), outbox); },
-                 [&](Transport& transport) { return list_devices(transport, *job_path); }});
+            RankProcess process;
+            return process.run([&] { return run_devices(*job_path, *devices, process); });
         };
     }};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -10,7 +10,7 @@
 #include "report/text.h"
 #include "store/store.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct ExportOptions {
@@ -81,4 +81,4 @@ const Command export_command{"export", "Write results as a table, for another tu
                              declare_export};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

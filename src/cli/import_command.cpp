@@ -3,7 +3,7 @@
 #include "cli/new_results_options.h"
 #include "exchange/import.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct ImportOptions {
@@ -36,4 +36,4 @@ const Command import_command{"import", "Turn another tuner's results into a resu
                              declare_import};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

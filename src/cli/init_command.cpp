@@ -6,7 +6,7 @@
 #include "cli/new_job_file.h"
 #include "job/starter.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct InitRequest {
@@ -38,4 +38,4 @@ const Command init_command{"init", "Write a starter job from a kernel's signatur
                            declare_init};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

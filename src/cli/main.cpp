@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <iostream>
@@ -10,13 +11,13 @@
 #include "backends/factories.h"
 #include "cli/command.h"
 #include "cli/parse_words.h"
+#include "cluster/mpi_link.h"
+#include "cluster/rank_process.h"
 #include "core/error.h"
 #include "protocol/node.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
-
-std::vector<std::string> words_at_start;
 
 /// CLI11 would wrap "-1" around to a huge count.
 template <class Number>
@@ -70,6 +71,18 @@ private:
 };
 
 std::string version_text() { return "tutti " TUTTI_VERSION " (" + backends_of_this_build() + ")"; }
+
+/// Takes part in the job only to end it with this error, so that it is printed once and no rank waits.
+int refuse_on_all_ranks(const InputError& error) {
+    RankProcess process;
+    return process.run([&]() -> int {
+        const std::optional<std::int64_t> communicator = process.communicator();
+        const std::unique_ptr<Link> link = communicator ? link_over(*communicator) : nullptr;
+        const RankRoles refuse{[&](Rank, Outbox&) -> std::unique_ptr<Worker> { throw error; },
+                               [&](Transport&) -> RunEnding { throw error; }};
+        throw InputError(run_rank(refuse, link.get(), {}).message);
+    });
+}
 
 int dispatch(int argc, char** argv) {
     CLI::App app("Finds the fastest correct configuration of a GPU kernel.", "tutti");
@@ -138,20 +151,20 @@ void parse_words(const std::vector<std::string>& words, const std::function<void
     }
 }
 
-const std::vector<std::string>& command_line() { return words_at_start; }
-
-}  // namespace tutti
+}  // namespace tutti::detail
 
 int main(int argc, char** argv) {
-    tutti::words_at_start.assign(argv, argv + argc);
-    const tutti::WarningScope warnings([](std::string_view message) {
+    // A write past `ulimit -f` then fails with an error that can be reported.
+    std::signal(SIGXFSZ, SIG_IGN);
+    // Some launchers leave it ignored, which would hide how children ended.
+    std::signal(SIGCHLD, SIG_DFL);
+    const tutti::detail::WarningScope warnings([](std::string_view message) {
         std::fputs(("tutti: warning: " + std::string(message) + "\n").c_str(), stderr);
     });
     try {
-        return tutti::dispatch(argc, argv);
+        return tutti::detail::dispatch(argc, argv);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "tutti: error: %s\n", error.what());
-        return dynamic_cast<const tutti::InputError*>(&error) != nullptr ? tutti::exit_bad_input
-                                                                         : tutti::exit_failed;
+        tutti::detail::print_error(error.what());
+        return tutti::detail::exit_code_for(error);
     }
 }

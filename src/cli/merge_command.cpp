@@ -4,7 +4,7 @@
 #include "exchange/import.h"
 #include "exchange/merge.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct MergeOptions {
@@ -35,4 +35,4 @@ const Command merge_command{
     declare_merge};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/files.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Job files are edited by hand, so one is replaced only on request.
 inline void write_new_job_file(const std::string& path, const std::string& text, bool overwrite) {
@@ -20,4 +20,4 @@ inline void write_new_job_file(const std::string& path, const std::string& text,
     write_file(path, text);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

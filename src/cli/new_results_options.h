@@ -10,7 +10,7 @@
 #include "report/text.h"
 #include "store/store.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The output of a command that writes a whole results file.
 struct NewResults {
@@ -40,4 +40,4 @@ struct NewResults {
     }
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 
 #include "job/problem.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 std::vector<Backend> chosen_backends(const Job& job, const std::string& name) {
     std::vector<Backend> backends;
@@ -62,4 +62,4 @@ Space usable_space(const Job& job, const NamedValues& constants, const DeviceMod
             device.name, constants.empty() ? "" : ", with ", to_text(constants)));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 
 // What the commands that work without a device share.
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The job's backends, the preferred one first; or only the one that `--backend` names.
 std::vector<Backend> chosen_backends(const Job& job, const std::string& name);
@@ -27,4 +27,4 @@ DeviceModel offline_device(Backend backend, const std::string& architecture);
 /// The space within the device's launch limits. Refuses an empty one.
 Space usable_space(const Job& job, const NamedValues& constants, const DeviceModel& device);
 
-}  // namespace tutti
+}  // namespace tutti::detail

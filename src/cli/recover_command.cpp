@@ -2,7 +2,7 @@
 
 #include "cli/new_results_options.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct RecoverOptions {
@@ -23,4 +23,4 @@ const Command recover_command{"recover", "Save what is whole in results with a d
                               declare_recover};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

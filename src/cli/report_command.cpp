@@ -7,7 +7,7 @@
 #include "report/output.h"
 #include "store/store.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct ReportOptions {
@@ -39,4 +39,4 @@ const Command report_command{
     "  tutti report blur.h5 -o blur.html\n  tutti report blur.h5 --device A100 -o a100.html", declare_report};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,23 +4,22 @@
 #include <filesystem>
 #include <memory>
 
-#include "cli/assignments.h"
 #include "cli/command.h"
 #include "cli/device_options.h"
 #include "core/files.h"
+#include "job/assignments.h"
 #include "job/problem.h"
 #include "program/prepare.h"
 #include "worker/single_run.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
-struct RunOptions {
+struct RunFlags {
     std::string job;
     std::vector<std::string> assignments;
     std::string save_folder;
-    std::string backend;
-    DeviceFilter filter;
+    Devices devices;
 };
 
 void save_run_outputs(const SingleRun& run, const std::filesystem::path& folder) {
@@ -46,8 +45,8 @@ void print_single_run(const Job& job, const SingleRun& run, const NamedValues& c
     }
 }
 
-int run_configuration(RunOptions& options) {
-    options.filter.backend = backend_option(options.backend);
+int run_configuration(const RunFlags& options) {
+    const DeviceFilter filter = filter_of(options.devices);
     const NamedValues assignments = parse_assignments(options.assignments);
     const Job job = prepare_job(options.job, assignments);
     const NamedValues chosen = assigned_parameters(job, assignments);
@@ -59,7 +58,7 @@ int run_configuration(RunOptions& options) {
     }
     int code = exit_done;
     for (const NamedValues& constants : problems) {
-        const SingleRun run = run_single(job, constants, chosen, options.filter, saving);
+        const SingleRun run = run_single(job, constants, chosen, filter, saving);
         print_single_run(job, run, constants);
         if (saving) save_run_outputs(run, options.save_folder);
         if (run.measurement.status != Status::ok) code = exit_failed;
@@ -68,16 +67,16 @@ int run_configuration(RunOptions& options) {
 }
 
 Command::Action declare_run(Options& options) {
-    auto chosen = std::make_shared<RunOptions>();
+    auto chosen = std::make_shared<RunFlags>();
     options.require("job", &chosen->job, "The job file");
     options.add("--set", &chosen->assignments,
                 "NAME=VALUE for a parameter or constant; other parameters are the baseline's");
     options.add("--save", &chosen->save_folder,
                 "Write each output to NAME.npy in this folder, right or wrong");
-    options.add("--backend", &chosen->backend, backend_choices());
-    options.add("--platform", &chosen->filter.platform,
+    options.add("--backend", &chosen->devices.backend, backend_choices());
+    options.add("--platform", &chosen->devices.platform,
                 fmt::format("Part of an {} platform's name", backend_titles(&BackendTraits::has_platforms)));
-    options.add("--device", &chosen->filter.device, "Part of a device's name, or its number");
+    options.add("--device", &chosen->devices.device, "Part of a device's name, or its number");
     return [chosen] { return run_configuration(*chosen); };
 }
 
@@ -86,4 +85,4 @@ const Command run_configuration_command{
     "  tutti run job.toml\n  tutti run job.toml --set block_size_x=64 --save outputs", declare_run};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

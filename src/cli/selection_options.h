@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "report/analysis/selection.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The options that choose among the campaigns of a results file.
 inline void add_selection_options(Options& options, Selection& selection) {
@@ -14,4 +14,4 @@ inline void add_selection_options(Options& options, Selection& selection) {
     options.add("--campaign", &selection.campaign, "Only the campaign with this number");
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/assignments.h"
 #include "cli/command.h"
 #include "cli/offline.h"
 #include "cli/selection_options.h"
 #include "evaluation/launch_plan.h"
+#include "job/assignments.h"
 #include "job/load.h"
 #include "job/problem.h"
 #include "program/prepare.h"
 #include "report/output.h"
 #include "store/store.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct SourceOptions {
@@ -184,4 +184,4 @@ const Command source_command{"source", "Print the stand-alone source of one conf
                              declare_source};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,15 +5,15 @@
 #include <functional>
 #include <memory>
 
-#include "cli/assignments.h"
 #include "cli/command.h"
+#include "job/assignments.h"
 #include "job/load.h"
 #include "job/problem.h"
 #include "program/prepare.h"
 #include "report/export/csv.h"
 #include "report/output.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct SpaceOptions {
@@ -121,4 +121,4 @@ const Command space_command{"space", "Count, list or sample a job's valid config
                             declare_space};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

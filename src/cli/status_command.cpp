@@ -7,7 +7,7 @@
 #include "report/text/job_status.h"
 #include "store/store.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct StatusOptions {
@@ -37,4 +37,4 @@ const Command status_command{
     "  tutti status blur.h5\n  watch tutti status blur.h5\n  tutti status blur.h5 --json", declare_status};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

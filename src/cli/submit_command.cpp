@@ -8,13 +8,14 @@
 #include "cli/parse_words.h"
 #include "cli/tune_options.h"
 #include "core/error.h"
+#include "core/own_program.h"
 #include "core/process.h"
 #include "exchange/import.h"
 #include "slurm/batch.h"
 #include "slurm/sbatch.h"
 #include "strategies/strategy.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Options of `tune` that `submit` takes under the same name.
@@ -80,10 +81,10 @@ void check_submit_strategy(const std::string& name) {
 
 /// The job as `tune` will read it. A slip should show now, and not after hours in the queue.
 Job job_to_submit(const std::vector<std::string>& tune_words) {
-    TuneOptions tune;
+    TuneFlags tune;
     parse_words(tune_words, [&](Options& options) { tune.declare(options); });
     tune.check();
-    tune.devices.filter();
+    filter_of(tune.devices);
     Job job = tune.prepared_job();
     check_submit_strategy(job.search.strategy);
     for (const std::string& path : job.search.priors) read_any_results(path);
@@ -105,7 +106,7 @@ int run_submit(SubmitRequest request) {
                                  : request.tune.backend == name_of(cpu_backend());
     if (request.gpus.empty()) request.gpus = is_for_host ? "0" : "1";
     batch.groups = submit_groups(request);
-    batch.program = std::filesystem::canonical(own_executable());
+    batch.program = std::filesystem::canonical(tutti_program());
     batch.folder = std::filesystem::current_path();
     if (request.max_restarts) batch.max_restarts = *request.max_restarts;
 
@@ -174,4 +175,4 @@ const Command submit_command{
     declare_submit};
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

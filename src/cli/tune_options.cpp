@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "cli/assignments.h"
+#include "job/assignments.h"
 #include "job/load.h"
 #include "program/prepare.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::uint64_t most_tune_workers = 65536;
@@ -19,7 +19,7 @@ void refuse_tune_if(bool is_wrong, const std::string& cause) {
     if (is_wrong) throw InputError(cause);
 }
 
-void refuse_to_tune_into_input(const TuneOptions& options) {
+void refuse_to_tune_into_input(const TuneFlags& options) {
     for (const std::string& input : {options.job, options.replay}) {
         std::error_code missing;
         if (std::filesystem::equivalent(input, options.output, missing)) {
@@ -45,7 +45,7 @@ void set_tune_objectives(Job& job, const std::vector<std::string>& names, bool m
 
 }  // namespace
 
-void TuneOptions::declare(Options& options) {
+void TuneFlags::declare(Options& options) {
     options.add("job", &job, "The job file, TOML or T1");
     options.add("-o,--output", &output, "The results file, resumed if it exists; default: results.h5");
     options.add("--overwrite", &overwrite, "Start afresh instead of resuming");
@@ -65,13 +65,13 @@ void TuneOptions::declare(Options& options) {
     options.add("--set", &constants, "NAME=VALUE for a constant; may be repeated");
     options.add("--samples", &samples, "Time this many launches of each configuration; 0 adapts");
     options.add("--cache", &cache, "warm or cold: the state of the device's cache at each timed launch");
-    devices.declare(options);
+    add_device_options(options, devices);
     options.add("--replay", &replay, "Tune recorded results instead of a job");
     options.add("--workers", &workers, "In a simulated replay, the trials in flight; default: 1");
     options.add("--replay-speed", &replay_speed, "Really sleep the recorded durations, divided by this");
 }
 
-void TuneOptions::check() const {
+void TuneFlags::check() const {
     refuse_tune_if(job.empty() == replay.empty(), "tune takes a job file or --replay TABLE; see --help");
     refuse_tune_if(output.empty(), "--output takes a file name");
     refuse_tune_if(max_evaluations == 0U, "--max-evaluations must be at least 1");
@@ -98,7 +98,7 @@ void TuneOptions::check() const {
     refuse_to_tune_into_input(*this);
 }
 
-Job TuneOptions::prepared_job() const {
+Job TuneFlags::prepared_job() const {
     const NamedValues assignments = parse_assignments(constants);
     Job prepared = prepare_job(job, assignments);
     require_parameters(prepared);
@@ -113,7 +113,7 @@ Job TuneOptions::prepared_job() const {
     return prepared;
 }
 
-void TuneOptions::apply_to(Job& target) const {
+void TuneFlags::apply_to(Job& target) const {
     SearchSettings& search = target.search;
     if (!strategy.empty() && strategy != search.strategy) {
         // The job's options are those of its own strategy.
@@ -146,4 +146,4 @@ void TuneOptions::apply_to(Job& target) const {
     if (!cache.empty()) target.measure.cold_cache = cache == "cold";
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

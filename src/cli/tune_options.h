@@ -3,15 +3,15 @@
 #include "cli/device_options.h"
 #include "coordinator/plan.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The command line of `tune`.
-struct TuneOptions {
+struct TuneFlags {
     std::string job;
     std::string output = "results.h5";
     bool overwrite = false;
     bool quiet = false;
-    DeviceOptions devices;
+    Devices devices;
 
     std::string strategy;
     std::vector<std::string> strategy_options;
@@ -42,4 +42,4 @@ struct TuneOptions {
     void apply_to(Job& target) const;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

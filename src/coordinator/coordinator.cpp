@@ -8,7 +8,7 @@
 #include "coordinator/drift/drift_watch.h"
 #include "coordinator/plan_rules.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// A sweep visits every device, so a large job can afford fewer.
@@ -272,4 +272,4 @@ bool Coordinator::awaits_strategy() const {
 
 Progress Coordinator::progress() const { return tally_.progress(campaigns_, now_, search_deadline(plan_)); }
 
-}  // namespace tutti
+}  // namespace tutti::detail

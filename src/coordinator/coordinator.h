@@ -10,12 +10,7 @@
 #include "coordinator/scheduling/start_gate.h"
 #include "coordinator/tally.h"
 
-namespace tutti {
-
-struct RunEnding {
-    Ending kind = Ending::done;
-    std::string message;  ///< Why it is not done.
-};
+namespace tutti::detail {
 
 /// Turns events into messages and records. It never waits, and it reads no clock.
 ///
@@ -98,4 +93,4 @@ private:
     std::optional<RunEnding> outcome_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include "job/problem.h"
 #include "program/prepare.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Empty if the size depends on the configuration.
@@ -67,11 +67,4 @@ Plan plan_for(Job job) {
     return plan;
 }
 
-bool needs_baseline(const Job& job, Backend backend) {
-    if (job.verify.against == Verification::Against::baseline) return true;
-    if (!job.verify.reference) return false;
-    const Source* source = job.verify.reference->source_for(backend);
-    return source != nullptr && !is_host_code(source->language);
-}
-
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -11,7 +11,7 @@
 #include "space/space.h"
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 inline constexpr double never = std::numeric_limits<double>::infinity();
 
@@ -24,8 +24,6 @@ struct Problem {
     std::function<std::vector<double>(Index)> recorded_metrics;
 };
 
-using Warn = std::function<void(std::string_view)>;
-
 /// Everything that the coordinator is asked to do.
 struct Plan {
     Job job;
@@ -33,15 +31,11 @@ struct Plan {
     std::function<std::vector<Problem>(const Job&, const DeviceModel&)> problems;
     std::vector<std::shared_ptr<const Results>> priors;
     std::map<std::string, std::string> environment;
-    bool is_replay = false;               ///< No baseline, no drift and no early stop.
+    bool is_measured = true;              ///< False if the workers answer with results known beforehand.
     std::uint32_t trials_per_device = 0;  ///< In flight at once; 0 keeps the compilers busy.
-    Warn warn = tutti::warn;
 };
 
 /// The plan for a prepared job.
 Plan plan_for(Job job);
 
-/// Whether other configurations cannot be verified until the baseline has run.
-bool needs_baseline(const Job& job, Backend backend);
-
-}  // namespace tutti
+}  // namespace tutti::detail

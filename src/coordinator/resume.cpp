@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Keeps records in memory until the first result shows that the job is sound.
@@ -13,6 +13,7 @@ public:
     explicit HesitantStore(std::unique_ptr<Store> target) : target_(std::move(target)) {}
 
     const Results& results() const override { return has_begun_ ? target_->results() : preview_; }
+    Results take_results() override { return has_begun_ ? target_->take_results() : std::move(preview_); }
 
     void append(Record record) override {
         const auto* run = std::get_if<RunRecord>(&record);
@@ -113,4 +114,4 @@ double tuning_clock(const Results& results) {
     return clock;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

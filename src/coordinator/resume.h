@@ -5,7 +5,7 @@
 #include "coordinator/plan.h"
 #include "store/store.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Opens the results to continue. Throws InputError, naming the change, if they are of another job.
 /// With `overwrite`, the old results stay until this run has a result or is stopped by a signal.
@@ -17,4 +17,4 @@ std::vector<std::string> changes_between(const JobRecord& stored, const JobRecor
 /// Where the tuning clock stands after the stored runs.
 double tuning_clock(const Results& results);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// "0.554 ms at x=32", or nothing before a configuration has a cost.
@@ -43,4 +43,4 @@ Progress Tally::progress(const CampaignRuns& campaigns, double now, double deadl
     return progress;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

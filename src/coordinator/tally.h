@@ -1,9 +1,9 @@
 #pragma once
 
 #include "coordinator/campaign/campaign_runs.h"
-#include "coordinator/progress.h"
+#include "tutti/progress.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Counts this run's results, to show progress.
 class Tally {
@@ -20,4 +20,4 @@ private:
     const CampaignRun* latest_ = nullptr;  ///< The campaign of the latest result.
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -11,7 +11,7 @@
 #include "core/error.h"
 #include "core/process.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 double deadline_after(double seconds) { return seconds < 0 ? HUGE_VAL : steady_seconds() + seconds; }
@@ -89,4 +89,4 @@ Channel::Reply Channel::receive_all(double seconds) {
 
 void Channel::shut_down() const { ::shutdown(socket_.get(), SHUT_RDWR); }
 
-}  // namespace tutti
+}  // namespace tutti::detail

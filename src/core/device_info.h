@@ -7,7 +7,7 @@
 #include "core/name.h"
 #include "core/value.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 // This folder has no list of either kind of name: backends/traits.h tells which exist, and what each is like.
 
@@ -56,4 +56,4 @@ struct DeviceInfo {
     }
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

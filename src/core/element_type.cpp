@@ -6,7 +6,7 @@
 #include <cstring>
 #include <limits>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct TypeFacts {
@@ -157,4 +157,4 @@ void store_number(ElementType type, void* array, std::size_t index, double value
                   fits ? static_cast<std::int64_t>(value) : std::numeric_limits<std::int64_t>::min());
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

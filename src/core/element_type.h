@@ -9,7 +9,7 @@
 
 #include "core/value.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 enum class ElementType : std::uint8_t {
     int8,
@@ -41,4 +41,4 @@ std::int64_t load_integer(ElementType type, const void* array, std::size_t index
 void store_number(ElementType type, void* array, std::size_t index, double value);
 void store_integer(ElementType type, void* array, std::size_t index, std::int64_t value);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 thread_local WarningScope* innermost_scope = nullptr;
@@ -43,6 +43,7 @@ void fail_with_errno(const std::string& action) {
 void warn(std::string_view message) {
     WarningScope* const scope = innermost_scope;
     if (scope == nullptr) return;
+    // Its destructor makes `scope` the innermost again, even if the listener throws.
     const WarningScope while_listening({});
     innermost_scope = scope->outer_;
     if (scope->listener_) scope->listener_(message);
@@ -64,4 +65,4 @@ std::string suggest(std::string_view name, const std::vector<std::string>& known
     return fmt::format("; did you mean '{}'?", *nearest);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

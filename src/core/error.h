@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-namespace tutti {
+#include "tutti/error.h"
 
-enum ExitCode : int { exit_done = 0, exit_failed = 1, exit_bad_input = 2, exit_resumable = 75 };
+namespace tutti::detail {
 
 /// How a run, or one rank's part in it, ends.
 enum class Ending : std::uint8_t {
@@ -17,12 +17,6 @@ enum class Ending : std::uint8_t {
     failed,
     refused,  ///< By an InputError.
     stopped,  ///< On request. It can be resumed.
-};
-
-/// A bad job, file or usage: exit code 2. Every other exception gives exit code 1.
-class InputError : public std::runtime_error {
-public:
-    using std::runtime_error::runtime_error;
 };
 
 /// Where the user wrote something. A line of 0 is unknown.
@@ -63,4 +57,4 @@ private:
 /// "; did you mean 'x'?" with the nearest of `known`, or nothing if `known` is empty.
 std::string suggest(std::string_view name, const std::vector<std::string>& known);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -15,7 +15,7 @@
 
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 FileDescriptor::~FileDescriptor() {
     if (number_ >= 0) ::close(number_);
@@ -80,4 +80,4 @@ FileDescriptor anonymous_file() {
     return file;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

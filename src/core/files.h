@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-namespace tutti {
+namespace tutti::detail {
 
 class FileDescriptor {
 public:
@@ -48,4 +48,4 @@ void write_all(int descriptor, std::string_view content, const std::string& name
 /// A file in memory, with no name in any folder.
 FileDescriptor anonymous_file();
 
-}  // namespace tutti
+}  // namespace tutti::detail

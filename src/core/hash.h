@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A 128-bit hash as 32 hexadecimal digits. It is stored in results files, so it never changes.
 std::string hash_of(std::string_view bytes);
@@ -21,4 +21,4 @@ private:
     std::string digests_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::array<std::string_view, status_count> status_names{
@@ -42,4 +42,4 @@ std::optional<double> measured_quantity(const Measurement& measurement, std::str
     return std::nullopt;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

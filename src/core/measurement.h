@@ -9,7 +9,7 @@
 
 #include "core/value.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 inline constexpr double not_measured = std::numeric_limits<double>::quiet_NaN();
 
@@ -112,4 +112,4 @@ struct Objective {
     }
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

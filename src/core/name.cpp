@@ -3,7 +3,7 @@
 #include <mutex>
 #include <set>
 
-namespace tutti {
+namespace tutti::detail {
 
 std::string_view lasting_text(std::string_view text) {
     static std::mutex mutex;
@@ -13,4 +13,4 @@ std::string_view lasting_text(std::string_view text) {
     return *texts->emplace(text).first;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

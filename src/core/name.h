@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A copy of the text that lasts as long as the process. Equal texts share one.
 std::string_view lasting_text(std::string_view text);
@@ -32,4 +32,4 @@ private:
     std::string_view text_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

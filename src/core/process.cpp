@@ -20,7 +20,7 @@
 
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr int channel_descriptor = 3;
@@ -118,9 +118,13 @@ double steady_seconds() {
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-std::string own_executable() { return "/proc/self/exe"; }
-
 Child::Child(const ChildSetup& setup) : leads_group_(!setup.share_group), output_(anonymous_file()) {
+    // The system would reap the child at once, and its process id could be another's by the time it is
+    // killed.
+    struct sigaction on_child {};
+    if (::sigaction(SIGCHLD, nullptr, &on_child) != 0) fail_with_errno("sigaction");
+    if (on_child.sa_handler == SIG_IGN || (on_child.sa_flags & SA_NOCLDWAIT) != 0)
+        throw MachineError("this program ignores SIGCHLD, so tutti cannot watch its child processes");
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_with_errno("socketpair");
     channel_ = Channel(FileDescriptor(ends[0]));
@@ -193,4 +197,4 @@ CommandResult run_command(ChildSetup setup, double timeout_seconds, std::string_
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

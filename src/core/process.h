@@ -8,13 +8,10 @@
 
 #include "core/files.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Seconds on a clock that never goes back.
 double steady_seconds();
-
-/// This program's own file, for starting it again as a child.
-std::string own_executable();
 
 struct ChildSetup {
     std::vector<std::string> command;                              ///< Never passed through a shell.
@@ -103,4 +100,4 @@ struct CommandResult {
 /// Runs a command to its end. A command that cannot be started is a failed result.
 CommandResult run_command(ChildSetup setup, double timeout_seconds, std::string_view input = {});
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -13,7 +13,7 @@
 #include <sstream>
 #include <string>
 
-namespace tutti {
+namespace tutti::detail {
 
 template <class T>
 std::string to_bytes(const T& value) {
@@ -32,4 +32,4 @@ T from_bytes(std::string bytes) {
     return value;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

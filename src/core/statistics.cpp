@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 double sort_to_median(std::vector<double>& values) {
@@ -29,4 +29,4 @@ Estimate estimate(std::span<const float> samples) {
     return result;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

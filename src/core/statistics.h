@@ -2,7 +2,7 @@
 
 #include <span>
 
-namespace tutti {
+namespace tutti::detail {
 
 struct Estimate {
     double median = 0;
@@ -18,4 +18,4 @@ struct Estimate {
 /// All NaN without samples.
 Estimate estimate(std::span<const float> samples);
 
-}  // namespace tutti
+}  // namespace tutti::detail

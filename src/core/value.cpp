@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tutti {
+namespace tutti::detail {
 
 std::size_t PointHash::operator()(const Point& point) const {
     return std::hash<std::string_view>{}(
@@ -79,4 +79,4 @@ std::optional<Point> find_point(const std::vector<Parameter>& parameters, const 
     return point;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,10 +8,10 @@
 #include <variant>
 #include <vector>
 
-namespace tutti {
+#include "tutti/value.h"
 
-/// The value of a parameter, a constant or an expression.
-using Value = std::variant<std::int64_t, double, bool, std::string>;
+namespace tutti::detail {
+
 using NamedValues = std::vector<std::pair<std::string, Value>>;
 
 struct Parameter {
@@ -49,4 +49,4 @@ NamedValues values_at(const std::vector<Parameter>& parameters, const Point& poi
 /// Nothing if a parameter is missing from `values` or does not list its value.
 std::optional<Point> find_point(const std::vector<Parameter>& parameters, const NamedValues& values);
 
-}  // namespace tutti
+}  // namespace tutti::detail

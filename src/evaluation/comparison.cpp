@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 template <class Bits>
@@ -134,4 +134,4 @@ void ErrorNorm::add(ElementType type, std::string_view actual, std::string_view 
 
 double ErrorNorm::value() const { return std::sqrt(size_ > 0 ? error_ / size_ : error_); }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 
 #include "job/job.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// One element that no kernel computes: a NaN of its own, or 0xA5 bytes in an integer.
 std::string poison_of(ElementType type);
@@ -38,4 +38,4 @@ private:
     double size_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

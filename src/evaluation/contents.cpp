@@ -6,7 +6,7 @@
 #include "core/hash.h"
 #include "job/npy.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Each element depends only on the argument's name and its index, so all ranks and all sizes agree.
@@ -115,4 +115,4 @@ std::string contents_key(const Job& job, const Argument& argument, const Scope& 
     return key.digest();
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "evaluation/launch_plan.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The bytes of each of the job's arguments; empty where there are none.
 using ArgumentBytes = std::vector<std::string>;
@@ -22,4 +22,4 @@ ArgumentBytes stated_outputs(const Job& job, const Scope& scope, const ArgumentB
 /// Equal for two scopes if the argument has the same shape, contents and stated output in both.
 std::string contents_key(const Job& job, const Argument& argument, const Scope& scope);
 
-}  // namespace tutti
+}  // namespace tutti::detail

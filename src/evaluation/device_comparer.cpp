@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t word_bytes = 4;
@@ -61,4 +61,4 @@ CompareAs compare_as(ElementType type) {
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

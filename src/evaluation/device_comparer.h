@@ -6,7 +6,7 @@
 #include "backends/support_program.h"
 #include "evaluation/comparison.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Compares buffers where they are. It can only pass them: on any doubt the host looks, and says what is
 /// wrong.
@@ -25,4 +25,4 @@ private:
 
 CompareAs compare_as(ElementType type);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "backends/traits.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 DeviceContext::DeviceContext(const Job& job, DeviceInfo info, OpenDevices devices, Announce announce)
     : job_(job),
@@ -45,4 +45,4 @@ void DeviceContext::begin(Step::Activity activity, unsigned launches) {
     announce_({activity, position_, seconds * launches});
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include "evaluation/device_comparer.h"
 #include "evaluation/request.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 struct OpenDevices {
     std::unique_ptr<Device> tested;
@@ -49,4 +49,4 @@ private:
     std::array<std::unique_ptr<Buffer>, 2> flush_buffers_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -9,7 +9,7 @@
 #include "core/statistics.h"
 #include "evaluation/stopping.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr int throttle_retries = 6;
@@ -117,4 +117,4 @@ Outcome Evaluator::evaluate(const Request& request) {
     return outcome;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include "backends/nvml.h"
 #include "evaluation/loaded_configuration.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Verifies and times configurations on one device, the same way for every backend.
 class Evaluator {
@@ -35,4 +35,4 @@ private:
     int throttle_retries_left_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

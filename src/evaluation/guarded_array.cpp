@@ -6,7 +6,7 @@
 #include <cstring>
 #include <random>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// A multiple of every alignment that sub-buffers, textures and pages need.
@@ -144,4 +144,4 @@ void GuardedArray::check_contents() {
         throw DeviceError(Status::wrong_result, *mismatch);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 #include "evaluation/device_comparer.h"
 #include "evaluation/launch_plan.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// An argument's buffer between two guard zones, with what it should hold before and after a launch.
 class GuardedArray {
@@ -60,4 +60,4 @@ private:
     std::unique_ptr<Buffer> device_expected_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "job/problem.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::int64_t most_steps = 10000;
@@ -120,4 +120,4 @@ std::vector<Launch> plan_launches(const Job& job, const Code& code, Language lan
     return launches;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 
 #include "backends/device.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 using Shape = std::vector<std::uint64_t>;
 
@@ -24,4 +24,4 @@ std::string scalar_bytes(const Argument& argument, const Scope& scope);
 std::vector<Launch> plan_launches(const Job& job, const Code& code, Language language, Scope scope,
                                   Module& module, std::vector<Buffer*> buffers);
 
-}  // namespace tutti
+}  // namespace tutti::detail

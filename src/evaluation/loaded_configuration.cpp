@@ -9,7 +9,7 @@
 #include "evaluation/power_meter.h"
 #include "evaluation/stopping.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Adds the time of its own life to one of a measurement's phases.
@@ -177,4 +177,4 @@ std::vector<SavedOutput> LoadedConfiguration::outputs() const {
     return saved;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

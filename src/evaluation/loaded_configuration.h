@@ -7,7 +7,7 @@
 #include "backends/nvml.h"
 #include "evaluation/workload_supply.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// One configuration, loaded on the device and bound to its buffers. A failure of its own is a DeviceError.
 class LoadedConfiguration {
@@ -46,4 +46,4 @@ private:
     bool calibrated_ = false;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

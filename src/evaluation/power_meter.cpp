@@ -6,7 +6,7 @@
 
 #include "core/process.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct CounterStep {
@@ -42,4 +42,4 @@ std::optional<double> measure_power(const std::function<std::optional<double>()>
     return watts.get();
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

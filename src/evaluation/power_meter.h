@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The mean power in watts while `work` is called again and again, for at least `seconds`.
 /// An energy counter moves in steps, about ten a second, so the span runs from one step to another.
@@ -11,4 +11,4 @@ namespace tutti {
 std::optional<double> measure_power(const std::function<std::optional<double>()>& read_joules,
                                     const std::function<void()>& work, double seconds);
 
-}  // namespace tutti
+}  // namespace tutti::detail

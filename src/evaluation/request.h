@@ -10,7 +10,7 @@
 #include "job/npy.h"
 #include "program/program.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 struct CompiledConfiguration {
     NamedValues values;  ///< Of the parameters.
@@ -89,4 +89,4 @@ struct Step {
 
 using Announce = std::function<void(const Step&)>;
 
-}  // namespace tutti
+}  // namespace tutti::detail

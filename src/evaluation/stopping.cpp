@@ -5,7 +5,7 @@
 
 #include "core/statistics.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Launches this long hardly scatter, and cost the most to repeat.
@@ -77,4 +77,4 @@ unsigned launches_per_sample(double launch_ms, std::size_t stages) {
     return static_cast<unsigned>(std::clamp(sample_ms / launch_ms, 1.0, most));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

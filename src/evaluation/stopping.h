@@ -5,7 +5,7 @@
 
 #include "job/job.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 enum class SamplingVerdict : std::uint8_t { go_on, enough, clear_loser };
 
@@ -22,4 +22,4 @@ std::vector<bool> finalists_to_sample(const std::vector<Measurement>& so_far,
 /// How many launches in a row make one sample, so that the timer's grain does not matter.
 unsigned launches_per_sample(double launch_ms, std::size_t stages);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tutti {
+namespace tutti::detail {
 
 template <class Action>
 void Workload::for_each_array(Action action) const {
@@ -114,4 +114,4 @@ ArgumentBytes Workload::read_all() const {
     return contents;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

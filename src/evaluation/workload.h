@@ -6,7 +6,7 @@
 #include "evaluation/contents.h"
 #include "evaluation/guarded_array.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The job's arrays on one device, at one configuration's sizes. Copies share their arrays.
 class Workload {
@@ -48,4 +48,4 @@ private:
     std::vector<std::string> keys_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 
 #include "core/files.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 bool read_exactly(int descriptor, std::span<char> bytes, off_t& position) {
@@ -52,4 +52,4 @@ std::optional<WorkloadData> WorkloadCache::find(const std::string& key, std::siz
     return data;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

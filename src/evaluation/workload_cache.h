@@ -5,7 +5,7 @@
 
 #include "evaluation/contents.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 struct WorkloadData {
     ArgumentBytes initial;
@@ -26,4 +26,4 @@ private:
     int descriptor_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -9,7 +9,7 @@
 #include "core/hash.h"
 #include "program/baseline.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 bool names_a_parameter(const Job& job, const Expression& expression) {
@@ -181,4 +181,4 @@ Workload WorkloadSupply::workload_for(const Request& request, const Scope& scope
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

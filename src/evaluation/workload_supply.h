@@ -6,7 +6,7 @@
 #include "evaluation/workload.h"
 #include "evaluation/workload_cache.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Makes inputs and expected outputs, and keeps them on the device for as long as configurations can share
 /// them.
@@ -37,4 +37,4 @@ private:
     std::optional<Workload> current_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 
 CampaignBuilder::CampaignBuilder(Campaign& campaign)
     : campaign_(campaign),
@@ -65,4 +65,4 @@ void warn_of(const Repeats& repeats, const std::string& path) {
     warn(message);
 }
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

@@ -7,7 +7,7 @@
 
 #include "store/results.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 
 /// How often a configuration was given again.
 struct Repeats {
@@ -52,4 +52,4 @@ inline void outdate_finals(Campaign& campaign) {
 /// Warns of what became of repeats, if there were any.
 void warn_of(const Repeats& repeats, const std::string& path);
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

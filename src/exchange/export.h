@@ -4,7 +4,7 @@
 
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// One campaign of `results` in the community's T4 results format.
 void write_t4(const Results& results, const Campaign& campaign, std::FILE* output);
@@ -12,4 +12,4 @@ void write_t4(const Results& results, const Campaign& campaign, std::FILE* outpu
 /// One campaign of `results` as a cache file that Kernel Tuner can resume from or simulate with.
 void write_kernel_tuner_cache(const Results& results, const Campaign& campaign, std::FILE* output);
 
-}  // namespace tutti
+}  // namespace tutti::detail

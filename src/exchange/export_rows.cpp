@@ -11,7 +11,7 @@
 #include "store/extras.h"
 #include "store/outside_rows.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 namespace {
 
 void add_measurements(const CampaignRecord& campaign, const Trial& trial, ExportedRow& row) {
@@ -121,4 +121,4 @@ const char* error_string(const Measurement& failure) {
     return compiling ? "CompilationFailedConfig" : "RuntimeFailedConfig";
 }
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

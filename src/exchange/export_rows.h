@@ -8,7 +8,7 @@
 
 #include "store/results.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 
 /// A trial as other tuners should see it, who know of no finals and no drift.
 struct ExportedRow {
@@ -49,4 +49,4 @@ std::string objective_name(const CampaignRecord& campaign);
 /// Kernel Tuner's error string for a failure.
 const char* error_string(const Measurement& failure);
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

@@ -2,7 +2,7 @@
 
 #include "exchange/recorded_table.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 
 /// How to read the results of one other tuner.
 struct Format {
@@ -19,4 +19,4 @@ extern const Format kernel_tuner_format;
 extern const Format t4_format;
 extern const Format ktt_format;
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

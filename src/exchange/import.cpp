@@ -8,7 +8,7 @@
 #include "store/result_paths.h"
 #include "store/store.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 namespace {
 
 bool is_ours(const std::string& path) {
@@ -55,9 +55,9 @@ private:
 };
 
 }  // namespace
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange
 
-tutti::Results tutti::read_any_results(const std::string& path) {
+tutti::detail::Results tutti::detail::read_any_results(const std::string& path) {
     if (exchange::is_ours(path)) return load_results(path);
     try {
         return exchange::Importer().read(path);

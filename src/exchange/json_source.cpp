@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 namespace {
 
 constexpr std::uint64_t most_unpacked_bytes = std::uint64_t{4} << 30;
@@ -63,4 +63,4 @@ void JsonSource::end_word() {
     word_.clear();
 }
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

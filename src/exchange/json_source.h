@@ -7,7 +7,7 @@
 
 struct gzFile_s;
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 
 /// The text of a JSON file, gzipped or not, with Python's bare NaN and Infinity turned into null.
 class JsonSource final : public std::streambuf {
@@ -35,4 +35,4 @@ private:
     bool exhausted_ = false;
 };
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

@@ -9,7 +9,7 @@
 #include "core/measurement.h"
 #include "exchange/json_source.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 namespace {
 
 constexpr std::size_t most_depth = 64;
@@ -173,4 +173,4 @@ std::string python_text(const Value& value) {
     return *flag ? "True" : "False";
 }
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

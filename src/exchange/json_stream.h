@@ -9,7 +9,7 @@
 
 #include "core/value.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 
 using Json = nlohmann::ordered_json;
 
@@ -45,4 +45,4 @@ std::string to_json(const Value& value);
 /// What Python's str() gives.
 std::string python_text(const Value& value);
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

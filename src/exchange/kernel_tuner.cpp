@@ -8,7 +8,7 @@
 #include "exchange/export_rows.h"
 #include "exchange/formats.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 namespace {
 
 /// The members of a cache's row that are neither parameters nor metrics.
@@ -113,9 +113,10 @@ std::string cache_row(const CampaignRecord& campaign, std::string members, const
 const Format kernel_tuner_format{"Kernel Tuner cache", "cache",       "tune_params_keys", true,
                                  read_cache_header,    read_cache_row};
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange
 
-void tutti::write_kernel_tuner_cache(const Results& results, const Campaign& campaign, std::FILE* output) {
+void tutti::detail::write_kernel_tuner_cache(const Results& results, const Campaign& campaign,
+                                             std::FILE* output) {
     using namespace exchange;
     const ParameterMembers members(campaign.info.parameters);
     write_text(cache_header(results, campaign.info), output);

@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "exchange/formats.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 namespace {
 
 void read_ktt_header(const Json& header, const Json& first_row, RecordedTable& table) {
@@ -64,4 +64,4 @@ RecordedRow read_ktt_row(const Json& header, const Json& row, const RecordedTabl
 
 const Format ktt_format{"KTT results", "Results", "Metadata", false, read_ktt_header, read_ktt_row};
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

@@ -12,7 +12,7 @@
 #include "exchange/export_rows.h"
 #include "store/outside_rows.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 namespace {
 
 void require_same(const std::string& what, const std::string& earlier, const std::string& later) {
@@ -246,9 +246,9 @@ void merge_results(Results& results, Results other, const std::string& path) {
 }
 
 }  // namespace
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange
 
-void tutti::merge_into(Results& results, Results other, const std::string& path) {
+void tutti::detail::merge_into(Results& results, Results other, const std::string& path) {
     try {
         exchange::merge_results(results, std::move(other), path);
     } catch (const InputError& error) {

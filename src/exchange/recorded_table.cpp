@@ -9,7 +9,7 @@
 #include "core/error.h"
 #include "core/statistics.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 namespace {
 
 constexpr std::size_t most_parameters = 1000;
@@ -216,4 +216,4 @@ void read_own_members(const Json& row, RecordedRow& result) {
     measurement.message = text_of(member(row, "tutti_message"));
 }
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

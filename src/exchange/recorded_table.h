@@ -6,7 +6,7 @@
 #include "exchange/campaign_builder.h"
 #include "exchange/json_stream.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 
 /// One result, in terms that all the formats share. Times are in milliseconds.
 struct RecordedRow {
@@ -59,4 +59,4 @@ Status status_of_error(const std::string& error);
 /// Takes what tutti's own export adds to a row: its marks, and a failure's exact status and message.
 void read_own_members(const Json& row, RecordedRow& result);
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange

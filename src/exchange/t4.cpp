@@ -7,7 +7,7 @@
 #include "exchange/export_rows.h"
 #include "exchange/formats.h"
 
-namespace tutti::exchange {
+namespace tutti::detail::exchange {
 namespace {
 
 void read_t4_header(const Json& header, const Json& first_row, RecordedTable& table) {
@@ -116,9 +116,9 @@ std::string t4_row(const std::string& configuration, const std::string& objectiv
 
 const Format t4_format{"T4 results", "results", "metadata", false, read_t4_header, read_t4_row};
 
-}  // namespace tutti::exchange
+}  // namespace tutti::detail::exchange
 
-void tutti::write_t4(const Results& results, const Campaign& campaign, std::FILE* output) {
+void tutti::detail::write_t4(const Results& results, const Campaign& campaign, std::FILE* output) {
     using namespace exchange;
     const ParameterMembers members(campaign.info.parameters);
     const std::string objective = to_json(objective_name(campaign.info));

@@ -6,7 +6,7 @@
 #include <cctype>
 #include <cstdlib>
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 namespace {
 
 [[noreturn]] void integer_too_large() { throw Fault("an integer is past the limit of 127 bits"); }
@@ -168,4 +168,4 @@ double parse_real(std::string_view text) {
     return value;
 }
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

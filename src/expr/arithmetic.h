@@ -5,7 +5,7 @@
 
 #include "expr/syntax.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 
 /// Python's operators on any values.
 Datum apply_unary(Op op, const Datum& operand);
@@ -33,4 +33,4 @@ inline double real_floor_divide(double a, double b) {
     return quotient - below > 0.5 ? below + 1 : below;
 }
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 namespace {
 
 void store_truths(const Mask& truths, std::size_t count, Column& out) {
@@ -171,4 +171,4 @@ void Batch::quantify(const Node& node, const Mask& active, Column& out) {
     store_truths(answer, count_, out);
 }
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

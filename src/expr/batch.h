@@ -6,7 +6,7 @@
 #include "expr/column.h"
 #include "expr/formula.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 
 /// Evaluates a formula for many inputs at once, one node at a time. It handles numbers and never raises:
 /// the lanes that it marks as failed are for the Interpreter.
@@ -49,4 +49,4 @@ private:
     std::uint64_t operations_ = 0;
 };
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

@@ -2,7 +2,7 @@
 
 #include "expr/batch.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 
 void Batch::for_each(const Node& node, const Mask& active, std::uint32_t weight, const Visit& visit) {
     if (node.op == Op::comprehension) return run_clauses(node, 0, active, visit);
@@ -79,4 +79,4 @@ void Batch::run_clauses(const Node& comprehension, std::size_t first, const Mask
     });
 }
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

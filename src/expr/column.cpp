@@ -8,7 +8,7 @@
 
 #include "expr/arithmetic.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 namespace {
 
 using Int = std::int64_t;
@@ -247,4 +247,4 @@ void Lanes::merge(Column& out, Column& from) const {
     }
 }
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

@@ -6,7 +6,7 @@
 #include "expr/functions.h"
 #include "expr/syntax.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 
 constexpr std::size_t max_lanes = 128;
 using Mask = std::array<bool, max_lanes>;
@@ -63,4 +63,4 @@ private:
     void each(Numbers& a, const Numbers& b, Step step) const;
 };
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 namespace {
 
 Datum from_sequence(Kind kind, Sequence sequence) {
@@ -192,4 +192,4 @@ bool contains(const Datum& sequence, const Datum& item, Budget& budget) {
     return false;
 }
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

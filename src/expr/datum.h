@@ -9,7 +9,7 @@
 
 #include "expr/expression.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 
 /// Wider than any result, so that hashes such as `i * 6364136223846793005 % 2**64` are exact.
 __extension__ using Wide = __int128;
@@ -93,4 +93,4 @@ bool are_equal(const Datum& a, const Datum& b, Budget& budget);
 std::partial_ordering order_of(const Datum& a, const Datum& b, Budget& budget);
 bool contains(const Datum& sequence, const Datum& item, Budget& budget);
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

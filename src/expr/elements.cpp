@@ -8,7 +8,7 @@
 #include "expr/expression.h"
 #include "expr/interpreter.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// An element may also pass over the arrays in scope, as the sum of one does.
@@ -99,4 +99,4 @@ void evaluate_elements(const Expression& expression, const Scope& scope, Element
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -10,7 +10,7 @@
 #include "expr/functions.h"
 #include "expr/interpreter.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// The numbers and strings that the expression takes from its scope, for a message.
@@ -145,4 +145,4 @@ std::vector<Expression> interpolated_parts(const Expression& text) {
     return parts;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -10,7 +10,7 @@
 #include "core/error.h"
 #include "core/value.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A Python expression as the user wrote it. Every fault in one is an InputError that names its origin.
 struct Expression {
@@ -63,4 +63,4 @@ std::string interpolate(const Expression& text, const Scope& scope);
 /// The expressions that `interpolate` would evaluate.
 std::vector<Expression> interpolated_parts(const Expression& text);
 
-}  // namespace tutti
+}  // namespace tutti::detail

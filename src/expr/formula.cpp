@@ -9,7 +9,7 @@
 #include "expr/functions.h"
 #include "expr/interpreter.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 namespace {
 
 constexpr std::size_t no_slot = std::numeric_limits<std::size_t>::max();
@@ -139,4 +139,4 @@ void report(const Expression& expression, const Fault& fault, const std::string&
                                            values.empty() ? "" : " with ", values, fault.what()));
 }
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

@@ -5,7 +5,7 @@
 
 #include "expr/syntax.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 
 /// An expression whose names are resolved. Its inputs take the first slots, and loop variables the rest.
 struct Formula {
@@ -24,4 +24,4 @@ std::string unknown_name(const std::string& name, const std::vector<std::string>
 /// Throws the InputError for a fault. `values`, such as "a=1, b=2", says when it arises.
 [[noreturn]] void report(const Expression& expression, const Fault& fault, const std::string& values = "");
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

@@ -10,7 +10,7 @@
 
 #include "expr/arithmetic.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 namespace {
 
 constexpr std::size_t any_number = max_text_length;
@@ -153,4 +153,4 @@ Datum call(const Function& function, std::span<const Datum> arguments, Budget& b
     }
 }
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

@@ -6,7 +6,7 @@
 
 #include "expr/datum.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 
 /// Those from `sum` on take the items of a sequence one by one, so the interpreter runs them.
 enum class Builtin : std::uint8_t {
@@ -47,4 +47,4 @@ std::optional<double> find_math_constant(std::string_view name);
 
 Datum call(const Function& function, std::span<const Datum> arguments, Budget& budget);
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

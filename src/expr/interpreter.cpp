@@ -7,7 +7,7 @@
 #include "expr/arithmetic.h"
 #include "expr/functions.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 
 template <class Visit>
 bool Interpreter::for_each(const Node& node, const Visit& visit) {
@@ -172,4 +172,4 @@ Datum Interpreter::value_of(const Node& node) {
     return apply_binary(node.op, left, value_of(node.children[1]), budget);
 }
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

@@ -4,7 +4,7 @@
 
 #include "expr/syntax.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 
 /// Evaluates bound nodes one value at a time. It defines what every expression means.
 class Interpreter {
@@ -33,4 +33,4 @@ private:
     Datum extreme(const Node& node, Relation better);
 };
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

@@ -7,7 +7,7 @@
 #include "expr/arithmetic.h"
 #include "expr/syntax.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -105,4 +105,4 @@ std::vector<Token> tokenize(std::string_view text) {
     return tokens;
 }
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

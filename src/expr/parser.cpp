@@ -7,7 +7,7 @@
 #include "expr/functions.h"
 #include "expr/syntax.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 namespace {
 
 struct Infix {
@@ -220,4 +220,4 @@ private:
 
 Node parse(std::string_view text) { return Parser(text).whole(); }
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

@@ -6,7 +6,7 @@
 
 #include "expr/datum.h"
 
-namespace tutti::expr {
+namespace tutti::detail::expr {
 
 enum class Op : std::uint8_t {
     constant,
@@ -68,4 +68,4 @@ struct Token {
 std::vector<Token> tokenize(std::string_view text);
 Node parse(std::string_view text);
 
-}  // namespace tutti::expr
+}  // namespace tutti::detail::expr

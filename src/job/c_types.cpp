@@ -4,7 +4,7 @@
 
 #include "job/sections.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 std::optional<std::string> job_type_of(const std::string& name, bool is_t1) {
     // clang-format off
@@ -28,4 +28,4 @@ std::optional<std::string> job_type_of(const std::string& name, bool is_t1) {
     return element->second + "x" + name.substr(digits);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include "job/problem.h"
 #include "job/sections.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -121,4 +121,4 @@ void check_space_expressions(const Job& job) { ExpressionChecker(job).check_spac
 
 void check_kernel_expressions(const Job& job) { ExpressionChecker(job).check_kernel(); }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include <cctype>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::string describe_node(const Node& node) {
@@ -173,4 +173,4 @@ bool is_identifier(std::string_view name) {
            std::ranges::all_of(name, is_part);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

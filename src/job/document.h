@@ -9,7 +9,7 @@
 #include "core/value.h"
 #include "expr/expression.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 inline constexpr std::size_t max_job_bytes = std::size_t{4} << 20;
 inline constexpr std::size_t max_job_nesting = 32;
@@ -81,4 +81,4 @@ std::string python_literal(const Value& value);
 std::string join(const std::vector<std::string>& words, std::string_view separator);
 bool is_identifier(std::string_view name);
 
-}  // namespace tutti
+}  // namespace tutti::detail

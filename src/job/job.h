@@ -12,7 +12,7 @@
 #include "core/measurement.h"
 #include "expr/expression.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// One backend's version of some code. Paths are keys of Job::files.
 struct Source {
@@ -224,4 +224,4 @@ struct Job {
 /// Reads and checks a TOML or T1 job. It opens no other file, so Job::files is empty.
 Job load_job(const std::string& path);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 
 #include "job/document.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Builds nodes from nlohmann's events. Those carry no position, so lines come from the stream's.
@@ -97,4 +97,4 @@ private:
 
 Node parse_json(std::string_view text, const std::string& path) { return JsonEvents(text, path).parse(); }
 
-}  // namespace tutti
+}  // namespace tutti::detail

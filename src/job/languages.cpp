@@ -6,7 +6,7 @@
 #include "job/sections.h"
 #include "job/t1_reader.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 const Source* Code::source_for(Backend backend) const {
     for (const Source& source : sources) {
@@ -47,4 +47,4 @@ std::string cpu_language_titles() {
         [](const LanguageTraits& traits) { return backend_of(traits.language) == cpu_backend(); });
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

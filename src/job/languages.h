@@ -6,7 +6,7 @@
 
 #include "job/job.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// As in job files.
 std::vector<std::string> language_names();
@@ -19,4 +19,4 @@ bool has_memory(const Code& code, bool KernelMemory::*kind);
 /// "C, C++ or Fortran"
 std::string cpu_language_titles();
 
-}  // namespace tutti
+}  // namespace tutti::detail

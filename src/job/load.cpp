@@ -9,7 +9,7 @@
 #include "job/sections.h"
 #include "job/t1.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 Job job_at(const std::string& path) {
@@ -44,28 +44,31 @@ bool is_t1(const Job& job) {
     return job.path.ends_with(".json") || (start != std::string::npos && job.text[start] == '{');
 }
 
-Job load(const std::string& path, bool needs_kernel, const NamedValues& pinned) {
-    Job job = job_at(path);
-    if (!is_t1(job)) {
-        read_document(parse_toml(job.text, path), job, needs_kernel, pinned);
-        return job;
-    }
-    const Node t1 = parse_json(job.text, path);
-    const Translation translation =
+Node parsed(const Job& job, bool needs_kernel) {
+    if (!is_t1(job)) return parse_toml(job.text, job.path);
+    const Node t1 = parse_json(job.text, job.path);
+    Translation translation =
         needs_kernel ? translate_t1(t1, job.folder, job.folder) : translate_t1_space(t1);
     for (const std::string& warning : translation.warnings) warn(warning);
-    read_document(translation.document, job, needs_kernel, pinned);
-    return job;
+    return std::move(translation.document);
 }
 
 }  // namespace
 
-Job load_job(const std::string& path) { return load(path, true, {}); }
+Node document_of(const Job& job) { return parsed(job, true); }
 
-Job load_job(const std::string& path, const NamedValues& pinned) { return load(path, true, pinned); }
+Job read_job(Job job, const NamedValues& pinned) {
+    read_document(document_of(job), job, true, pinned);
+    return job;
+}
+
+Job load_job(const std::string& path) { return load_job(path, {}); }
+
+Job load_job(const std::string& path, const NamedValues& pinned) { return read_job(job_at(path), pinned); }
 
 Job load_search_space(const std::string& path, const NamedValues& pinned) {
-    Job job = load(path, false, pinned);
+    Job job = job_at(path);
+    read_document(parsed(job, false), job, false, pinned);
     require_parameters(job);
     return job;
 }
@@ -110,4 +113,4 @@ std::string convert_to_toml(const std::string& path, const std::string& destinat
     return text + format_toml(translation.document);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,14 @@
 
 #include "job/job.h"
 
-namespace tutti {
+namespace tutti::detail {
+
+struct Node;
+
+/// The keys in a job's text, which is TOML or T1. Only its path, folder and text need be set.
+Node document_of(const Job& job);
+/// The one validator: fills in a job that has only its path, folder and text.
+Job read_job(Job job, const NamedValues& pinned);
 
 /// As load_job, but each constant that `pinned` names takes that value, and what is computed from it follows.
 Job load_job(const std::string& path, const NamedValues& pinned);
@@ -24,4 +31,4 @@ std::vector<Expression> written_problem_size(const Job& job);
 /// A T1 file as a TOML job, whose paths suit a file named `destination`; if that is empty, one beside it.
 std::string convert_to_toml(const std::string& path, const std::string& destination);
 
-}  // namespace tutti
+}  // namespace tutti::detail

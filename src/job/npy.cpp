@@ -11,7 +11,7 @@
 #include "job/document.h"
 #include "job/job.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using Shape = std::vector<std::uint64_t>;
@@ -210,4 +210,4 @@ std::string read_contents_file(const Job& job, const Argument& argument, const C
     return narrows ? converted_to(argument.type, array).data : std::move(array.data);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

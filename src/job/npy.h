@@ -7,7 +7,7 @@
 
 #include "core/element_type.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// An array in C order and this machine's byte order.
 struct NpyArray {
@@ -29,4 +29,4 @@ struct Job;
 std::string read_contents_file(const Job& job, const Argument& argument, const Contents& contents,
                                const std::vector<std::uint64_t>& shape);
 
-}  // namespace tutti
+}  // namespace tutti::detail

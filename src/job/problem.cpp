@@ -7,7 +7,7 @@
 
 #include "job/sections.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Restrictions that keep a stage's launch within what a device allows.
@@ -136,4 +136,4 @@ std::optional<std::string> unsupported_reason(const Job& job, const DeviceModel&
     return std::nullopt;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

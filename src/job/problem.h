@@ -7,7 +7,7 @@
 #include "job/job.h"
 #include "space/space.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Every combination of the constants' values. Each names all constants; there is at least one.
 std::vector<NamedValues> problems_of(const Job& job);
@@ -23,4 +23,4 @@ Space space_of(const Job& job, const NamedValues& constants, const DeviceModel& 
 /// Why this job cannot run on this device, such as a lack of double precision.
 std::optional<std::string> unsupported_reason(const Job& job, const DeviceModel& device);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "job/sections.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t max_axes = 8;
@@ -153,4 +153,4 @@ void read_arguments(const Node& root, Job& job) {
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include "job/languages.h"
 #include "job/sections.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::vector<Expression> read_axes(const Node& node) {
@@ -218,4 +218,4 @@ Code read_helper_code(const Node& table, const Job& job) {
     return code;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

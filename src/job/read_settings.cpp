@@ -6,7 +6,7 @@
 
 #include "job/sections.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::uint64_t any_count = std::numeric_limits<std::uint64_t>::max();
@@ -151,4 +151,4 @@ void read_measure(const Node& root, Job& job) {
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

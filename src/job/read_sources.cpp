@@ -5,7 +5,7 @@
 #include "job/languages.h"
 #include "job/sections.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 Language language_by_extension(const Node& node, const std::vector<std::string>& files) {
@@ -107,4 +107,4 @@ std::vector<Source> read_sources(const Node& table, const Code* fallback) {
     return sources;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

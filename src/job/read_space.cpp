@@ -6,7 +6,7 @@
 
 #include "job/sections.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t max_parameter_values = 1'000'000;
@@ -211,4 +211,4 @@ NamedValues read_configuration(const Node& table, const Job& job, const NamedVal
     return values;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include "job/problem.h"
 #include "job/sections.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 bool lacks_expectation(const Argument& argument) {
@@ -112,4 +112,4 @@ void read_verification(const Node& root, Job& job) {
     if (const Node* sizes = table.find("extra_sizes")) read_extra_sizes(*sizes, root, job);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

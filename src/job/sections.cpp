@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-namespace tutti {
+namespace tutti::detail {
 
 std::vector<const Node*> repeated_section(const Node& root, const std::string& name) {
     const Node* section = root.find(name);
@@ -44,4 +44,4 @@ bool lists_name(const std::vector<std::string>& names, std::string_view name) {
     return std::ranges::find(names, name) != names.end();
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

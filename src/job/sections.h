@@ -5,7 +5,7 @@
 #include "job/document.h"
 #include "job/job.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Of parameters, constants, arguments, stages and metrics.
 inline constexpr std::size_t max_job_entries = 1000;
@@ -53,4 +53,4 @@ std::string file_key(const Node& path);
 std::vector<std::string> names_of(const std::vector<Parameter>& parameters);
 bool lists_name(const std::vector<std::string>& names, std::string_view name);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 #include "job/sections.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using Tokens = std::span<const std::string>;
@@ -170,4 +170,4 @@ SourceOutline outline_source(std::string_view source) {
     return outline;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 
 #include "core/value.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A parameter of a function or of its template.
 struct Declaration {
@@ -34,4 +34,4 @@ struct SourceOutline {
 
 SourceOutline outline_source(std::string_view source);
 
-}  // namespace tutti
+}  // namespace tutti::detail

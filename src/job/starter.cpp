@@ -12,7 +12,7 @@
 #include "job/sections.h"
 #include "job/signature.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 Signature choose_function(const SourceOutline& outline, const std::string& wanted, bool is_host,
@@ -204,4 +204,4 @@ std::string starter_job(const std::string& source, const std::string& function,
     return StarterWriter(outline, choose_function(outline, function, is_host, {source}), is_host).job(file);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

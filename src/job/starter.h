@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A job for a function in the file `source`, with sizes guessed from its signature, to be saved as
 /// `destination`. An empty `function` means the first kernel.
@@ -13,4 +13,4 @@ std::string starter_job(const std::string& source, const std::string& function,
 /// The extensions that it reads: ".cu, .cl, .c or .cpp".
 std::string starter_extensions(std::string_view conjunction);
 
-}  // namespace tutti
+}  // namespace tutti::detail

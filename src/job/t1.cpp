@@ -8,7 +8,7 @@
 #include "job/sections.h"
 #include "job/t1_reader.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 void translate_parameter(T1Reader& reader, const Node& table, Node& parameters) {
@@ -210,4 +210,4 @@ Translation translate_t1(const Node& t1, const std::string& folder, const std::s
         reader.warnings};
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "job/document.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A T1 file with the sections and keys of a TOML job. Its nodes keep the T1 file's lines.
 struct Translation {
@@ -18,4 +18,4 @@ Translation translate_t1(const Node& t1, const std::string& folder, const std::s
 /// Parameters and conditions alone.
 Translation translate_t1_space(const Node& t1);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include "job/sections.h"
 #include "job/t1_reader.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 enum class T1Fill : std::uint8_t { constant, random, generator, binary_raw, uninitialized };
@@ -164,4 +164,4 @@ void translate_arguments(T1Reader& reader, const Node& specification, const Kern
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

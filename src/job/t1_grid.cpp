@@ -7,7 +7,7 @@
 #include "job/sections.h"
 #include "job/t1_reader.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using Axes = std::vector<Expression>;
@@ -155,4 +155,4 @@ void translate_grid(T1Reader& reader, const Node& specification, const T1Dialect
     add_axes(kernel, "grid_div", grid.divisors, count);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

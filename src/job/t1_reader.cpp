@@ -7,7 +7,7 @@
 
 #include "job/sections.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 bool is_word_letter(char letter) {
@@ -126,4 +126,4 @@ bool T1Reader::is_valid(const NamedValues& configuration) const {
                                [&](const Expression& condition) { return evaluate_truth(condition, scope); });
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

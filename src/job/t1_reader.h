@@ -9,7 +9,7 @@
 #include "backends/traits.h"
 #include "job/document.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Reads T1 fields in any case of letters and under each dialect's name, and remembers which were used.
 class T1Reader {
@@ -55,4 +55,4 @@ void translate_search(T1Reader& reader, const Node& root, Node& search);
 
 std::string lower_case(std::string_view text);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include "job/sections.h"
 #include "job/t1_reader.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Of two budgets of one kind, the smaller is reached first.
@@ -82,4 +82,4 @@ void translate_search(T1Reader& reader, const Node& root, Node& search) {
     if (const Node* table = reader.find(root, {"Search"})) translate_strategy(reader, *table, search);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -27,7 +27,7 @@
 
 #include "job/document.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// toml++ limits the nesting of values but not of dotted keys, and would overflow the stack on a long one.
@@ -88,4 +88,4 @@ Node parse_toml(std::string_view text, const std::string& path) {
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

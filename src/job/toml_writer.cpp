@@ -4,7 +4,7 @@
 
 #include "job/document.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t toml_line_width = 100;
@@ -74,4 +74,4 @@ std::string format_toml(const Node& root) {
     return text;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

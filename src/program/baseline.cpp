@@ -1,6 +1,6 @@
 #include "program/baseline.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 bool verifies_against_baseline(const Job& job, Backend backend) {
     if (job.verify.against == Verification::Against::baseline) return true;
@@ -11,4 +11,4 @@ bool verifies_against_baseline(const Job& job, Backend backend) {
 
 bool time_is_only_objective(const Job& job) { return job.search.objectives == std::vector{Objective{}}; }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 // What other configurations are judged against.
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Whether expected outputs depend on which configuration is the baseline, so that no other can be verified
 /// until it has run. A reference kernel sees the baseline's parameters; a host reference sees none.
@@ -13,4 +13,4 @@ bool verifies_against_baseline(const Job& job, Backend backend);
 /// Whether the fastest wins, so that timing may stop early for a configuration far behind the best.
 bool time_is_only_objective(const Job& job);
 
-}  // namespace tutti
+}  // namespace tutti::detail

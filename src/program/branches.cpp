@@ -1,6 +1,6 @@
 #include "program/branches.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 bool Branches::is_conditional(const Piece& piece) {
     return piece.directive.starts_with("if") || piece.directive.starts_with("el") ||
@@ -28,4 +28,4 @@ void Branches::follow(const Piece& piece, const std::function<std::optional<bool
     current.uncertain = current.uncertain || !taken.has_value();
 }
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

@@ -6,7 +6,7 @@
 
 #include "program/macros.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 /// The open conditionals of one file. After a branch that may or may not be taken, its macros are uncertain.
 class Branches {
@@ -33,4 +33,4 @@ private:
     bool has_stray_ = false;
 };
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

@@ -5,7 +5,7 @@
 
 #include "program/macros.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 namespace {
 
 struct CannotDecide {};
@@ -161,4 +161,4 @@ std::optional<bool> decide_condition(const Tokens& tokens, MacroTable& macros) {
     }
 }
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

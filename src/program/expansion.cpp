@@ -2,7 +2,7 @@
 
 #include "program/macros.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 namespace {
 
 struct CannotExpand {};
@@ -154,4 +154,4 @@ std::optional<Tokens> expand_macros(const Tokens& tokens, MacroTable& macros) {
     }
 }
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

@@ -9,7 +9,7 @@
 #include "program/prepare.h"
 #include "program/tokens.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Hashes the fields of a job. The results are stored, so what goes into a hash must never change.
@@ -141,4 +141,4 @@ std::vector<std::pair<std::string, std::string>> fingerprint(const Job& job) {
     return {hashes.begin(), hashes.end()};
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -10,7 +10,7 @@
 #include "program/includes.h"
 #include "program/rewriter.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 namespace {
 
 using MacroKind = MacroState::Kind;
@@ -249,4 +249,4 @@ Flattened flatten(const Library& library, const FlattenRequest& request) {
     return Flattener(library, request).run();
 }
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

@@ -7,7 +7,7 @@
 #include "job/job.h"
 #include "program/macros.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 /// A job's sources and headers, and the prelude, scanned once.
 struct Library {
@@ -52,4 +52,4 @@ struct Flattened {
 /// Follows the directives, deciding the conditionals it can and keeping both sides of the others.
 Flattened flatten(const Library& library, const FlattenRequest& request);
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

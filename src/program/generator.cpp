@@ -8,7 +8,7 @@
 #include "program/header_search.h"
 #include "program/prepare.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Reads in slices, so that a command that prints for ever is stopped before it fills the memory.
@@ -97,4 +97,4 @@ Generators::Output Generators::run(const Source& source, const NamedValues& conf
     return outputs_.try_emplace(std::move(command), std::move(output)).first->second;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -10,7 +10,7 @@
 #include "core/files.h"
 #include "job/job.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Runs a job's generator commands, and remembers what they printed. Safe to call from several threads.
 class Generators {
@@ -35,4 +35,4 @@ private:
     std::optional<TemporaryFolder> stand_in_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

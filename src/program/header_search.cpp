@@ -12,7 +12,7 @@
 #include "program/includes.h"
 #include "program/scanned_file.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -121,7 +121,7 @@ private:
     void add_matches(const pp::HeaderName& header, const std::string& includer) {
         for (const std::string& path : pp::header_candidates(header, includer, search_paths_)) {
             std::error_code error;
-            if (fs::is_regular_file(path_in_job(job_, path), error)) add(path);
+            if (job_.files.contains(path) || fs::is_regular_file(path_in_job(job_, path), error)) add(path);
         }
     }
 
@@ -206,4 +206,4 @@ std::string path_in_job(const Job& job, const std::string& key) { return fs::pat
 
 void bundle_headers(Job& job, const Source& source) { HeaderSearch(job, source).run(); }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "job/job.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 inline constexpr std::size_t source_size_limit = std::size_t{16} << 20;
 
@@ -15,4 +15,4 @@ std::string path_in_job(const Job& job, const std::string& key);
 /// Adds to Job::files every header that any configuration of the source may include. Its own files are there.
 void bundle_headers(Job& job, const Source& source);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -2,7 +2,7 @@
 
 #include "program/includes.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 void HiddenNames::add_name(const std::string& name) {
     if (!added_.insert(name).second) return;
@@ -37,4 +37,4 @@ bool HiddenNames::can_be_pasted(std::string_view name) const {
     return spelled.back();
 }
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

@@ -5,7 +5,7 @@
 
 #include "program/macros.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 /// Finds the parameters that text can reach without naming them: by pasting tokens, or through a standard
 /// header.
@@ -34,4 +34,4 @@ private:
     bool has_standard_header_ = false;
 };
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

@@ -6,7 +6,7 @@
 
 #include "program/rewriter.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 // A call that could change a value, or that points at elements of another kind, does not compile.
@@ -115,4 +115,4 @@ std::string host_argument_fault(const Job& job, Role role) {
     return "";
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

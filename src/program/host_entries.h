@@ -6,7 +6,7 @@
 #include "program/flatten.h"
 #include "program/program.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The source of Binary::entries for host code: C++ if it has templates, otherwise C. `words` are the job's.
 std::string host_entries(const Job& job, Role role, const Program& program, const pp::WordSet& words);
@@ -14,4 +14,4 @@ std::string host_entries(const Job& job, Role role, const Program& program, cons
 /// What stops the stages' arguments from being passed to host code; empty if nothing does.
 std::string host_argument_fault(const Job& job, Role role);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <initializer_list>
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 namespace {
 
 using Spellings = std::initializer_list<std::string_view>;
@@ -146,4 +146,4 @@ SortedOptions::SortedOptions(const Job& job, const std::vector<std::string>& opt
     reads_files = std::ranges::any_of(for_compiler, names_a_file);
 }
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

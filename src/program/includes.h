@@ -7,7 +7,7 @@
 #include "job/job.h"
 #include "program/tokens.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 inline constexpr std::string_view prelude_name = "tutti_prelude.h";
 
@@ -39,4 +39,4 @@ struct SortedOptions {
     bool reads_files = false;  ///< They name libraries, objects or further options that no key covers.
 };
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

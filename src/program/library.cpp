@@ -2,7 +2,7 @@
 #include "program/includes.h"
 #include "program/prepare.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 extern const char* const prelude_text;
 
@@ -23,4 +23,4 @@ void pp::predefine(Language language, MacroTable& macros) {
     for (const std::string& name : syntax.defined_macros) macros.set(name, {MacroState::Kind::defined});
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

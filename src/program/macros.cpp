@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 const MacroState& MacroTable::consult(const std::string& name) {
     const MacroState& state = entries_[name].state;
@@ -66,4 +66,4 @@ void MacroTable::allow(const Changes& changes) {
     }
 }
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

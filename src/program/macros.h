@@ -7,7 +7,7 @@
 
 #include "program/scanned_file.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 /// What is known of one name at one place in the source.
 struct MacroState {
@@ -71,4 +71,4 @@ std::optional<Tokens> expand_macros(const Tokens& tokens, MacroTable& macros);
 /// error.
 std::optional<bool> decide_condition(const Tokens& tokens, MacroTable& macros);
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

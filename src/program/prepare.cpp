@@ -12,7 +12,7 @@
 #include "program/restructure.h"
 #include "program/tokens.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Every rank holds a copy of every file.
@@ -43,13 +43,16 @@ std::string read_named_file(const Job& job, const std::string& key, const Origin
     }
 }
 
-std::string read_source(const Job& job, const std::string& key) {
-    const Origin origin = origin_of_name(job, key);
-    const std::string bytes = read_named_file(job, key, origin, source_size_limit);
+std::string source_text(const std::string& bytes, const std::string& key, const Origin& origin) {
     if (bytes.find('\0') != std::string::npos) {
         fail_at(origin, fmt::format("'{}' holds zero bytes, as UTF-16 does; save it as UTF-8", key));
     }
     return pp::plain_text(bytes);
+}
+
+std::string read_source(const Job& job, const std::string& key) {
+    const Origin origin = origin_of_name(job, key);
+    return source_text(read_named_file(job, key, origin, source_size_limit), key, origin);
 }
 
 /// An absolute first word is an installed program, such as /usr/bin/python3.
@@ -92,7 +95,12 @@ void bundle_data(Job& job) {
 void bundle_files(Job& job) {
     for (const std::string& folder : job.include_paths) {
         std::error_code error;
-        if (std::filesystem::is_directory(path_in_job(job, folder), error)) continue;
+        const std::string prefix = (std::filesystem::path(folder) / "").lexically_normal();
+        const auto is_inside = [&](const auto& file) { return file.first.starts_with(prefix); };
+        if (std::filesystem::is_directory(path_in_job(job, folder), error) ||
+            std::ranges::any_of(job.files, is_inside)) {
+            continue;
+        }
         fail_at(origin_of_name(job, folder), fmt::format("the include path '{}' is not a folder", folder));
     }
     bundle_code(job, job.kernel);
@@ -110,11 +118,21 @@ bool is_data_file(const Job& job, const std::string& path) {
     });
 }
 
+void give_file(Job& job, const std::string& key, std::string contents) {
+    const bool is_data = is_data_file(job, key);
+    const std::size_t limit = is_data ? bundle_size_limit : source_size_limit;
+    if (contents.size() > limit) fail_at({job.path}, fmt::format("'{}' has over {} bytes", key, limit));
+    job.files[key] = is_data ? std::move(contents) : source_text(contents, key, origin_of_name(job, key));
+}
+
 Job prepare_job(const std::string& path, const NamedValues& pinned) {
-    Job job = load_job(path, pinned);
+    return prepare_job(load_job(path, pinned));
+}
+
+Job prepare_job(Job job) {
     bundle_files(job);
     restructure(job);
     return job;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

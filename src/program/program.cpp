@@ -13,7 +13,7 @@
 #include "program/includes.h"
 #include "program/settings.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Part of every key: raise it whenever the same job would compile to something else.
@@ -231,4 +231,4 @@ const Source& source_of(const Job& job, Role role, Backend backend) {
     fail_at({job.path}, fmt::format("the {} has no source for the {} backend", owner, name_of(backend)));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

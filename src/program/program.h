@@ -10,7 +10,7 @@
 #include "core/measurement.h"
 #include "job/job.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// All that a compiler needs, with nothing left to read from the job's folder.
 struct Program {
@@ -82,4 +82,4 @@ const Code& code_of(const Job& job, Role role);
 /// The symbol that calls a stage's function in host code.
 std::string host_entry_name(std::size_t stage);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -11,7 +11,7 @@
 #include "program/flatten.h"
 #include "program/restructure_text.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// The powers of two from `lowest` to `highest`, after the value that changes nothing.
@@ -226,4 +226,4 @@ void restructure(Job& job) {
     Restructurer(job).run();
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

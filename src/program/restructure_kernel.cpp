@@ -6,7 +6,7 @@
 
 #include "program/restructure_names.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::string waiting_name(const pp::NameSet& names) {
@@ -221,4 +221,4 @@ PlainKernel read_plain_kernel(const Job& job, const Source& source) {
                         source.files.at(0), found.empty() ? "no" : "more than one"));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

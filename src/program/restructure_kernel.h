@@ -5,7 +5,7 @@
 
 #include "job/job.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A kernel's definition, cut into the pieces that restructuring puts together again.
 struct PlainKernel {
@@ -48,4 +48,4 @@ inline constexpr std::size_t max_unrolled_loops = 4;
 /// Finds the job's kernel in a source. Throws InputError if it is not a plain function.
 PlainKernel read_plain_kernel(const Job& job, const Source& source);
 
-}  // namespace tutti
+}  // namespace tutti::detail

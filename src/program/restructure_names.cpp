@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 CodeTokens::CodeTokens(const ScannedFile& file) {
     std::string code = file.text;
@@ -92,4 +92,4 @@ std::string first_among(const NameSet& names, std::initializer_list<std::string_
     return "";
 }
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

@@ -9,7 +9,7 @@
 
 #include "program/flatten.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 using NameSet = std::set<std::string, std::less<>>;
 
@@ -51,4 +51,4 @@ private:
 /// The first of `names` that is one of `wanted`, in which a last `*` stands for any ending; else empty.
 std::string first_among(const NameSet& names, std::initializer_list<std::string_view> wanted);
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::string_view unroll_support = R"(#define TUTTI_PRAGMA(text) _Pragma(#text)
@@ -189,4 +189,4 @@ std::string restructured_text(const PlainKernel& kernel, const RestructurePlan& 
     return KernelWriter(kernel, plan).file();
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

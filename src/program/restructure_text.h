@@ -6,7 +6,7 @@
 
 #include "program/restructure_kernel.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The choices in a restructured kernel, each as the name of a parameter or as a number.
 struct RestructurePlan {
@@ -28,4 +28,4 @@ std::string thread_count_name(std::size_t axis);
 /// The kernel's whole file, rewritten.
 std::string restructured_text(const PlainKernel& kernel, const RestructurePlan& plan);
 
-}  // namespace tutti
+}  // namespace tutti::detail

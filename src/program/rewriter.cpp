@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 std::string line_marker(std::size_t line, std::string_view path) {
     std::string escaped;
@@ -29,4 +29,4 @@ void Rewriter::copy_up_to(std::size_t offset) {
     copied_ = offset;
 }
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

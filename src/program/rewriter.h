@@ -4,7 +4,7 @@
 
 #include "program/scanned_file.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 /// A #line directive, with its line end.
 std::string line_marker(std::size_t line, std::string_view path);
@@ -37,4 +37,4 @@ private:
     std::size_t copied_ = 0;
 };
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

@@ -8,7 +8,7 @@
 
 #include "core/hash.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 namespace {
 
 /// The text with its line continuations removed, and the way back to offsets in the original.
@@ -168,4 +168,4 @@ ScannedFile::ScannedFile(std::string file_path, std::string_view bytes, bool is_
              (!is_c_like && text.find("/*") != std::string::npos);
 }
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

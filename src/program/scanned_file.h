@@ -8,7 +8,7 @@
 
 #include "program/tokens.h"
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 struct WordHash : std::hash<std::string_view> {
     using is_transparent = void;
@@ -51,4 +51,4 @@ struct ScannedFile {
     bool opaque = false;  ///< It uses something that the analysis does not follow, such as push_macro.
 };
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

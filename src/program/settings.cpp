@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::string float_literal(double value, Language language) {
@@ -58,4 +58,4 @@ std::string declaration_of(const pp::Setting& setting, const Value& value, Langu
     return fmt::format(fmt::runtime(is_int ? syntax.int_constant : syntax.constant), name, text) + "\n";
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include "job/job.h"
 #include "program/flatten.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 pp::Setting setting_of(const std::string& name, const Value& value, Passing passing, Language language);
 
@@ -15,4 +15,4 @@ bool escapes_its_line(const pp::Setting& setting);
 /// The line that gives the setting to the source.
 std::string declaration_of(const pp::Setting& setting, const Value& value, Language language);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 #include <array>
 #include <cctype>
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 namespace {
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
@@ -135,4 +135,4 @@ std::vector<std::string> words_in(std::string_view text) {
     return words;
 }
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

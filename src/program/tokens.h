@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tutti::pp {
+namespace tutti::detail::pp {
 
 /// A preprocessing token of C, C++, CUDA or OpenCL.
 struct Token {
@@ -34,4 +34,4 @@ std::string spelling_of(const Tokens& tokens);
 /// Every run of letters, digits and underscores, in strings and comments too.
 std::vector<std::string> words_in(std::string_view text);
 
-}  // namespace tutti::pp
+}  // namespace tutti::detail::pp

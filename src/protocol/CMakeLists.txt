@@ -1,1 +1,1 @@
-tutti_library(protocol USES program PRIVATE headers::cereal MPI::MPI_CXX)
+tutti_library(protocol USES program PRIVATE headers::cereal)

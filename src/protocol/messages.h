@@ -14,7 +14,7 @@
 // A run goes: Welcome, Hello, Assign; then campaigns, leases and programs flow with no barrier until Stop.
 // Messages between two ranks arrive in order. Points refer to Job::parameters.
 
-namespace tutti {
+namespace tutti::detail {
 
 using Rank = std::int32_t;
 using TaskId = std::uint64_t;
@@ -254,12 +254,17 @@ struct Heartbeat {
     void serialize(Archive& /*archive*/) {}
 };
 
+struct RunEnding {
+    Ending kind = Ending::done;
+    std::string message;  ///< Why it is not done.
+};
+
 struct Stop {
-    std::int32_t exit_code = 0;
+    RunEnding ending;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(exit_code);
+        archive(ending.kind, ending.message);
     }
 };
 
@@ -284,4 +289,4 @@ public:
     virtual void deliver(ToWorker message) = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

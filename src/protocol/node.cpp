@@ -3,24 +3,22 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
-#include <cstdio>
 #include <deque>
 #include <mutex>
+#include <utility>
 
 #include "core/error.h"
 #include "core/process.h"
-#include "protocol/mpi_link.h"
-#include "protocol/signal_watch.h"
 #include "protocol/wire.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr double shortest_nap = 0.0002;
 constexpr double longest_nap = 0.005;
 constexpr double nap_per_idle_second = 0.02;
 
-/// Carries messages from any thread to the main one.
+/// Carries messages from any thread to the one that runs the rank.
 class Mailbox final : public Outbox {
 public:
     struct Letter {
@@ -54,19 +52,19 @@ private:
 
 class Node final : public Transport {
 public:
-    Node()
-        : signals_([this](const std::string& name) {
-              mailbox_.to_coordinator(Fatal{"stopped by " + name, Ending::stopped});
-          }),
-          link_(has_other_ranks() ? std::make_unique<MpiLink>() : nullptr) {}
+    explicit Node(Link* link) : link_(link) {}
 
-    int run(const RankRoles& roles) {
+    RunEnding run(const RankRoles& roles, const std::stop_token& stop) {
+        const std::stop_callback on_stop(stop, [this] {
+            const std::string whose = ranks() > 1 ? " of rank " + std::to_string(rank()) : "";
+            mailbox_.to_coordinator(Fatal{"stopped on request" + whose, Ending::stopped});
+        });
         report_failure_of([&] { worker_ = roles.start_worker(rank(), mailbox_); });
-        const int code = rank() == 0 ? lead(roles) : follow();
+        RunEnding end = rank() == 0 ? lead(roles) : follow();
         worker_.reset();
-        // Rank 0 gives up on a silent rank first, so that only one rank reports it.
-        if (link_) link_->close(code, rank() == 0 ? 5 : 30);
-        return code;
+        // Rank 0 gives up on a silent rank first, so that it is the one that ends the job.
+        if (link_) link_->close(rank() == 0 ? 3 : 30);
+        return end;
     }
 
     Rank ranks() const override { return link_ ? link_->ranks() : 1; }
@@ -95,22 +93,21 @@ public:
 private:
     Rank rank() const { return link_ ? link_->rank() : 0; }
 
-    int lead(const RankRoles& roles) {
-        int code = exit_failed;
+    RunEnding lead(const RankRoles& roles) {
+        RunEnding end;
         try {
-            code = roles.coordinate(*this);
+            end = roles.coordinate(*this);
         } catch (const std::exception& error) {
-            std::fprintf(stderr, "tutti: error: %s\n", error.what());
-            code = exit_code_of(fatal_for(error).ending);
+            Fatal fatal = fatal_for(error);
+            end = {fatal.ending, std::move(fatal.message)};
         }
-        std::fflush(stdout);
-        broadcast(Stop{code});
-        return code;
+        broadcast(Stop{end});
+        return end;
     }
 
-    int follow() {
+    RunEnding follow() {
         while (!stop_) report_failure_of([&] { exchange(nap()); });
-        return stop_->exit_code;
+        return stop_->ending;
     }
 
     template <class Action>
@@ -157,8 +154,7 @@ private:
     }
 
     Mailbox mailbox_;
-    SignalWatch signals_;
-    std::unique_ptr<MpiLink> link_;
+    Link* link_;
     std::unique_ptr<Worker> worker_;
     std::deque<Incoming> inbox_;
     std::optional<Stop> stop_;
@@ -174,17 +170,8 @@ Fatal fatal_for(const std::exception& error) {
             dynamic_cast<const InputError*>(&error) != nullptr ? Ending::refused : Ending::failed};
 }
 
-int exit_code_of(Ending ending) {
-    if (ending == Ending::done) return exit_done;
-    if (ending == Ending::stopped) return exit_resumable;
-    return ending == Ending::refused ? exit_bad_input : exit_failed;
+RunEnding run_rank(const RankRoles& roles, Link* link, const std::stop_token& stop) {
+    return Node(link).run(roles, stop);
 }
 
-int refuse_on_all_ranks(const InputError& error) {
-    return run_rank({[&](Rank, Outbox&) -> std::unique_ptr<Worker> { throw error; },
-                     [&](Transport&) -> int { throw error; }});
-}
-
-int run_rank(const RankRoles& roles) { return Node().run(roles); }
-
-}  // namespace tutti
+}  // namespace tutti::detail

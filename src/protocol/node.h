@@ -2,35 +2,32 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 
 #include "core/error.h"
+#include "protocol/link.h"
 #include "protocol/transport.h"
 
-namespace tutti {
+namespace tutti::detail {
 
-/// Carries a Fatal out of RankRoles::coordinate, with its ending.
+/// Carries a Fatal out of RankRoles::coordinate.
 struct Interruption : std::runtime_error {
     explicit Interruption(const Fatal& fatal) : std::runtime_error(fatal.message), ending(fatal.ending) {}
     Ending ending;
 };
 
 Fatal fatal_for(const std::exception& error);
-int exit_code_of(Ending ending);
 
-/// What one rank does in a job.
+/// What one rank does in a run.
 struct RankRoles {
     /// Every rank runs a worker.
     std::function<std::unique_ptr<Worker>(Rank rank, Outbox& outbox)> start_worker;
-    /// Rank 0 also runs this, and its result is the exit code of every rank.
-    std::function<int(Transport& transport)> coordinate;
+    /// Rank 0 also runs this. What it returns or throws is how the run ends on every rank.
+    std::function<RunEnding(Transport& transport)> coordinate;
 };
 
-/// Runs this process as one rank, under a launcher or alone, and returns the job's exit code.
-/// A signal, or an exception on another rank, reaches the coordinator as a Fatal.
-/// Rank 0 prints what `coordinate` throws; no other rank prints anything.
-int run_rank(const RankRoles& roles);
+/// Runs the calling thread as one rank; with no link, as the only one. A request to stop, or an exception
+/// on any rank, reaches the coordinator as a Fatal.
+RunEnding run_rank(const RankRoles& roles, Link* link, const std::stop_token& stop);
 
-/// Takes part in the job only to end it with this error, so that it is printed once and no rank waits.
-int refuse_on_all_ranks(const InputError& error);
-
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "protocol/messages.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 struct Incoming {
     Rank from = 0;
@@ -28,4 +28,4 @@ public:
     virtual void pause() = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,11 +5,11 @@
 
 #include "protocol/messages.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 using AnyMessage = std::variant<ToWorker, ToCoordinator>;
 
 std::string encode(const AnyMessage& message);
 AnyMessage decode(std::string bytes);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -3,7 +3,7 @@
 #include "coordinator/campaign/campaign_run.h"
 #include "program/baseline.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 void ModelWorker::deliver(ToWorker message) {
     std::visit([&](auto& content) { on(content); }, message);
@@ -149,4 +149,4 @@ void ModelWorker::answer(const Build& build, double compile_ms) {
     outbox_.to_coordinator(Built{build.program.key, compile_ms});
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

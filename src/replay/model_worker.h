@@ -7,7 +7,7 @@
 #include "protocol/messages.h"
 #include "replay/timeline.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// What a rank has, and what its compiler and devices would do.
 struct Machine {
@@ -80,4 +80,4 @@ private:
     std::deque<std::string> compile_queue_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 #include "core/process.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 class PacedWorker final : public Worker {
@@ -68,4 +68,4 @@ std::unique_ptr<Worker> start_paced_worker(Rank rank, MachineFor machine_for, Ou
     return std::make_unique<PacedWorker>(rank, std::move(machine_for), outbox);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

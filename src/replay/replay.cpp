@@ -9,9 +9,9 @@
 #include "core/hash.h"
 #include "core/serialize.h"
 #include "replay/simulation.h"
-#include "tuning/tuning.h"
+#include "tuning/run_loop.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 const char* const packed_table = "replay table";
@@ -157,7 +157,7 @@ std::size_t Replay::models() const { return table_->models.size(); }
 
 Plan Replay::plan() const {
     Plan plan;
-    plan.is_replay = true;
+    plan.is_measured = false;
     plan.record = {.path = table_->name,
                    .kernel_name = table_->kernel_name,
                    .fingerprint = {{"replayed table", table_->hash}},
@@ -246,4 +246,4 @@ MachineFor Replay::packed_machines(double speed) {
     };
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

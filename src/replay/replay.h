@@ -5,7 +5,7 @@
 #include "coordinator/plan.h"
 #include "replay/model_worker.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Recorded results that stand in for a compiler and devices. Cheap to copy, and safe across threads.
 class Replay {
@@ -39,4 +39,4 @@ private:
 /// Makes a replay's plan fit for a SimulatedCluster: one trial in flight on each device, and no heartbeats.
 void prepare_for_simulation(Plan& plan);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <thread>
 
-namespace tutti {
+namespace tutti::detail {
 
 struct SimulatedCluster::Node final : Outbox {
     Node(SimulatedCluster& own_cluster, Rank own_rank, const MachineFor& machine_for)
@@ -74,4 +74,4 @@ std::optional<Incoming> SimulatedCluster::receive(double deadline) {
 
 void SimulatedCluster::pause() { std::this_thread::sleep_for(std::chrono::microseconds(200)); }
 
-}  // namespace tutti
+}  // namespace tutti::detail

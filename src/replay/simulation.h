@@ -3,7 +3,7 @@
 #include "protocol/transport.h"
 #include "replay/model_worker.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Model workers and the network between them, under a clock that jumps from one event to the next.
 class SimulatedCluster final : public Transport {
@@ -36,4 +36,4 @@ private:
     unsigned receives_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 
 #include "coordinator/plan.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Actions to take at set times. Those for the same time keep their order.
 class Timeline {
@@ -28,4 +28,4 @@ private:
     std::multimap<double, std::function<void()>> actions_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

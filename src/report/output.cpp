@@ -8,7 +8,7 @@
 #include "store/file_kind.h"
 #include "store/result_paths.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 Output::Output(std::string path, const std::string& results_path)
     : path_(path == "-" ? "" : std::move(path)) {
@@ -39,4 +39,4 @@ void Output::write(std::string_view text) {
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A file, or standard output for an empty path or "-". The file is left alone until it is first needed.
 class Output {
@@ -26,4 +26,4 @@ private:
     std::unique_ptr<std::FILE, Close> file_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
@@ -100,4 +100,4 @@ std::string aligned(const std::vector<Row>& rows, std::string_view indent) {
     return text;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Four significant digits, with no exponent at everyday sizes; "-" for NaN.
 std::string number_text(double number);
@@ -32,4 +32,4 @@ using Row = std::vector<std::string>;
 /// Printable cells in aligned columns. The last cell of a row does not widen its column.
 std::string aligned(const std::vector<Row>& rows, std::string_view indent = "  ");
 
-}  // namespace tutti
+}  // namespace tutti::detail

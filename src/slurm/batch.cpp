@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::string_view restart_check = R"(
@@ -200,4 +200,4 @@ std::uint64_t parse_time_limit(const std::string& text) {
         fmt::format("--time takes MINUTES, HOURS:MINUTES:SECONDS or DAYS-HOURS, not '{}'", text));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

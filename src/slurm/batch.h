@@ -6,7 +6,7 @@
 
 #include "slurm/node_group.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A batch job that runs `tutti tune`, and requeues itself until that is done.
 struct Batch {
@@ -33,4 +33,4 @@ std::string batch_script(const Batch& batch);
 /// Seconds in one of Slurm's forms: M, M:S, H:M:S, D-H, D-H:M, D-H:M:S. 0 means no limit.
 std::uint64_t parse_time_limit(const std::string& text);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 #include "backends/traits.h"
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::uint64_t group_count(const std::string& key, const std::string& text, std::uint64_t least) {
@@ -67,4 +67,4 @@ NodeGroup parse_group(const std::string& text, NodeGroup defaults) {
     return defaults;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Nodes of one kind. Each runs one rank for each GPU, or one rank if it has none.
 struct NodeGroup {
@@ -24,4 +24,4 @@ void set_group_key(NodeGroup& group, const std::string& key, const std::string& 
 /// Applies "KEY=VALUE,KEY=VALUE" to the defaults.
 NodeGroup parse_group(const std::string& text, NodeGroup defaults);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 #include "core/process.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 std::string submit_script(const std::string& script) {
     constexpr double patience_seconds = 600;
@@ -24,4 +24,4 @@ std::string submit_script(const std::string& script) {
     return number;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 
 #include "space/verdicts.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t max_stored_combinations = 30'000'000;
@@ -193,4 +193,4 @@ std::vector<Group> build_groups(const std::vector<Parameter>& parameters,
     return groups;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

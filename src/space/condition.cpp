@@ -4,7 +4,7 @@
 
 #include "expr/interpreter.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 void split_at_and(expr::Node node, std::vector<expr::Node>& parts) {
@@ -65,4 +65,4 @@ void report_raising(const std::vector<Condition>& conditions, const std::vector<
     throw std::logic_error("a restriction raised only once");
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "expr/formula.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A restriction, or one of the parts that `and` joins in it.
 struct Condition {
@@ -21,4 +21,4 @@ std::vector<Condition> conditions_of(const std::vector<Expression>& restrictions
 [[noreturn]] void report_raising(const std::vector<Condition>& conditions,
                                  const std::vector<Parameter>& parameters, const Point& point);
 
-}  // namespace tutti
+}  // namespace tutti::detail

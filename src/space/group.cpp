@@ -6,7 +6,7 @@
 #include <bit>
 #include <limits>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr unsigned key_bits = 128;
@@ -118,4 +118,4 @@ std::string names_of(const Group& group, const std::vector<Parameter>& parameter
     return names;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

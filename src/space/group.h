@@ -7,7 +7,7 @@
 
 #include "space/space.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The positions of a group's parameters as bit fields, the first parameter's highest.
 __extension__ using GroupKey = unsigned __int128;
@@ -48,4 +48,4 @@ struct Group {
 /// "a, b, c"
 std::string names_of(const Group& group, const std::vector<Parameter>& parameters);
 
-}  // namespace tutti
+}  // namespace tutti::detail

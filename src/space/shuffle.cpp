@@ -2,7 +2,7 @@
 
 #include "space/space.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A Fisher-Yates shuffle that stores only the places it has disturbed.
 struct Shuffle::State {
@@ -33,4 +33,4 @@ std::optional<Index> Shuffle::next() {
     return result;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 #include "space/build.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// An index is a mixed-radix number with one digit for each group: a row of its keys.
 struct Space::Groups {
@@ -131,4 +131,4 @@ Index Space::nearest(const Point& point, Random& random) const {
     return index;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -9,7 +9,7 @@
 #include "core/value.h"
 #include "expr/expression.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A valid configuration's place in its space, from 0 to size() - 1.
 using Index = std::uint64_t;
@@ -58,4 +58,4 @@ private:
     std::unique_ptr<State> state_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t max_remembered = std::size_t{1} << 23;
@@ -133,4 +133,4 @@ std::uint8_t Verdicts::interpret(GroupKey key) {
     return verdict;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

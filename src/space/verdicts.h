@@ -9,7 +9,7 @@
 #include "space/condition.h"
 #include "space/group.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Bits, so that several conditions combine with |. Zero is for a verdict that is not known yet.
 enum VerdictBit : std::uint8_t { verdict_known = 1, verdict_rejects = 2, verdict_raises = 4 };
@@ -63,4 +63,4 @@ private:
     SearchWork* work_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tutti::h5 {
+namespace tutti::detail::h5 {
 namespace {
 
 /// The other codes are 1 plus the position of the type among Value's.
@@ -64,4 +64,4 @@ void extra_column(const Reader& table, const Reader& own, const ExtraColumn& col
     }
 }
 
-}  // namespace tutti::h5
+}  // namespace tutti::detail::h5

@@ -6,7 +6,7 @@
 #include "store/h5_archive.h"
 #include "store/results.h"
 
-namespace tutti::h5 {
+namespace tutti::detail::h5 {
 
 /// Where one of the measurements' extras is kept.
 struct ExtraColumn {
@@ -21,4 +21,4 @@ void extra_column(const Writer& table, const Writer& own, const ExtraColumn& col
 void extra_column(const Reader& table, const Reader& own, const ExtraColumn& column,
                   std::vector<Trial>& trials);
 
-}  // namespace tutti::h5
+}  // namespace tutti::detail::h5

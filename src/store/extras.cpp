@@ -1,6 +1,6 @@
 #include "store/extras.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 CampaignExtras::CampaignExtras(const Campaign& campaign) : names_(extra_names(campaign)) {
     if (names_.empty() || campaign.leaders.entries.empty()) return;
@@ -31,4 +31,4 @@ NamedValues CampaignExtras::of(const Trial& trial) const {
     return values;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A campaign's extras by configuration, for showing them: a finalist has those of the search and of the
 /// leaders' final. It points into the campaign.
@@ -26,4 +26,4 @@ private:
     std::unordered_map<Point, std::vector<const NamedValues*>, PointHash> finalists_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

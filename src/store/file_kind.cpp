@@ -5,7 +5,7 @@
 
 #include "store/result_paths.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 FileKind kind_of_file(const std::string& path) {
     std::error_code ignored;
@@ -33,4 +33,4 @@ bool belongs_to_results(const std::string& path) {
     return is_companion && names_results(std::filesystem::path(path).replace_extension());
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace tutti {
+namespace tutti::detail {
 
 constexpr std::string_view journal_magic = "tuttiJNL";
 
@@ -17,4 +17,4 @@ bool names_results(const std::string& path);
 /// Whether a file written here would replace or spoil some results, as their journal or lock would.
 bool belongs_to_results(const std::string& path);
 
-}  // namespace tutti
+}  // namespace tutti::detail

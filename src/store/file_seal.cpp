@@ -11,7 +11,7 @@
 #include "core/hash.h"
 #include "store/result_paths.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::string seal_of(int descriptor, std::uint64_t length) {
@@ -42,4 +42,4 @@ bool seal_matches(int descriptor, std::uint64_t length) {
     return found == expected;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace tutti {
+namespace tutti::detail {
 
 void require_readable_version(std::uint32_t version) {
     if (version <= format_version) return;
@@ -15,4 +15,4 @@ Status stored_status(std::string_view name) {
     throw NewerFormat(fmt::format("it holds the status '{}', which this tutti does not know", name));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

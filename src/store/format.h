@@ -9,7 +9,7 @@
 
 // What the journal and the HDF5 file have in common.
 
-namespace tutti {
+namespace tutti::detail {
 
 inline constexpr std::uint32_t format_version = 2;
 
@@ -25,4 +25,4 @@ void require_readable_version(std::uint32_t version);
 /// A status is stored by name, so a later release may add one. Throws NewerFormat for such a name.
 Status stored_status(std::string_view name);
 
-}  // namespace tutti
+}  // namespace tutti::detail

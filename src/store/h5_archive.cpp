@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cstring>
 
-namespace tutti::h5 {
+namespace tutti::detail::h5 {
 namespace {
 
 using TextPair = std::pair<std::string, std::string>;
@@ -129,4 +129,4 @@ void Reader::pairs(const std::string& name, std::map<std::string, std::string>& 
     pairs.insert(listed.begin(), listed.end());
 }
 
-}  // namespace tutti::h5
+}  // namespace tutti::detail::h5

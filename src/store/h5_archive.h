@@ -14,7 +14,7 @@
 
 // Writer and Reader have the same methods, so that one description of the layout serves both ways.
 
-namespace tutti::h5 {
+namespace tutti::detail::h5 {
 
 /// The words that the file holds for an enumeration, in the order of its values.
 std::vector<std::string> words_of(Status);
@@ -196,4 +196,4 @@ void list(const Archive& archive, const std::string& name, List& items) {
     archive.column(name, items);
 }
 
-}  // namespace tutti::h5
+}  // namespace tutti::detail::h5

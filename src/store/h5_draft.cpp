@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-namespace tutti::h5 {
+namespace tutti::detail::h5 {
 namespace {
 
 std::string element_text(Element element) {
@@ -89,4 +89,4 @@ void Draft::write_into(FileSink& group, const std::string& path, Written& writte
     }
 }
 
-}  // namespace tutti::h5
+}  // namespace tutti::detail::h5

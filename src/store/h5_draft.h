@@ -9,7 +9,7 @@
 #include "core/hash.h"
 #include "store/h5_group.h"
 
-namespace tutti::h5 {
+namespace tutti::detail::h5 {
 
 /// A group in memory. Once it is whole, each part that equals one in the file already is written as a hard
 /// link.
@@ -50,4 +50,4 @@ private:
     std::vector<Child> children_;
 };
 
-}  // namespace tutti::h5
+}  // namespace tutti::detail::h5

@@ -13,7 +13,7 @@
 
 #include "store/file_seal.h"
 
-namespace tutti::h5 {
+namespace tutti::detail::h5 {
 namespace {
 
 constexpr std::size_t slab_bytes = std::size_t{1} << 18;
@@ -344,4 +344,4 @@ void read_file(const std::string& path, const std::function<void(const Group&)>&
     });
 }
 
-}  // namespace tutti::h5
+}  // namespace tutti::detail::h5

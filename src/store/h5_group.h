@@ -13,7 +13,7 @@
 // Every failure throws std::runtime_error with the library's innermost cause.
 // Groups live only within write_file or read_file, which let one thread at a time into the library.
 
-namespace tutti::h5 {
+namespace tutti::detail::h5 {
 
 class Handle {
 public:
@@ -126,4 +126,4 @@ private:
 void write_file(const std::string& path, const std::function<void(const std::shared_ptr<FileSink>&)>& fill);
 void read_file(const std::string& path, const std::function<void(const Group&)>& use);
 
-}  // namespace tutti::h5
+}  // namespace tutti::detail::h5

@@ -10,7 +10,7 @@
 #include "store/file_kind.h"
 #include "store/record_codec.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t header_bytes = 36;
@@ -154,4 +154,4 @@ Results parse_journal(std::string_view bytes) {
     return results;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

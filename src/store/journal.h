@@ -8,7 +8,7 @@
 #include "store/format.h"
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Ties a journal to the one HDF5 file that it belongs with.
 struct JournalHeader {
@@ -59,4 +59,4 @@ private:
 /// The results in the bytes of a journal that stands alone. Any bytes are safe; bad ones throw InputError.
 Results parse_journal(std::string_view bytes);
 
-}  // namespace tutti
+}  // namespace tutti::detail

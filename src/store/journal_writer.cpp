@@ -11,7 +11,7 @@
 
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// A thread started meanwhile inherits the mask, so it never takes a signal that is meant for the job.
@@ -61,4 +61,4 @@ void JournalWriter::sync_until(const std::stop_token& stop) {
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

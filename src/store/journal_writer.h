@@ -8,7 +8,7 @@
 
 #include "core/files.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Appends to a journal. A thread of its own syncs the file, so that the caller never waits for the disk.
 class JournalWriter {
@@ -30,4 +30,4 @@ private:
     std::jthread syncer_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -16,7 +16,7 @@
 #include "store/snapshot.h"
 #include "store/store.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// The journal as it was when opened, whatever is appended, renamed or removed later.
@@ -188,4 +188,4 @@ Results recover_results(const std::string& path) {
     return results;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include "store/result_paths.h"
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// What the files hold, and where a writer would go on.
 struct StoredState {
@@ -22,4 +22,4 @@ StoredState load_state(const ResultPaths& paths);
 std::uint64_t snapshot_id_of(const ResultPaths& paths);
 std::uint64_t journal_id_of(const ResultPaths& paths);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Tells the rows that a campaign's current space leaves out.
 class OutsideRows {
@@ -18,4 +18,4 @@ private:
     std::unordered_set<Point, PointHash> points_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

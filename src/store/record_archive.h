@@ -18,7 +18,7 @@
 // These two archives have the layout of cereal's binary archive, but for shorter lengths. That one goes
 // through iostreams, and allocates whatever length its input claims.
 
-namespace tutti::codec {
+namespace tutti::detail::codec {
 
 static_assert(std::endian::native == std::endian::little, "the journal is little-endian");
 
@@ -134,6 +134,6 @@ AnyRecord decode(std::string_view bytes, Lengths lengths) {
     return record;
 }
 
-}  // namespace tutti::codec
+}  // namespace tutti::detail::codec
 
-CEREAL_SETUP_ARCHIVE_TRAITS(tutti::codec::Input, tutti::codec::Output)
+CEREAL_SETUP_ARCHIVE_TRAITS(tutti::detail::codec::Input, tutti::detail::codec::Output)

@@ -3,7 +3,7 @@
 #include "store/format.h"
 #include "store/record_archive.h"
 
-namespace tutti::codec {
+namespace tutti::detail::codec {
 
 void save(Output& archive, const Status& status) { archive(std::string(name_of(status))); }
 void load(Input& archive, Status& status) {
@@ -12,13 +12,15 @@ void load(Input& archive, Status& status) {
     status = stored_status(name);
 }
 
-}  // namespace tutti::codec
+}  // namespace tutti::detail::codec
 
 // The functions above take the place of cereal's own, which store a number.
-CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::codec::Output, tutti::Status, specialization::non_member_load_save);
-CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::codec::Input, tutti::Status, specialization::non_member_load_save);
+CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::detail::codec::Output, tutti::detail::Status,
+                              specialization::non_member_load_save);
+CEREAL_SPECIALIZE_FOR_ARCHIVE(tutti::detail::codec::Input, tutti::detail::Status,
+                              specialization::non_member_load_save);
 
-namespace tutti {
+namespace tutti::detail {
 
 void encode_record(const Record& record, std::string& bytes) {
     codec::Output archive(bytes);
@@ -27,4 +29,4 @@ void encode_record(const Record& record, std::string& bytes) {
 
 Record decode_record(std::string_view bytes) { return codec::decode<Record>(bytes, codec::Lengths::leb128); }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Appends the record's cereal encoding to `bytes`.
 void encode_record(const Record& record, std::string& bytes);
@@ -14,4 +14,4 @@ Record decode_record(std::string_view bytes);
 /// The same for a record in a journal of format version 1.
 Record decode_version_1_record(std::string_view bytes);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -10,7 +10,7 @@
 #include "core/error.h"
 #include "core/files.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::string follow_links(std::filesystem::path path) {
@@ -62,4 +62,4 @@ void remove_if_present(const std::string& path) {
 
 bool is_present(const std::string& path) { return ::access(path.c_str(), F_OK) == 0 || errno != ENOENT; }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The files that make up one set of results.
 struct ResultPaths {
@@ -24,4 +24,4 @@ void remove_if_present(const std::string& path);
 /// True as well where that cannot be told, so that opening the file reports the cause.
 bool is_present(const std::string& path);
 
-}  // namespace tutti
+}  // namespace tutti::detail

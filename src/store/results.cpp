@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "store/validate.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 void require_known(std::size_t id, std::size_t count, const char* kind) {
@@ -185,4 +185,4 @@ std::vector<std::string> extra_names(const Campaign& campaign) {
     return extra_names_in({&campaign.trials, &campaign.leaders.entries, &campaign.portability.entries});
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -15,7 +15,7 @@
 // Each `serialize` here, and in the types these hold, is part of the journal's format.
 // A new fact goes into a record's `notes` or a measurement's `extras`, which need no new format.
 
-namespace tutti {
+namespace tutti::detail {
 
 /// What was tuned. A later record replaces an earlier one.
 struct JobRecord {
@@ -224,4 +224,4 @@ std::vector<std::string> extra_names(const std::vector<Trial>& trials);
 /// The same for a campaign's search and finals.
 std::vector<std::string> extra_names(const Campaign& campaign);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -16,7 +16,7 @@
 // The layout of the HDF5 file, as docs/results-format.md gives it. `file` is a Writer or a Reader.
 // All that version 2 added is left out while it is empty, so a file of version 1 reads the same way.
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr const char* format_name = "tutti results";
@@ -244,4 +244,4 @@ SnapshotIds read_snapshot(const std::string& path, Results* results) {
     return ids;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Tells which journal belongs with an HDF5 file.
 struct SnapshotIds {
@@ -19,4 +19,4 @@ void write_snapshot(const std::string& path, const Results& results, const Snaps
 /// Reads the ids and, unless `results` is null, everything else. Its InputErrors do not name the file.
 SnapshotIds read_snapshot(const std::string& path, Results* results);
 
-}  // namespace tutti
+}  // namespace tutti::detail

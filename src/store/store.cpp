@@ -16,7 +16,7 @@
 #include "store/validate.h"
 #include "store/writer_lock.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::uint64_t new_file_id() {
@@ -89,6 +89,7 @@ public:
     }
 
     const Results& results() const override { return results_; }
+    Results take_results() override { return std::move(results_); }
 
     void append(Record record) override {
         if (holds_attachment(record)) return;
@@ -177,6 +178,7 @@ private:
 class MemoryStore final : public Store {
 public:
     const Results& results() const override { return results_; }
+    Results take_results() override { return std::move(results_); }
     void append(Record record) override { results_.apply(std::move(record)); }
     void flush() override {}
     void snapshot() override {}
@@ -212,4 +214,4 @@ void refuse_existing_results(const std::string& path) {
 
 bool has_writer(const std::string& path) { return WriterLock::is_held(ResultPaths(path)); }
 
-}  // namespace tutti
+}  // namespace tutti::detail

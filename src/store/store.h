@@ -5,7 +5,7 @@
 
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The one writer of a set of results. A failed write throws, and keeps what was stored.
 /// It serves one thread at a time; the functions below may be called from any number at once.
@@ -20,6 +20,8 @@ public:
     virtual void flush() = 0;
     /// Writes the HDF5 file, complete on its own, and removes the journal. Appending may go on.
     virtual void snapshot() = 0;
+    /// Hands the results over without a copy. The store is then good only for destroying.
+    virtual Results take_results() = 0;
 };
 
 /// Resumes from `path` and its journal. Throws InputError if they are damaged or have another writer.
@@ -41,4 +43,4 @@ Results recover_results(const std::string& path);
 /// Whether a job is writing these results now.
 bool has_writer(const std::string& path);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 #include "store/extra_column.h"
 #include "store/outside_rows.h"
 
-namespace tutti::h5 {
+namespace tutti::detail::h5 {
 namespace {
 
 constexpr const char* sample_count = "sample_count";
@@ -283,4 +283,4 @@ void attempt_table(const Reader& table, const CampaignRecord& campaign, std::vec
     read_points(table.child("points"), campaign, attempts);
 }
 
-}  // namespace tutti::h5
+}  // namespace tutti::detail::h5

@@ -5,7 +5,7 @@
 #include "store/h5_archive.h"
 #include "store/results.h"
 
-namespace tutti::h5 {
+namespace tutti::detail::h5 {
 
 /// A group of equal-length columns `trials`, with the groups `points` and the column `samples_ms` beside it.
 void trial_table(const Writer& parent, const CampaignRecord& campaign, const std::vector<Trial>& trials);
@@ -18,4 +18,4 @@ void search_table(const Reader& parent, CampaignRecord& campaign, std::vector<Tr
 void attempt_table(const Writer& table, const CampaignRecord& campaign, const std::vector<Attempt>& attempts);
 void attempt_table(const Reader& table, const CampaignRecord& campaign, std::vector<Attempt>& attempts);
 
-}  // namespace tutti::h5
+}  // namespace tutti::detail::h5

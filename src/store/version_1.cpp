@@ -7,7 +7,7 @@
 
 // The records in a journal of format version 1. The structs are frozen: only their upgrades follow results.h.
 
-namespace tutti::version_1 {
+namespace tutti::detail::version_1 {
 namespace {
 
 using Value = std::variant<std::int64_t, double, bool, std::string>;
@@ -20,7 +20,8 @@ constexpr std::array statuses{"ok",    "compile_error", "compile_timeout", "laun
 constexpr std::array origins{ProgramOrigin::compiled, ProgramOrigin::shared, ProgramOrigin::cached};
 constexpr std::array states{RunRecord::State::running, RunRecord::State::done, RunRecord::State::stopped,
                             RunRecord::State::failed};
-constexpr std::array final_kinds{tutti::Final::Kind::leaders, tutti::Final::Kind::portability};
+constexpr std::array final_kinds{tutti::detail::Final::Kind::leaders,
+                                 tutti::detail::Final::Kind::portability};
 
 struct Job {
     std::string path;
@@ -217,7 +218,7 @@ CampaignRecord upgrade(const Campaign& old) {
             old.seed,         old.space_size,     old.planned,  old.baseline};
 }
 
-tutti::Measurement upgrade(Measurement& old) {
+tutti::detail::Measurement upgrade(Measurement& old) {
     return {.status = stored_status(numbered(statuses, old.status, "status")),
             .message = std::move(old.message),
             .time_ms = old.time_ms,
@@ -233,32 +234,33 @@ tutti::Measurement upgrade(Measurement& old) {
             .error = old.error};
 }
 
-tutti::Trial upgrade(Trial& old) {
+tutti::detail::Trial upgrade(Trial& old) {
     return {old.campaign,          old.device, std::move(old.point),
             old.finished_s,        old.drift,  upgrade(old.measurement),
             std::move(old.metrics)};
 }
 
-tutti::Final upgrade(Final& old) {
-    tutti::Final round{old.campaign, numbered(final_kinds, old.kind, "kind of final"), old.trials_seen};
+tutti::detail::Final upgrade(Final& old) {
+    tutti::detail::Final round{old.campaign, numbered(final_kinds, old.kind, "kind of final"),
+                               old.trials_seen};
     for (Trial& entry : old.entries) round.entries.push_back(upgrade(entry));
     return round;
 }
 
-tutti::DriftSample upgrade(const DriftSample& sample) {
+tutti::detail::DriftSample upgrade(const DriftSample& sample) {
     return {sample.campaign, sample.device, sample.at_s, sample.time_ms, sample.ratio};
 }
 
-tutti::Attempt upgrade(const Attempt& attempt) { return {attempt.campaign, attempt.point}; }
+tutti::detail::Attempt upgrade(const Attempt& attempt) { return {attempt.campaign, attempt.point}; }
 
 }  // namespace
-}  // namespace tutti::version_1
+}  // namespace tutti::detail::version_1
 
-namespace tutti {
+namespace tutti::detail {
 
 Record decode_version_1_record(std::string_view bytes) {
     auto record = codec::decode<version_1::Record>(bytes, codec::Lengths::eight_bytes);
     return std::visit([](auto& old) -> Record { return version_1::upgrade(old); }, record);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -13,7 +13,7 @@
 
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// The ranks of a killed launcher take a moment to notice, and a command typed again should outwait them.
@@ -81,4 +81,4 @@ bool WriterLock::is_held(const ResultPaths& paths) {
     return file && ::fcntl(file.get(), F_OFD_GETLK, &whole_file) == 0 && whole_file.l_type != F_UNLCK;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include "core/files.h"
 #include "store/result_paths.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The right to write one set of results: an fcntl lock, which NFS honours and which dies with its holder.
 class WriterLock {
@@ -26,4 +26,4 @@ private:
     FileDescriptor file_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

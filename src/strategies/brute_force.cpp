@@ -2,7 +2,7 @@
 
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// The whole space in order. It remembers only what others took ahead of it.
@@ -40,4 +40,4 @@ std::unique_ptr<Strategy> make_brute_force(const StrategySetup& setup, StrategyO
     return std::make_unique<BruteForce>(setup.space.size());
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

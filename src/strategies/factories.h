@@ -5,7 +5,7 @@
 #include "strategies/common/options.h"
 #include "strategies/strategy.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 using StrategyFactory = std::unique_ptr<Strategy>(const StrategySetup&, StrategyOptions&);
 
@@ -27,4 +27,4 @@ StrategyFactory make_mls;
 StrategyFactory make_bayes_opt;
 StrategyFactory make_external;
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Uniform draws without repeats. Stored and claimed configurations count towards the sample.
@@ -45,4 +45,4 @@ std::unique_ptr<Strategy> make_random_sample(const StrategySetup& setup, Strateg
         setup, fraction == 1 || wanted >= size ? setup.space.size() : static_cast<Index>(wanted));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct NamedFactory {
@@ -53,4 +53,4 @@ std::vector<std::string> strategy_names() {
     return names;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 
 #include "space/space.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// No candidates and not done means "wait": ask again after a result, or a little later.
 struct Proposal {
@@ -56,4 +56,4 @@ struct StrategySetup {
 std::unique_ptr<Strategy> make_strategy(const StrategySetup& setup);
 std::vector<std::string> strategy_names();
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -1,130 +1,62 @@
 #include "tuning/tuning.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <chrono>
+#include <cstdlib>
 
+#include "backends/traits.h"
 #include "coordinator/resume.h"
-#include "protocol/node.h"
+#include "core/files.h"
+#include "exchange/import.h"
+#include "report/text/summary.h"
+#include "tuning/run_loop.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
-/// A cold node can take long to load its driver.
-constexpr double shortest_wait_for_hello = 120;
-constexpr int messages_per_batch = 256;
-
-RunRecord new_run(const Plan& plan, const Results& stored, const Binding& binding, double clock) {
-    const std::chrono::duration<double> unix_time = std::chrono::system_clock::now().time_since_epoch();
-    RunRecord run{.id = static_cast<std::uint32_t>(stored.runs.size()),
-                  .started_unix = unix_time.count(),
-                  .started_s = clock,
-                  .ended_s = clock,
-                  .time_limit_s = plan.job.search.time_limit.value_or(not_measured),
-                  .ranks = static_cast<std::uint32_t>(binding.ranks.size()),
-                  .environment = plan.environment};
-    for (const Assign& assign : binding.ranks) run.compile_slots += assign.compile_slots;
-    for (const auto& [name, formula] : plan.job.metrics) run.environment["metric " + name] = formula.text;
-    return run;
+std::string own_command_line() {
+    std::string words = read_file("/proc/self/cmdline");
+    if (words.ends_with('\0')) words.pop_back();
+    std::ranges::replace(words, '\0', ' ');
+    return words;
 }
 
-/// `offset` turns the transport's clock into the tuning clock.
-RunEnding drive(Coordinator& coordinator, Transport& transport, Store& store, double offset,
-                ProgressLine* progress) {
-    while (true) {
-        // Rounding must not leave a simulated clock just short of the time that was asked for.
-        double deadline = coordinator.advance(transport.now() + offset) - offset + 1e-6;
-        if (progress != nullptr && progress->is_due()) progress->show(coordinator.progress());
-        if (const auto& outcome = coordinator.outcome()) return *outcome;
-        store.flush();
-        if (coordinator.awaits_strategy()) {
-            transport.pause();
-            deadline = transport.now();
-        }
-        for (int count = 0; count < messages_per_batch && !coordinator.outcome(); ++count) {
-            auto incoming = transport.receive(count == 0 ? deadline : -never);
-            if (!incoming) break;
-            coordinator.handle(std::move(*incoming), transport.now() + offset);
-        }
-        store.flush();
+std::map<std::string, std::string> run_environment() {
+    std::map<std::string, std::string> environment{{"version", TUTTI_VERSION},
+                                                   {"command", own_command_line()}};
+    std::vector<std::string> names = recorded_variables();
+    names.insert(names.end(),
+                 {"SLURM_JOB_ID", "SLURM_JOB_NODELIST", "SLURM_RESTART_COUNT", "OMP_NUM_THREADS"});
+    for (const std::string& name : names) {
+        if (const char* value = std::getenv(name.c_str())) environment[name] = value;
     }
-}
-
-RunRecord::State state_after(const RunEnding& outcome) {
-    if (outcome.kind == Ending::done) return RunRecord::State::done;
-    return outcome.kind == Ending::stopped ? RunRecord::State::stopped : RunRecord::State::failed;
+    return environment;
 }
 
 }  // namespace
 
-std::vector<Hello> greet(Transport& transport, std::optional<Job> job, const Warn& warn) {
-    const double patience = std::max(shortest_wait_for_hello, job ? job->measure.lease_timeout : 0);
-    const double deadline = transport.now() + patience;
-    transport.broadcast(Welcome{std::move(job)});
-    std::vector<Hello> hellos(transport.ranks());
-    std::set<Rank> missing;
-    for (Rank rank = 0; rank < transport.ranks(); ++rank) missing.insert(rank);
-    while (!missing.empty()) {
-        auto incoming = transport.receive(deadline);
-        if (!incoming) break;
-        if (const auto* fatal = std::get_if<Fatal>(&incoming->message)) throw Interruption(*fatal);
-        if (auto* hello = std::get_if<Hello>(&incoming->message)) {
-            hellos[incoming->from] = std::move(*hello);
-            missing.erase(incoming->from);
-        }
+TuningOutcome tune_plan(Plan plan, Transport& transport, const TuningSettings& settings) {
+    plan.environment = run_environment();
+    for (const std::string& path : plan.job.search.priors) {
+        plan.priors.push_back(std::make_shared<const Results>(read_any_results(path)));
     }
-    for (const Rank rank : missing) {
-        warn(fmt::format("rank {} did not answer within {:g} s, and is left out", rank, patience));
+    const std::unique_ptr<Store> store =
+        settings.output.empty() ? memory_store() : open_results(settings.output, plan, settings.overwrite);
+    RunEnding ending = run_tuning(plan, transport, *store, settings.on_progress);
+    if (ending.kind == Ending::done && !has_winner(store->results())) {
+        ending = {Ending::failed, nothing_was_valid};
     }
-    return hellos;
+    return {ending, std::make_shared<const Results>(store->take_results())};
 }
 
-RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, ProgressLine* progress) {
-    const double clock = tuning_clock(store.results());
-    std::vector<Hello> hellos;
-    try {
-        hellos = greet(transport, plan.job, plan.warn);
-    } catch (const Interruption& interruption) {
-        return {interruption.ending, interruption.what()};
-    }
-    Binding binding = bind_ranks(hellos);
-    Coordinator coordinator(plan, transport, store, hellos, binding, clock);
-    for (const std::string& warning : binding.warnings) plan.warn(warning);
-
-    const double offset = clock - transport.now();
-    const std::vector<RunRecord>& runs = store.results().runs;
-    const bool has_died = !runs.empty() && runs.back().state == RunRecord::State::running;
-    RunRecord run = new_run(plan, store.results(), binding, clock);
-    store.append(plan.record);
-    store.append(run);
-    for (Rank rank = 0; rank < transport.ranks(); ++rank) {
-        binding.ranks[rank].announce_starts = has_died && !plan.is_replay;
-        transport.send(rank, binding.ranks[rank]);
-    }
-
-    RunEnding outcome;
-    const auto attempt = [&](const auto& step) {
-        try {
-            step();
-        } catch (const std::exception& error) {
-            if (outcome.kind == Ending::failed || outcome.kind == Ending::refused) return;
-            outcome = {fatal_for(error).ending, error.what()};
-        }
+TuningOutcome tune_as_rank(const Subject& subject, const TuningSettings& settings, Link* link,
+                           const std::stop_token& stop) {
+    TuningOutcome outcome;
+    const auto coordinate = [&](Transport& transport) {
+        outcome = subject.tune(transport, settings);
+        return outcome.end;
     };
-    attempt([&] {
-        coordinator.start();
-        outcome = drive(coordinator, transport, store, offset, progress);
-    });
-    attempt([&] {
-        run.state = state_after(outcome);
-        run.ended_s = transport.now() + offset;
-        store.append(run);
-        store.flush();
-        store.snapshot();
-    });
-    if (progress != nullptr) progress->show_last(coordinator.progress());
+    outcome.end = run_rank({subject.start_worker, coordinate}, link, stop);
     return outcome;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

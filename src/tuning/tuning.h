@@ -1,15 +1,40 @@
 #pragma once
 
-#include "coordinator/coordinator.h"
+#include <functional>
+#include <memory>
 
-namespace tutti {
+#include "coordinator/plan.h"
+#include "protocol/node.h"
+#include "tutti/progress.h"
 
-/// Sends Welcome and waits for every rank's Hello. One that stays silent gets an empty Hello and a warning.
-/// Throws Interruption for a Fatal.
-std::vector<Hello> greet(Transport& transport, std::optional<Job> job, const Warn& warn);
+namespace tutti::detail {
 
-/// Runs the plan to its end, or to a signal or fault, and leaves the store complete. A job that is refused
-/// before it starts throws instead, and leaves the store untouched.
-RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, ProgressLine* progress = nullptr);
+struct TuningSettings {
+    std::string output;  ///< Empty keeps the results in memory.
+    bool overwrite = false;
+    std::function<void(const Progress&)> on_progress;
+};
 
-}  // namespace tutti
+inline constexpr const char* nothing_was_valid = "no configuration was valid";
+
+struct TuningOutcome {
+    RunEnding end;
+    std::shared_ptr<const Results> results;  ///< Null if the job never started.
+};
+
+/// Rank 0's part of one run: reads the priors, opens the results, and searches. It is done only with a
+/// winner.
+TuningOutcome tune_plan(Plan plan, Transport& transport, const TuningSettings& settings);
+
+/// What is tuned, and by which workers: a job on real devices, or a recorded table.
+struct Subject {
+    std::function<std::unique_ptr<Worker>(Rank rank, Outbox& outbox)> start_worker;
+    /// Called on rank 0 alone, since the others may not see the job's files. It ends in tune_plan.
+    std::function<TuningOutcome(Transport& transport, const TuningSettings& settings)> tune;
+};
+
+/// One rank's part of one run. Every rank gets the same end, and rank 0 the results.
+TuningOutcome tune_as_rank(const Subject& subject, const TuningSettings& settings, Link* link,
+                           const std::stop_token& stop);
+
+}  // namespace tutti::detail

@@ -4,11 +4,11 @@
 
 #include "backends/compiler.h"
 
-namespace tutti {
+namespace tutti::detail {
 
-bool has_oracle(const Job& job) { return job.verify.against != Verification::Against::nothing; }
+bool computes_expected(const Job& job) { return job.verify.against != Verification::Against::nothing; }
 
-Role oracle_role(const Job& job) { return job.verify.reference ? Role::reference : Role::kernel; }
+Role role_computing_expected(const Job& job) { return job.verify.reference ? Role::reference : Role::kernel; }
 
 bool needs_support_program(const Job& job, const DeviceInfo& device) {
     const SupportUse use = traits_of(source_of(job, Role::kernel, device.model.backend).language).support;
@@ -32,4 +32,4 @@ const Binary& require_compiled(const Binary& binary, const Job& job, std::string
     return binary;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,12 +4,12 @@
 
 #include "program/program.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Whether expected outputs come from running the baseline or a reference.
-bool has_oracle(const Job& job);
+bool computes_expected(const Job& job);
 /// The role of the code that gives them.
-Role oracle_role(const Job& job);
+Role role_computing_expected(const Job& job);
 bool needs_support_program(const Job& job, const DeviceInfo& device);
 
 /// The device's toolchain for its kernels, and this machine's for a host reference or verifier.
@@ -18,4 +18,4 @@ std::string toolchain_for(const Job& job, Role role, Backend backend, const std:
 /// The binary, if it compiled. Without one of these no configuration can be judged, so a failure is an error.
 const Binary& require_compiled(const Binary& binary, const Job& job, std::string_view what);
 
-}  // namespace tutti
+}  // namespace tutti::detail

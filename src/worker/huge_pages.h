@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The variable that puts a child's heap on huge pages. Compilers chase pointers all over theirs, and a
 /// device process fills large arrays once. Settings that the user made come later, and win.
@@ -14,4 +14,4 @@ inline std::pair<std::string, std::string> huge_page_heap() {
             std::string("glibc.malloc.hugetlb=1") + (own == nullptr ? "" : ":" + std::string(own))};
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -2,11 +2,11 @@
 
 #include <exception>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Thrown out of a wait whose stop token was triggered.
 struct Interrupted : std::exception {
     const char* what() const noexcept override { return "interrupted"; }
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

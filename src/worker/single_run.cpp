@@ -5,12 +5,12 @@
 #include "backends/support_program.h"
 #include "job/problem.h"
 #include "program/baseline.h"
-#include "worker/compile_pool.h"
-#include "worker/device_probe.h"
-#include "worker/fault_handler.h"
+#include "worker/compiling/compile_pool.h"
+#include "worker/device/device_probe.h"
+#include "worker/device/fault_handler.h"
 #include "worker/helper_programs.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 DeviceInfo first_usable_device(const Job& job, const Hello& hello) {
@@ -94,11 +94,11 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
     Request request{.constants = constants,
                     .configurations = {{run.configuration, binary}},
                     .return_outputs = return_outputs};
-    if (has_oracle(job)) {
+    if (computes_expected(job)) {
         const NamedValues seen =
             verifies_against_baseline(job, run.device.model.backend) ? baseline : NamedValues();
         request.expected_from = {baseline,
-                                 require_compiled(compiler.compile(oracle_role(job), seen), job,
+                                 require_compiled(compiler.compile(role_computing_expected(job), seen), job,
                                                   job.verify.reference ? "the reference" : "the baseline")};
     }
     if (job.verify.verifier)
@@ -113,4 +113,4 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
     return run;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 #include "protocol/messages.h"
 #include "worker/interrupted.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 struct SingleRun {
     DeviceInfo device;
@@ -22,4 +22,4 @@ struct SingleRun {
 SingleRun run_single(const Job& job, const NamedValues& constants, const NamedValues& chosen,
                      const DeviceFilter& filter, bool return_outputs, const std::stop_token& stop = {});
 
-}  // namespace tutti
+}  // namespace tutti::detail

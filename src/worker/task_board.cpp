@@ -7,7 +7,7 @@
 #include "worker/helper_programs.h"
 #include "worker/interrupted.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 TaskBoard::TaskBoard(const Job& job, const std::vector<DeviceInfo>& devices, ProgramSupplier& supplier)
     : job_(job), supplier_(supplier) {
@@ -111,14 +111,15 @@ std::optional<ReadyTask> TaskBoard::assemble(const LeasedTask& leased) {
     const bool needs_baseline = verifies_against_baseline(job_, queue.device.model.backend);
     if (needs_baseline && !campaign.baseline.confirmed && task.points.front() != campaign.baseline.point)
         return std::nullopt;
-    if (has_oracle(job_))
-        ready.expected_from = helper(task, oracle_role(job_), needs_baseline ? ready.baseline : Point());
+    if (computes_expected(job_))
+        ready.expected_from =
+            helper(task, role_computing_expected(job_), needs_baseline ? ready.baseline : Point());
     if (campaign.baseline.confirmed && task.other_constants.empty())
         ready.known_good = helper(task, Role::kernel, ready.baseline);
 
     if (queue.support && !ready.support) return std::nullopt;
     if (job_.verify.verifier && !ready.verifier) return std::nullopt;
-    if (has_oracle(job_) && !ready.expected_from) return std::nullopt;
+    if (computes_expected(job_) && !ready.expected_from) return std::nullopt;
     for (const ProgramHandle& pending : leased.programs) ready.programs.push_back(pending->get());
     return ready;
 }
@@ -168,4 +169,4 @@ void TaskBoard::abandon(std::uint32_t device) {
     queues_[device].tasks.clear();
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

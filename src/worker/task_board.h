@@ -10,9 +10,9 @@
 #include <tuple>
 #include <vector>
 
-#include "worker/program_supplier.h"
+#include "worker/compiling/program_supplier.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A task whose programs have all arrived.
 struct ReadyTask {
@@ -91,4 +91,4 @@ private:
     std::set<TaskId> may_proceed_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

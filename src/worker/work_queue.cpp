@@ -2,7 +2,7 @@
 
 #include "worker/interrupted.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 void run_and_report(Outbox& outbox, const std::function<void()>& action) {
     const WarningScope warnings(
@@ -45,4 +45,4 @@ void WorkQueue::serve(const std::stop_token& stop) {
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

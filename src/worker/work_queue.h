@@ -8,7 +8,7 @@
 
 #include "protocol/messages.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Runs the action, and tells the coordinator of its warnings and of what it throws: a rank prints nothing.
 void run_and_report(Outbox& outbox, const std::function<void()>& action);
@@ -34,4 +34,4 @@ private:
     std::jthread thread_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,11 +4,11 @@
 #include <chrono>
 
 #include "program/prepare.h"
-#include "worker/device_driver.h"
-#include "worker/device_probe.h"
-#include "worker/program_store.h"
+#include "worker/compiling/program_store.h"
+#include "worker/device/device_driver.h"
+#include "worker/device/device_probe.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Only device processes read them, and those have the sealed job.
@@ -109,4 +109,4 @@ std::unique_ptr<Worker> start_worker(Rank rank, DeviceFilter filter, Outbox& out
     return std::make_unique<KernelWorker>(rank, std::move(filter), outbox);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

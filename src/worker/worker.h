@@ -4,9 +4,9 @@
 
 #include "protocol/messages.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The worker that compiles and runs real kernels. The outbox outlives it.
 std::unique_ptr<Worker> start_worker(Rank rank, DeviceFilter filter, Outbox& outbox);
 
-}  // namespace tutti
+}  // namespace tutti::detail

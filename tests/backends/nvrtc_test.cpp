@@ -10,7 +10,7 @@
 #include "program/source_job.h"
 #include "support/scratch.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 constexpr const char* half_kernel = R"(
@@ -88,6 +88,6 @@ TEST(Nvrtc, OnlyTheSourcesOwnErrorsAreReusable) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing
 
 #endif

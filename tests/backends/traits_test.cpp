@@ -8,7 +8,7 @@
 
 #include "job/languages.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 static_assert(!std::is_default_constructible_v<LanguageTraits>,
@@ -59,4 +59,4 @@ TEST(Descriptors, GiveTheListsInMessages) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -91,4 +91,4 @@ TEST(Binding, ARankWithoutAMatchingCompilerTakesNoCores) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct Broker : ::testing::Test {
@@ -80,4 +80,4 @@ TEST_F(Broker, LearnsWhichValuesCompileSlowly) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

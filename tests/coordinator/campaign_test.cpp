@@ -1,6 +1,6 @@
 #include "coordinator/checks.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 Measurement rising_time(Rank, const Task&, const Point& point) { return SyntheticJob::timed(1 + point[0]); }
@@ -190,4 +190,4 @@ TEST(Drift, OneStraySampleChangesNothing) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -7,7 +7,7 @@
 #include "support/scratch.h"
 #include "support/synthetic_job.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 
 inline bool mentions(const std::string& text, const std::string& part) {
     return text.find(part) != std::string::npos;
@@ -45,4 +45,4 @@ struct Tap : Transport {
     SimulatedCluster& cluster;
 };
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

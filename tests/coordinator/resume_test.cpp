@@ -2,7 +2,7 @@
 
 #include "coordinator/checks.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 TEST(Resume, MapsReorderedAddedAndRemovedValues) {
@@ -137,4 +137,4 @@ TEST(Resume, AConfigurationThatKeepsKillingTheJobIsStoredAsACrash) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

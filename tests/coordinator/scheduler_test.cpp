@@ -1,6 +1,6 @@
 #include "coordinator/checks.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 /// Repeats some answers, much later.
@@ -151,4 +151,4 @@ TEST(Scheduler, WithNoDeviceLeftItFailsAndKeepsTheResults) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::string array_of(ElementType type, const std::vector<double>& values) {
@@ -95,4 +95,4 @@ TEST(ShortFloats, RoundToNearestEven) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 #include "support/fake_device.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 const FakeJobText against_baseline{.y = "access = 'write'"};
@@ -206,4 +206,4 @@ TEST_F(Evaluating, OutputsComeBackEvenIfWrong) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

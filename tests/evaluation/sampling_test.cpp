@@ -7,7 +7,7 @@
 #include "evaluation/power_meter.h"
 #include "evaluation/stopping.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 SamplingVerdict judged(const std::vector<float>& samples, double best, bool on_gpu = true,
@@ -83,4 +83,4 @@ TEST(PowerMeter, GivesNothingWithoutACounter) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -9,7 +9,7 @@
 #include "store/sample_results.h"
 #include "support/scratch.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 class Merge : public ::testing::Test {
@@ -117,4 +117,4 @@ TEST(Export, CorrectsForDriftAndShowsAFailureInTheFinal) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -7,7 +7,7 @@
 #include "core/process.h"
 #include "expr/expression.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 class AgainstPython : public testing::Test {
@@ -87,4 +87,4 @@ TEST_F(AgainstPython, ArraysHaveItsResults) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

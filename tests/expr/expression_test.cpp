@@ -5,7 +5,7 @@
 #include <numeric>
 #include <random>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using Cases = std::vector<std::pair<std::string, std::string>>;
@@ -174,4 +174,4 @@ TEST(Expression, AnyTextGivesAValueOrAnInputError) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,8 +7,8 @@
 
 namespace {
 
-const tutti::testing::FuzzTarget& target() {
-    static const tutti::testing::FuzzTarget chosen = tutti::testing::TUTTI_FUZZ_TARGET();
+const tutti::detail::testing::FuzzTarget& target() {
+    static const tutti::detail::testing::FuzzTarget chosen = tutti::detail::testing::TUTTI_FUZZ_TARGET();
     return chosen;
 }
 
@@ -18,7 +18,7 @@ const tutti::testing::FuzzTarget& target() {
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** words) {
     if (*count < 2 || !std::filesystem::is_directory((*words)[1])) return 0;
     for (const std::string& seed : target().seeds) {
-        tutti::write_file(std::filesystem::path((*words)[1]) / tutti::hash_of(seed), seed);
+        tutti::detail::write_file(std::filesystem::path((*words)[1]) / tutti::detail::hash_of(seed), seed);
     }
     return 0;
 }

@@ -6,7 +6,7 @@
 
 #include "fuzz/targets.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 void mutate(std::string& bytes, const std::string& donor, std::mt19937& random) {
@@ -50,4 +50,4 @@ TEST(Mutations, OfJournals) { expect_only_input_errors(journal_target(), 3000); 
 TEST(Mutations, OfJobs) { expect_only_input_errors(job_target(), 1000); }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

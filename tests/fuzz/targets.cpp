@@ -11,7 +11,7 @@
 #include "store/journal.h"
 #include "store/sample_results.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 void read_expression(std::string_view bytes) {
@@ -95,4 +95,4 @@ FuzzTarget job_target() {
     return {read_job, {read_file(fixtures + "every_key.toml"), read_file(fixtures + "ktt.json")}};
 }
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 
 /// A reader of untrusted bytes. It may throw InputError; any other exception, or a crash, is a fault.
 struct FuzzTarget {
@@ -19,4 +19,4 @@ FuzzTarget npy_target();
 FuzzTarget journal_target();
 FuzzTarget job_target();
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -4,7 +4,7 @@
 #include "job/problem.h"
 #include "support/scratch.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -148,4 +148,4 @@ TEST(Document, TextSurvivesTomlAndPython) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include "job/job.h"
 #include "support/scratch.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using namespace std::string_literals;
@@ -75,4 +75,4 @@ TEST(Npy, Bfloat16TravelsAsFloat32) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

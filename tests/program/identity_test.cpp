@@ -5,7 +5,7 @@
 #include "program/prepare.h"
 #include "program/source_job.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 std::size_t programs_of(const std::string& text, const std::string& name = "tile") {
@@ -179,4 +179,4 @@ TEST(Includes, ACycleWithoutGuardsIsAFault) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -7,7 +7,7 @@
 #include "program/source_job.h"
 #include "support/scratch.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 class Prepare : public ::testing::Test {
@@ -142,4 +142,4 @@ TEST_F(Prepare, AGeneratorThatNeverEndsIsAFault) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

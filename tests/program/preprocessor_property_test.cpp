@@ -11,7 +11,7 @@
 #include "program/tokens.h"
 #include "support/scratch.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 class RandomSource {
@@ -174,4 +174,4 @@ TEST(PreprocessorProperty, ProgramsMeanWhatTheirFilesMeanAndEqualKeysMeanEqualPr
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -6,7 +6,7 @@
 
 #include "program/program.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 
 /// A bundled job whose kernel is the file main.c, in any language.
 inline Job source_job(std::map<std::string, std::string> files, Language language = Language("cuda")) {
@@ -28,4 +28,4 @@ inline std::size_t programs_over(const Job& job, const std::string& name = "tile
     return keys.size();
 }
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

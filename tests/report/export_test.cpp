@@ -12,7 +12,7 @@
 #include "report/export/table_export.h"
 #include "support/scratch.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 std::string exported(const Results& results, TableFormat format) {
@@ -166,4 +166,4 @@ TEST(LookupHeader, NeedsAWinnerButNoParametersOrSize) {
     expect_application_prints(results, R"(printf("%d", (int)k_lookup("GPU", 0).match);)", "0");
 }
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -7,7 +7,7 @@
 #include "report/analysis/effects.h"
 #include "report/html/html_report.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 
 TEST(Effects, NoiseWithManyValuesDoesNotLookImportant) {
     Campaign campaign = campaign_of({});
@@ -57,4 +57,4 @@ TEST(HtmlReport, LeavesOutDetailsRatherThanGrow) {
     EXPECT_TRUE(has(page, "width=150"));
 }
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

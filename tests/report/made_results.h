@@ -5,7 +5,7 @@
 
 #include "report/analysis/ranking.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 
 /// A valid trial of the parameter `x`, with nine samples that lie within `noise` of its time.
 inline Trial timed(std::uint32_t x, double time_ms, double noise = 0.001) {
@@ -61,4 +61,4 @@ inline bool has(const std::string& text, const std::string& part) {
     return text.find(part) != std::string::npos;
 }
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

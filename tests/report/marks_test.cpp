@@ -10,7 +10,7 @@
 
 // Estimates, rows outside a narrowed space, and extras.
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 Trial estimated(std::uint32_t x, double time_ms) {
@@ -65,4 +65,4 @@ TEST(Marks, AFilterMayNameAnExtraThatOnlyAnotherCampaignHas) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

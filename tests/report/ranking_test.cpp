@@ -9,7 +9,7 @@
 #include "report/analysis/selection.h"
 #include "report/text/best.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 
 TEST(Ranking, TheFinalOverrulesALuckySearchResult) {
     Campaign campaign = campaign_of({timed(0, 8), timed(1, 1.9), timed(2, 2.1), timed(3, 2.2), timed(4, 3)});
@@ -156,4 +156,4 @@ TEST(Portability, MatchesByValueWhereModelsListThemDifferently) {
     EXPECT_FALSE(portabilities(all_campaigns(results)).at(0).choice);
 }
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

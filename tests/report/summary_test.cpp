@@ -10,7 +10,7 @@
 #include "report/analysis/time_use.h"
 #include "report/text/job_status.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 
 TEST(Summary, TellsWinnerGainTiesFailuresAndFlags) {
     Results results{.job = {.verification = "compared with the baseline's outputs"}};
@@ -125,4 +125,4 @@ TEST(Comparison, PairsByModelAndProblem) {
     for (const auto& [one, other] : pairs) EXPECT_EQ(title_of(one->info), title_of(other->info));
 }
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 Parameter parameter(const std::string& name, const std::string& values) {
@@ -197,4 +197,4 @@ TEST(Shuffle, GivesEveryOrderEquallyOften) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 #include "store/store.h"
 #include "support/scratch.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 Results saved_and_loaded(const Results& results) {
@@ -137,4 +137,4 @@ TEST(ManyCampaigns, ShareWhatIsAlikeAndLoadAsTheyWere) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

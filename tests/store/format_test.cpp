@@ -10,7 +10,7 @@
 // If one of these fails, raise the format's version and go on reading the old ones. Never rewrite the
 // fixtures.
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 const std::string version_1 = TUTTI_SOURCE_DIR "/tests/fixtures/format_1/";
@@ -114,4 +114,4 @@ TEST(NewerFormats, AnUnknownStatusIsNamed) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -8,7 +8,7 @@
 #include "store/validate.h"
 #include "support/scratch.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 struct SampleJournal {
@@ -98,4 +98,4 @@ TEST(Journal, MutatedRecordsAreRefusedOrConsistent) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -11,7 +11,7 @@
 
 // The store as a guest in another program.
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 TEST(StoreAsLibrary, LeavesSignalsAlone) {
@@ -70,4 +70,4 @@ TEST(StoreAsLibrary, AWriterKeepsOthersOutEvenAfterItsOwnProcessHasRead) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

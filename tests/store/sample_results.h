@@ -6,7 +6,7 @@
 #include "store/record_codec.h"
 #include "store/results.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 
 /// Not UTF-8, with a zero byte, and with the bytes that stand for one in the file.
 inline const std::string awkward_text("line 1\n\xff\xfe caf\xc3\xa9 \0 \xc0\x80 \xc0", 22);
@@ -136,4 +136,4 @@ inline std::string bytes_of(const Results& results) {
     return bytes;
 }
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -11,7 +11,7 @@
 #include "store/sample_results.h"
 #include "support/scratch.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 class StoreTest : public ::testing::Test {
@@ -227,4 +227,4 @@ TEST_F(StoreTest, RecoveryKeepsTrialsWhoseDeviceRecordIsLost) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -8,7 +8,7 @@
 #include "spaces.h"
 #include "strategies/common/moves.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct Variant {
@@ -177,4 +177,4 @@ INSTANTIATE_TEST_SUITE_P(, EveryStrategy, testing::ValuesIn(all_variants()),
                          });
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

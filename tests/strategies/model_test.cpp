@@ -7,7 +7,7 @@
 #include "strategies/model/gaussian_process.h"
 #include "strategies/model/ranks.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::vector<Features> random_features(std::size_t count, Random& random) {
@@ -135,4 +135,4 @@ TEST(OrderedGreedyMls, ChangesTheFirstNamedParameterFirst) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

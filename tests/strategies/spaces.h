@@ -5,7 +5,7 @@
 
 #include "strategies/strategy.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Parameters p0, p1, ... with the values 1 to `values`.
 inline std::vector<Parameter> grid_parameters(std::size_t count, std::int64_t values) {
@@ -50,4 +50,4 @@ inline double best_in_bowl(const Space& space, const std::vector<Index>& tried) 
     return best;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

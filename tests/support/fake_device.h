@@ -20,7 +20,7 @@
 
 // A device that runs one kernel, y[i] = 2 * x[i] on int32, and goes wrong in the ways that a test asks for.
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 
 enum class FakeFault : std::uint8_t {
     none,
@@ -219,4 +219,4 @@ inline Job fake_job(const FakeJobText& text = {}) {
                         text.tables));
 }
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "core/files.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 
 /// A folder that lasts as long as one test.
 class Scratch {
@@ -40,4 +40,4 @@ inline std::string public_data(const std::string& name) {
     return std::filesystem::exists(path) ? path : "";
 }
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "replay/simulation.h"
-#include "tuning/tuning.h"
+#include "tuning/run_loop.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 
 /// A job over a grid of integer parameters, run by the real coordinator on simulated ranks.
 struct SyntheticJob {
@@ -103,4 +103,4 @@ struct SyntheticJob {
     std::string warnings;
 };
 
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -1,9 +1,9 @@
-#include "worker/device_files.h"
+#include "worker/device/device_files.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 TEST(DeviceFiles, EachProcessGetsTheWholeJobAndCannotChangeIt) {
@@ -25,4 +25,4 @@ TEST(DeviceFiles, EachProcessGetsTheWholeJobAndCannotChangeIt) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -1,8 +1,8 @@
-#include "worker/fault_handler.h"
+#include "worker/device/fault_handler.h"
 
 #include <gtest/gtest.h>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// A device whose configurations are named for what they do to it.
@@ -88,4 +88,4 @@ TEST_F(Blame, AnotherDevicesResultServesAsHealthCheck) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::detail

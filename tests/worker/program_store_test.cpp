@@ -1,4 +1,4 @@
-#include "worker/program_store.h"
+#include "worker/compiling/program_store.h"
 
 #include <gtest/gtest.h>
 #include <sys/stat.h>
@@ -9,7 +9,7 @@
 
 #include "support/fake_device.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 class RecordingOutbox final : public Outbox {
@@ -243,4 +243,4 @@ TEST_F(Programs, AnErrorOnItsThreadReachesTheCoordinator) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

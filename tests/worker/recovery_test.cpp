@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 
 #include "support/fake_device.h"
-#include "worker/fault_handler.h"
+#include "worker/device/fault_handler.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 /// Stands for the device process: a DeviceError ends it, and the next request opens the device anew.
@@ -72,4 +72,4 @@ TEST_F(Recovery, ADeadDeviceBlamesNoConfiguration) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -8,7 +8,7 @@
 #include "support/fake_device.h"
 #include "worker/interrupted.h"
 
-namespace tutti::testing {
+namespace tutti::detail::testing {
 namespace {
 
 /// Fulfils orders only when the test says so.
@@ -187,4 +187,4 @@ TEST_F(Board, AWaitEndsWithAnArrivalOrAStop) {
 }
 
 }  // namespace
-}  // namespace tutti::testing
+}  // namespace tutti::detail::testing

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tutti::cuda {
+namespace tutti::detail::cuda {
 namespace {
 
 CUarray_format array_format(ElementType type) {
@@ -95,4 +95,4 @@ std::uint64_t CudaBuffer::handle(LaunchArgument::Kind kind) const {
     return layout_.texture ? texture_.get() : memory_.get() + layout_.offset;
 }
 
-}  // namespace tutti::cuda
+}  // namespace tutti::detail::cuda

@@ -2,7 +2,7 @@
 
 #include "backends/cuda/cuda_driver.h"
 
-namespace tutti::cuda {
+namespace tutti::detail::cuda {
 
 class CudaBuffer final : public Buffer {
 public:
@@ -25,4 +25,4 @@ private:
     Owned<CUtexObject> texture_{driver().cuTexObjectDestroy};
 };
 
-}  // namespace tutti::cuda
+}  // namespace tutti::detail::cuda

@@ -4,7 +4,7 @@
 #include "backends/cuda/cuda_module.h"
 #include "backends/cuda/cuda_timer.h"
 
-namespace tutti::cuda {
+namespace tutti::detail::cuda {
 namespace {
 
 class CudaSequence final : public Sequence {
@@ -62,9 +62,9 @@ private:
 };
 
 }  // namespace
-}  // namespace tutti::cuda
+}  // namespace tutti::detail::cuda
 
-namespace tutti {
+namespace tutti::detail {
 
 std::unique_ptr<Device> open_cuda_device(const DeviceInfo& info) {
     return std::make_unique<cuda::CudaDevice>(info);
@@ -74,4 +74,4 @@ std::unique_ptr<Accelerator> open_cuda_accelerator(const DeviceInfo& info) {
     return std::make_unique<cuda::CudaAccelerator>(info);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

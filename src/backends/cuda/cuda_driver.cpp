@@ -7,7 +7,7 @@
 #include "backends/cuda/cuda_device.h"
 #include "backends/nvml.h"
 
-namespace tutti::cuda {
+namespace tutti::detail::cuda {
 namespace {
 
 std::string error_text(const Driver& api, CUresult result) {
@@ -110,9 +110,9 @@ PrimaryContext::PrimaryContext(const std::string& uuid) {
     check(driver().cuCtxSetCurrent(context), "creating a context");
 }
 
-}  // namespace tutti::cuda
+}  // namespace tutti::detail::cuda
 
-namespace tutti {
+namespace tutti::detail {
 
 std::vector<DeviceInfo> list_cuda_devices() {
     std::vector<DeviceInfo> devices;
@@ -123,4 +123,4 @@ std::vector<DeviceInfo> list_cuda_devices() {
     return devices;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 #include "backends/device.h"
 #include "backends/shared_library.h"
 
-namespace tutti::cuda {
+namespace tutti::detail::cuda {
 
 // Two steps, so that cuda.h first renames each function to the version that it declares.
 #define TUTTI_QUOTE(name) #name
@@ -113,4 +113,4 @@ private:
     CUdevice device_ = -1;
 };
 
-}  // namespace tutti::cuda
+}  // namespace tutti::detail::cuda

@@ -6,7 +6,7 @@
 #include "backends/factories.h"
 #include "backends/host/host_compiler.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::vector<std::string> nvcc_host_options(const Program& program) {
@@ -66,4 +66,4 @@ BackendFactories cuda_factories() {
 
 #endif
 
-}  // namespace tutti
+}  // namespace tutti::detail

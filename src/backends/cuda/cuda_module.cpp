@@ -7,7 +7,7 @@
 
 #include "backends/cuda/cuda_buffer.h"
 
-namespace tutti::cuda {
+namespace tutti::detail::cuda {
 namespace {
 
 int function_attribute(CUfunction function, CUfunction_attribute which) {
@@ -109,4 +109,4 @@ void CudaModule::enqueue(const Launch& launch) const {
           "the launch");
 }
 
-}  // namespace tutti::cuda
+}  // namespace tutti::detail::cuda

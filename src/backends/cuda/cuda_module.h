@@ -2,7 +2,7 @@
 
 #include "backends/cuda/cuda_driver.h"
 
-namespace tutti::cuda {
+namespace tutti::detail::cuda {
 
 class CudaModule final : public Module {
 public:
@@ -24,4 +24,4 @@ private:
     std::vector<CUfunction> functions_;
 };
 
-}  // namespace tutti::cuda
+}  // namespace tutti::detail::cuda

@@ -7,7 +7,7 @@
 #include "backends/support_program.h"
 #include "core/statistics.h"
 
-namespace tutti::cuda {
+namespace tutti::detail::cuda {
 namespace {
 
 void enqueue_launch(const Launch& launch) { static_cast<CudaModule*>(launch.module)->enqueue(launch); }
@@ -76,4 +76,4 @@ double Timer::measure_event_cost() {
     return std::clamp(one - (span_of(many) - one) / (many - 1), 0.0, one);
 }
 
-}  // namespace tutti::cuda
+}  // namespace tutti::detail::cuda

@@ -2,7 +2,7 @@
 
 #include "backends/cuda/cuda_driver.h"
 
-namespace tutti::cuda {
+namespace tutti::detail::cuda {
 
 /// Launches captured as a graph, which the device runs back to back without the host.
 class Graph {
@@ -34,4 +34,4 @@ private:
     double event_cost_ms_ = 0;
 };
 
-}  // namespace tutti::cuda
+}  // namespace tutti::detail::cuda

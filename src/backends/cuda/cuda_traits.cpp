@@ -3,7 +3,7 @@
 
 #include "backends/traits.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 KernelSpelling cuda_spelling() {
@@ -103,4 +103,4 @@ BackendTraits cuda_traits() {
             .recorded_variables = {"CUDA_VISIBLE_DEVICES"}};
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

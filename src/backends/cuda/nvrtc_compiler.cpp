@@ -12,7 +12,7 @@
 #include "core/files.h"
 #include "core/hash.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// One call of the compiler.
@@ -200,4 +200,4 @@ std::optional<CompilerIdentity> identify_nvrtc() {
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

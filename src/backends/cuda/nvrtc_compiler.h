@@ -2,7 +2,7 @@
 
 #include "backends/compiler.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 enum class PrecompiledHeaders : bool { off, on };
 
@@ -10,4 +10,4 @@ enum class PrecompiledHeaders : bool { off, on };
 std::unique_ptr<Compiler> make_nvrtc_compiler(PrecompiledHeaders headers = PrecompiledHeaders::on);
 std::optional<CompilerIdentity> identify_nvrtc();
 
-}  // namespace tutti
+}  // namespace tutti::detail

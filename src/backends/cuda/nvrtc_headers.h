@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace tutti {
+namespace tutti::detail {
 
 struct StandInHeader {
     const char* name;
@@ -68,4 +68,4 @@ using ::sqrt; using ::tan; using ::tanh; using ::trunc;
 )"},
 });
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// NVRTC opens its built-ins by name, which only works from outside the loader's path if they are loaded
@@ -71,4 +71,4 @@ void Nvrtc::check(nvrtcResult result) const {
         throw std::runtime_error(fmt::format("NVRTC failed: {}", GetErrorString(result)));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

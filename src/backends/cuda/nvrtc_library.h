@@ -7,7 +7,7 @@
 
 #include "backends/shared_library.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// NVRTC, loaded at run time.
 class Nvrtc {
@@ -49,4 +49,4 @@ public:
     std::vector<std::string> include_folders;  ///< The Toolkit's; none if it has no headers here.
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

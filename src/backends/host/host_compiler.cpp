@@ -14,7 +14,7 @@
 #include "core/hash.h"
 #include "core/process.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using CommandWords = std::vector<std::string>;
@@ -187,4 +187,4 @@ std::optional<CompilerIdentity> identify_host_compiler(const HostTool& tool) {
     return CompilerIdentity{version, fmt::format("{} {} {}", tool.variable, version, details.digest())};
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "backends/compiler.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A command that builds shared objects.
 struct HostTool {
@@ -27,4 +27,4 @@ extern const HostTool fortran_tool;
 std::unique_ptr<Compiler> make_host_compiler(const HostTool& tool);
 std::optional<CompilerIdentity> identify_host_compiler(const HostTool& tool);
 
-}  // namespace tutti
+}  // namespace tutti::detail

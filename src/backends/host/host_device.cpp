@@ -15,7 +15,7 @@
 #include "core/files.h"
 #include "core/process.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Lies between pages that fault, so that a write far past a guard zone does not reach tutti's own data.
@@ -184,4 +184,4 @@ std::unique_ptr<Device> open_host_device(std::unique_ptr<Accelerator> accelerato
     return std::make_unique<HostDevice>(std::move(accelerator));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

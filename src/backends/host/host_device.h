@@ -2,7 +2,7 @@
 
 #include "backends/device.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The GPU that host code drives by itself. This base stands for none.
 class Accelerator {
@@ -17,4 +17,4 @@ public:
 DeviceInfo describe_host();
 std::unique_ptr<Device> open_host_device(std::unique_ptr<Accelerator> accelerator);
 
-}  // namespace tutti
+}  // namespace tutti::detail

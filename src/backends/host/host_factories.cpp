@@ -2,7 +2,7 @@
 #include "backends/host/host_compiler.h"
 #include "backends/host/host_device.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 const HostTool& host_tool_for(Language language) {
@@ -21,4 +21,4 @@ BackendFactories host_factories() {
                 [](Language language) { return identify_host_compiler(host_tool_for(language)); }};
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -1,6 +1,6 @@
 #include "backends/traits.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// CUDA's are not among them, since $CC or $CXX may be nvcc.
@@ -58,4 +58,4 @@ BackendTraits host_traits() {
             .probes_in_child = false};
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 #include "backends/nvml.h"
 
-namespace tutti::opencl {
+namespace tutti::detail::opencl {
 namespace {
 
 std::string error_name(cl_int result) {
@@ -132,4 +132,4 @@ Context create_context(cl_device_id device) {
                            nullptr);
 }
 
-}  // namespace tutti::opencl
+}  // namespace tutti::detail::opencl

@@ -9,7 +9,7 @@
 
 #include "backends/device.h"
 
-namespace tutti::opencl {
+namespace tutti::detail::opencl {
 
 template <auto release>
 struct Releaser {
@@ -66,4 +66,4 @@ struct FoundDevice {
 std::vector<FoundDevice> find_devices();
 Context create_context(cl_device_id device);
 
-}  // namespace tutti::opencl
+}  // namespace tutti::detail::opencl

@@ -6,7 +6,7 @@
 
 #include "backends/opencl/opencl_api.h"
 
-namespace tutti::opencl {
+namespace tutti::detail::opencl {
 namespace {
 
 class OpenclCompiler final : public Compiler {
@@ -60,10 +60,10 @@ private:
 };
 
 }  // namespace
-}  // namespace tutti::opencl
+}  // namespace tutti::detail::opencl
 
-namespace tutti {
+namespace tutti::detail {
 
 std::unique_ptr<Compiler> make_opencl_compiler() { return std::make_unique<opencl::OpenclCompiler>(); }
 
-}  // namespace tutti
+}  // namespace tutti::detail

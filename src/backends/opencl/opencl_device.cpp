@@ -6,7 +6,7 @@
 
 #include "backends/opencl/opencl_api.h"
 
-namespace tutti::opencl {
+namespace tutti::detail::opencl {
 namespace {
 
 class OpenclBuffer final : public Buffer {
@@ -180,9 +180,9 @@ private:
 };
 
 }  // namespace
-}  // namespace tutti::opencl
+}  // namespace tutti::detail::opencl
 
-namespace tutti {
+namespace tutti::detail {
 
 std::vector<DeviceInfo> list_opencl_devices() {
     std::vector<DeviceInfo> devices;
@@ -198,4 +198,4 @@ std::unique_ptr<Device> open_opencl_device(const DeviceInfo& info) {
     throw DeviceError(Status::crash, "the OpenCL device is gone");
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

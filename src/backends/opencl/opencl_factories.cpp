@@ -2,7 +2,7 @@
 #include "backends/opencl/opencl_compiler.h"
 #include "backends/opencl/opencl_device.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 BackendFactories opencl_factories() {
     return {.list_devices = list_opencl_devices,
@@ -11,4 +11,4 @@ BackendFactories opencl_factories() {
             .identify_compiler = [](Language) { return std::optional<CompilerIdentity>(); }};
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -1,6 +1,6 @@
 #include "backends/traits.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 KernelSpelling opencl_spelling() {
@@ -50,4 +50,4 @@ BackendTraits opencl_traits() {
             .toolchain_match = "the same platform and device"};
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

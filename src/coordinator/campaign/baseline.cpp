@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace tutti {
+namespace tutti::detail {
 
 void Baseline::insist_on(Index index) {
     offers_ = {index};
@@ -31,4 +31,4 @@ bool Baseline::update(const Search& search) {
     return is_confirmed_ || candidate_ != previous;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "coordinator/campaign/search.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Finds a campaign's baseline: the first configuration, in the order they were offered, that runs.
 class Baseline {
@@ -30,4 +30,4 @@ private:
     bool is_fixed_ = false;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 #include "coordinator/plan_rules.h"
 #include "program/baseline.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// CPU times wander, and one CPU alone has nothing to be compared with.
@@ -323,4 +323,4 @@ void CampaignRun::store_final(Final::Kind kind, std::vector<Trial> entries) {
     store_.append(Final{id(), kind, stored().trials.size(), std::move(entries)});
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -14,7 +14,7 @@
 #include "coordinator/ranks/fleet.h"
 #include "store/store.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// One campaign while it runs. It keeps its search, baseline, drift and stored records in step, and sends no
 /// messages. Indices and Points are those of today's job, and a `stored_device` is a DeviceRecord's id.
@@ -157,4 +157,4 @@ bool same_values(const NamedValues& a, const NamedValues& b);
 /// How long the measurement kept its device busy.
 double device_seconds(const Measurement& measurement);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 const Campaign* find_stored_campaign(const Results& stored, const DeviceModel& model,
@@ -55,4 +55,4 @@ bool is_any_searching(const CampaignRuns& campaigns) {
     return std::ranges::any_of(campaigns, [](const auto& entry) { return entry.second.is_searching(); });
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "coordinator/campaign/campaign_run.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// By id. Stored campaigns whose model or problem is not in this run are missing.
 using CampaignRuns = std::map<std::uint32_t, CampaignRun>;
@@ -16,4 +16,4 @@ CampaignRuns prepare_campaigns(const Plan& plan, const Fleet& fleet, Store& stor
 
 bool is_any_searching(const CampaignRuns& campaigns);
 
-}  // namespace tutti
+}  // namespace tutti::detail

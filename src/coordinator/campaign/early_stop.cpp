@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t failures_before_spot_checks = 8;
@@ -58,4 +58,4 @@ void EarlyStop::choose_spot_checks(std::size_t count, Search& search, const Spac
         spot_checks_.insert(pending.back());
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

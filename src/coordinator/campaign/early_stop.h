@@ -5,7 +5,7 @@
 
 #include "coordinator/campaign/search.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Notices that nothing works. When the first results all fail in one way, only one corner of the
 /// space may be bad. So it has a few random configurations tried, the spot checks, and gives up if those fail
@@ -33,4 +33,4 @@ private:
     std::set<Index> spot_checks_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

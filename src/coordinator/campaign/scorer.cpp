@@ -7,7 +7,7 @@
 
 #include "job/problem.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::optional<double> corrected_quantity(const Measurement& measurement, const std::string& name,
@@ -68,4 +68,4 @@ Cost Scorer::cost(Index index, const Measurement& measurement, double slowness, 
     return cost_of(corrected_quantity(measurement, wanted.name, slowness).value_or(not_measured), wanted);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 #include "coordinator/plan.h"
 #include "strategies/strategy.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Turns one campaign's measurements into metrics and costs.
 class Scorer {
@@ -30,4 +30,4 @@ private:
 /// The cost of a value of this objective; nothing for NaN.
 Cost cost_of(double value, const Objective& objective);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::uint64_t allowed_evaluations(const SearchSettings& settings, Index size) {
@@ -139,4 +139,4 @@ void Search::move_to(Index index, State next) {
     current = next;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 #include "job/job.h"
 #include "strategies/strategy.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// One campaign's strategy under its budget. It hands out each configuration until that has one result.
 class Search {
@@ -75,4 +75,4 @@ private:
     std::optional<Index> leader_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

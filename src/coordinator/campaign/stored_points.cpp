@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 void require_names_in(const std::vector<Parameter>& these, const std::vector<Parameter>& those,
@@ -60,4 +60,4 @@ std::optional<Point> StoredPoints::from_stored(const Point& point) const {
     return today;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

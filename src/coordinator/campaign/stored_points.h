@@ -5,7 +5,7 @@
 
 #include "core/value.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Translates between Points of today's parameters and those of a stored campaign, whose lists only grow.
 class StoredPoints {
@@ -29,4 +29,4 @@ private:
     std::vector<Axis> axes_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Campaigns are numbered from 0, and priors from here.
@@ -80,4 +80,4 @@ void tell_other_campaigns(CampaignRuns& campaigns, const CampaignRun& source, In
     for (CampaignRun* listener : listeners) listener->tell_prior(source.id(), configuration, cost);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace tutti {
+namespace tutti::detail {
 
 void CompileBroker::add_builder(Rank rank, const std::vector<std::string>& toolchains, std::uint32_t slots) {
     const std::set<std::string> distinct(toolchains.begin(), toolchains.end());
@@ -190,4 +190,4 @@ std::uint32_t CompileBroker::slots_for(const std::string& toolchain) const {
     return pool == pools_.end() ? 0 : pool->second.slots;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 #include "coordinator/compiling/build_queue.h"
 #include "protocol/messages.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Has each program compiled once in the whole job, on any rank that has its toolchain and a free slot.
 class CompileBroker {
@@ -84,4 +84,4 @@ private:
     std::set<std::pair<std::uint32_t, Point>> hurried_;  ///< Urgent once they are asked for.
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

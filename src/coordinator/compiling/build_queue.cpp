@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tutti {
+namespace tutti::detail {
 
 std::optional<std::string> BuildQueue::remove(const Point& point) {
     const auto found = std::ranges::find(waiting_, point, &Entry::point);
@@ -31,4 +31,4 @@ void BuildQueue::sort_slowest_first(const CompileModel& model) {
     pops_before_sorting_ = waiting_.size() > 512 ? waiting_.size() / 32 : 1;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 #include "coordinator/compiling/compile_model.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The programs of one campaign and toolchain that wait for a compile slot.
 class BuildQueue {
@@ -34,4 +34,4 @@ private:
     std::size_t pops_before_sorting_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

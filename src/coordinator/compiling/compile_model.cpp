@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t remembered_compiles = 1024;
@@ -85,4 +85,4 @@ double CompileModel::pessimistic_log_seconds(const Point& point) const {
     return log_seconds(point) + doubt;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "core/value.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Predicts the logarithm of compile time as a sum of one term for each parameter's value.
 class CompileModel {
@@ -35,4 +35,4 @@ private:
     double mean_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

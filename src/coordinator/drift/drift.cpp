@@ -6,7 +6,7 @@
 
 #include "coordinator/plan.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Re-timing takes at most one part in this many of a device's time.
@@ -94,4 +94,4 @@ bool Drift::is_settled(std::uint32_t device) const { return knows(device) && sam
 
 bool Drift::knows(std::uint32_t device) const { return samples_of(device) != nullptr; }
 
-}  // namespace tutti
+}  // namespace tutti::detail

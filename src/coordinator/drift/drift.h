@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-namespace tutti {
+namespace tutti::detail {
 
 /// How fast each device runs one campaign's drift probe, over time. Devices go by their stored ids.
 class Drift {
@@ -51,4 +51,4 @@ private:
     std::map<std::uint32_t, double> typical_times_;  ///< Of each device, from its first few samples.
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

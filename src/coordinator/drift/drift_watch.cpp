@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr double slow_gpu_ratio = 1.08;
@@ -35,4 +35,4 @@ void record_drift(Fleet& fleet, CampaignRun& campaign, DeviceIndex device, const
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace tutti {
+namespace tutti::detail {
 
 FinalRound::FinalRound(const Job& job, const CampaignRun& campaign, Finalists finalists, std::size_t count)
     : job_(job), campaign_(campaign), ranked_(std::move(finalists.ranked)), count_(count) {
@@ -111,4 +111,4 @@ std::vector<Trial> FinalRound::entries() const {
     return entries;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include "coordinator/final/finalists.h"
 #include "coordinator/scheduling/leases.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// One final: verifies `count` leaders and the other finalists on the extra sizes, then times those that
 /// passed against each other. If no leader is left, the next ones come in.
@@ -48,4 +48,4 @@ private:
     std::size_t unanswered_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "job/problem.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using CostAndIndex = std::pair<double, Index>;
@@ -106,4 +106,4 @@ std::vector<NamedValues> extra_problems(const Job& job, const CampaignRun& campa
     return problems;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -2,7 +2,7 @@
 
 #include "coordinator/campaign/campaign_run.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 struct Finalists {
     std::vector<Index> ranked;  ///< Every configuration that ran, the best first.
@@ -17,4 +17,4 @@ std::vector<NamedValues> best_of_final(const Campaign& stored, std::size_t count
 /// The problems of verify.extra_sizes on which the restrictions allow this configuration.
 std::vector<NamedValues> extra_problems(const Job& job, const CampaignRun& campaign, Index index);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using Phase = CampaignRun::Phase;
@@ -117,4 +117,4 @@ void Finals::take_back(LeasedTask leased) {
     round.give_back(std::move(leased));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include "coordinator/final/final_round.h"
 #include "coordinator/scheduling/campaign_chooser.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Takes campaigns whose search has ended through their final, and then through the portability round, in
 /// which each model times the finalists of all models.
@@ -45,4 +45,4 @@ private:
     std::map<std::uint32_t, FinalRound> rounds_;  ///< Those under way, by campaign.
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

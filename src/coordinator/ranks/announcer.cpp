@@ -1,6 +1,6 @@
 #include "coordinator/ranks/announcer.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::optional<SetBaseline> baseline_message(const CampaignRun& campaign) {
@@ -27,4 +27,4 @@ void Announcer::update_baseline(CampaignRun& campaign, double now) {
     if (!message->confirmed) broker_.hurry(campaign.id(), message->point, now);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 #include "coordinator/compiling/broker.h"
 #include "protocol/transport.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Keeps ranks informed of campaigns. A rank hears of one only when it gets work for it, since a job may have
 /// thousands of both.
@@ -26,4 +26,4 @@ private:
     std::map<std::uint32_t, std::set<Rank>> informed_;  ///< By campaign.
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

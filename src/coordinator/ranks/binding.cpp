@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Gives as many ranks as possible a GPU of their own, whichever GPUs each one sees.
@@ -188,4 +188,4 @@ std::string no_device_message(const std::vector<Hello>& hellos) {
     return message;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "protocol/messages.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 struct Binding {
     std::vector<Assign> ranks;
@@ -25,4 +25,4 @@ std::string no_device_message(const std::vector<Hello>& hellos);
 /// What `tutti devices` prints.
 std::string describe_ranks(const std::vector<Hello>& hellos, const Binding& binding);
 
-}  // namespace tutti
+}  // namespace tutti::detail

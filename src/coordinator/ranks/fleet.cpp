@@ -8,7 +8,7 @@
 #include "coordinator/plan_rules.h"
 #include "job/problem.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// A silent rank may come back for this many lease timeouts.
@@ -209,4 +209,4 @@ bool Fleet::is_lost(std::size_t model, double now) const {
     return true;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -9,7 +9,7 @@
 #include "coordinator/ranks/binding.h"
 #include "store/store.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A position in Fleet::devices. It holds for one run, while a device's stored id holds for all.
 using DeviceIndex = std::uint32_t;
@@ -91,4 +91,4 @@ bool same_model(const DeviceModel& a, const DeviceModel& b);
 /// "NVIDIA H100 on node3 (rank 2)"
 std::string describe(const FleetDevice& device);
 
-}  // namespace tutti
+}  // namespace tutti::detail

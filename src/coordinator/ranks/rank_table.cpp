@@ -6,7 +6,7 @@
 
 #include "coordinator/ranks/binding.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// "0-3,8"
@@ -68,4 +68,4 @@ std::string describe_ranks(const std::vector<Hello>& hellos, const Binding& bind
     return text + "* marks the devices that a rank drives.\n";
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// A device waits this long for a strategy before it turns to another campaign.
@@ -122,4 +122,4 @@ double CampaignChooser::unpromised_seconds(DeviceIndex device, double now) const
     return deadline_ - (is_promised ? std::max(now, stay.until) : now);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

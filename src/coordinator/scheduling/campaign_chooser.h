@@ -5,7 +5,7 @@
 
 #include "coordinator/campaign/campaign_runs.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Decides which campaign each device works on. A device stays with one while that has work, since a change
 /// costs an upload and a run of the reference. But under a time limit, campaigns that outnumber their devices
@@ -51,4 +51,4 @@ private:
     std::map<std::uint32_t, Share> shares_;  ///< By campaign.
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

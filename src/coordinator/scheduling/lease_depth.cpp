@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr double far_ahead_per_slot = 32;
@@ -48,4 +48,4 @@ bool LeaseDepth::should_compile_slowest_first(const CampaignRun& campaign) const
     return false;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

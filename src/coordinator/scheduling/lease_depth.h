@@ -3,7 +3,7 @@
 #include "coordinator/campaign/campaign_run.h"
 #include "coordinator/compiling/broker.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// How far to work ahead of the devices. Only leased trials are compiled, so too few leave cores idle; but a
 /// strategy must choose each one without the results of the others, so too many make a worse search.
@@ -25,4 +25,4 @@ private:
     const CompileBroker& broker_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -1,6 +1,6 @@
 #include "coordinator/scheduling/leases.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 Leases::Leases(Transport& transport, Announcer& announcer, const Fleet& fleet)
     : transport_(transport), announcer_(announcer), fleet_(fleet), held_(fleet.devices().size()) {}
@@ -93,4 +93,4 @@ const LeasedTask* Leases::newest_trial(DeviceIndex device) const {
     return nullptr;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -9,7 +9,7 @@
 #include "coordinator/ranks/fleet.h"
 #include "protocol/transport.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A task, with what the coordinator must remember until it is answered.
 struct LeasedTask {
@@ -68,4 +68,4 @@ private:
     std::multimap<std::pair<std::uint32_t, Index>, TaskId> copies_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 #include "coordinator/plan_rules.h"
 #include "program/baseline.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// A device changes campaign to relieve another only if that one holds this many trials.
@@ -151,4 +151,4 @@ void Scheduler::make_way_for_spot_checks(const CampaignRun& campaign, double now
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

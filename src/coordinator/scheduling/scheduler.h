@@ -7,7 +7,7 @@
 #include "coordinator/scheduling/lease_depth.h"
 #include "coordinator/scheduling/leases.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Keeps devices supplied with trials, drift probes and the time to beat, until the time limit.
 class Scheduler {
@@ -47,4 +47,4 @@ private:
     std::vector<double> times_to_beat_;  ///< What each device was last told during its present stay.
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -1,6 +1,6 @@
 #include "coordinator/scheduling/start_gate.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 StartGate::StartGate(Transport& transport, Store& store, const CampaignRuns& campaigns, const Leases& leases)
     : transport_(transport), store_(store), campaigns_(campaigns), leases_(leases) {
@@ -53,4 +53,4 @@ void StartGate::advance() {
     for (const Request& request : cleared) transport_.send(request.rank, Proceed{request.task});
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 #include "coordinator/campaign/campaign_runs.h"
 #include "coordinator/scheduling/leases.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Finds a configuration that takes the whole job down, for example by hanging its node. After a run that
 /// died, workers ask before they start a trial, and the gate first stores an Attempt. An Attempt that never
@@ -42,4 +42,4 @@ private:
     std::vector<TaskId> running_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

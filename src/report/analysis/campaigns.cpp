@@ -7,7 +7,7 @@
 
 #include "report/text.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Equal for values that same_value calls equal.
@@ -143,4 +143,4 @@ std::optional<Point> PointTranslator::operator()(const Point& point) const {
     return mapped;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

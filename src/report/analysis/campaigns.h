@@ -7,7 +7,7 @@
 
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 using Campaigns = std::vector<const Campaign*>;
 
@@ -71,4 +71,4 @@ private:
     bool same_names_ = true;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -11,7 +11,7 @@
 #include "store/extras.h"
 #include "store/outside_rows.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 Cell empty_cell(const Trial&) { return {}; }
@@ -189,4 +189,4 @@ std::vector<ExportColumn> export_columns(const Results& results, const Campaigns
     return columns;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

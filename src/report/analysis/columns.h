@@ -8,7 +8,7 @@
 
 #include "report/analysis/campaigns.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Nothing, a measured number, or text that outlives the export.
 using Cell = std::variant<std::monostate, std::int64_t, float, double, bool, std::string_view>;
@@ -26,4 +26,4 @@ struct ExportColumn {
 /// No two have the same name.
 std::vector<ExportColumn> export_columns(const Results& results, const Campaigns& campaigns);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -9,7 +9,7 @@
 #include "core/statistics.h"
 #include "report/analysis/selection.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// With 3 samples a side, equal kernels give disjoint ranges one time in 10; with 4, one time in 35.
@@ -171,4 +171,4 @@ Comparison compare(const Campaign& a, const Campaign& b, const ComparisonSetting
     return result;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 #include "report/analysis/campaigns.h"
 #include "report/text/best.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 enum class NoiseVerdict : std::uint8_t { a_faster, b_faster, within_noise, unknown };
 
@@ -52,4 +52,4 @@ std::string comparison_text(const Comparison& comparison, const std::string& a_p
                             const std::string& b_path);
 std::string comparisons_json(const std::vector<Comparison>& comparisons);
 
-}  // namespace tutti
+}  // namespace tutti::detail

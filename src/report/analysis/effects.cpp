@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 struct Tally {
@@ -68,4 +68,4 @@ std::vector<Effect> parameter_effects(const CampaignRecord& campaign, const Seri
     return effects;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "report/analysis/ranking.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The search's valid trials with one quantity, in order of evaluation.
 struct Series {
@@ -33,4 +33,4 @@ struct Effect {
 /// The parameters that varied, the most important first. Positive quantities are judged by their logarithm.
 std::vector<Effect> parameter_effects(const CampaignRecord& campaign, const Series& series);
 
-}  // namespace tutti
+}  // namespace tutti::detail

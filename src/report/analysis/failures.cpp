@@ -4,7 +4,7 @@
 #include <cctype>
 #include <unordered_map>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// The text with each word that starts with a digit, such as 0x1f00 or 2.5e-3, replaced by '#'.
@@ -67,4 +67,4 @@ std::vector<const Trial*> disqualified(const Campaign& campaign) {
     return found;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 using StatusCounts = std::array<std::uint64_t, status_count>;
 StatusCounts count_statuses(const Campaign& campaign);
@@ -27,4 +27,4 @@ std::vector<FailureGroup> group_failures(const Campaign& campaign);
 /// The entries that failed in a final or on an extra size, each configuration once.
 std::vector<const Trial*> disqualified(const Campaign& campaign);
 
-}  // namespace tutti
+}  // namespace tutti::detail

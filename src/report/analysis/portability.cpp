@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// A search or a final, looked up by configuration. Losses are against its own best, so that like meets like.
@@ -133,4 +133,4 @@ std::vector<Portability> portabilities(const Campaigns& campaigns) {
     return found;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

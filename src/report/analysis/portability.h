@@ -6,7 +6,7 @@
 #include "report/analysis/campaigns.h"
 #include "report/analysis/ranking.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// How one configuration does on one model.
 struct ModelLoss {
@@ -32,4 +32,4 @@ struct Portability {
 /// the searches have in common, with the times of each model's own final where that has them.
 std::vector<Portability> portabilities(const Campaigns& campaigns);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -9,7 +9,7 @@
 #include "core/statistics.h"
 #include "report/analysis/campaigns.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// How far down the search's order ties are looked for when there is no final.
@@ -220,4 +220,4 @@ std::vector<Entry> pareto_front(const Campaign& campaign, const TrialFilter& fil
     return front;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

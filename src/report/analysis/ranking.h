@@ -11,7 +11,7 @@
 
 // The one place that crowns. Everything here points into the campaign that it was given.
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Empty lets everything pass.
 using TrialFilter = std::function<bool(const Trial&)>;
@@ -86,4 +86,4 @@ private:
 
 Objective first_objective(const CampaignRecord& campaign);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -9,7 +9,7 @@
 #include "core/error.h"
 #include "report/text.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::string lower_case(std::string text) {
@@ -87,6 +87,17 @@ Campaigns select_campaigns(const Results& results, const Selection& selection) {
     return chosen;
 }
 
+Query query_for(const Campaign& campaign, const tutti::Query& asked,
+                const std::vector<std::string>& other_extras) {
+    Query query{std::nullopt, where_filter(campaign, asked.where, other_extras), asked.top};
+    if (asked.metric.empty()) return query;
+    // An objective of the job keeps the direction that the job gave it.
+    const std::vector<Objective>& objectives = campaign.info.objectives;
+    const auto own = std::ranges::find(objectives, asked.metric, &Objective::name);
+    query.objective = {asked.metric, asked.maximize || (own != objectives.end() && own->maximize)};
+    return query;
+}
+
 void check_quantity(const Campaigns& campaigns, const std::string& name) {
     std::vector<std::string> known = measured_quantities();
     for (const Campaign* campaign : campaigns) {
@@ -98,4 +109,4 @@ void check_quantity(const Campaigns& campaigns, const std::string& name) {
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

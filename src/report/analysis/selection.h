@@ -6,8 +6,9 @@
 
 #include "report/analysis/campaigns.h"
 #include "report/analysis/ranking.h"
+#include "tutti/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Which campaigns a command looks at.
 struct Selection {
@@ -25,10 +26,12 @@ std::string campaign_list(const Campaigns& campaigns);
 /// It may also name `other_extras`, which only other campaigns need have.
 TrialFilter where_filter(const Campaign& campaign, const std::string& expression,
                          const std::vector<std::string>& other_extras = {});
-/// The same without extras.
-TrialFilter where_filter(const CampaignRecord& campaign, const std::string& expression);
+
+/// What a user asked for, as it applies to this campaign.
+Query query_for(const Campaign& campaign, const tutti::Query& asked,
+                const std::vector<std::string>& other_extras);
 
 /// Throws InputError unless it names a measured quantity, or a metric or extra of one of the campaigns.
 void check_quantity(const Campaigns& campaigns, const std::string& name);
 
-}  // namespace tutti
+}  // namespace tutti::detail

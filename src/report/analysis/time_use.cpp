@@ -8,7 +8,7 @@
 
 #include "report/analysis/campaigns.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 double seconds_of(float milliseconds) { return std::isfinite(milliseconds) ? milliseconds / 1e3 : 0; }
@@ -134,4 +134,4 @@ std::string device_text(const DeviceRecord& device) {
     return fmt::format("{} rank {} #{}", device.info.host, device.info.rank, device.info.ordinal);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

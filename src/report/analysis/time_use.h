@@ -7,7 +7,7 @@
 #include "report/text.h"
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Where the time of all runs went. Work is summed over compile slots and devices.
 struct TimeUse {
@@ -36,4 +36,4 @@ std::string device_text(const DeviceRecord& device);
 /// The seconds that a trial kept its device busy.
 double device_seconds(const Trial& trial);
 
-}  // namespace tutti
+}  // namespace tutti::detail

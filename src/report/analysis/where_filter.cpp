@@ -13,7 +13,7 @@
 #include "store/extras.h"
 #include "store/outside_rows.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using TrialInput = std::function<expr::Datum(const Trial&)>;
@@ -136,23 +136,14 @@ private:
     expr::Interpreter interpreter_;
 };
 
-TrialFilter filter_of(const std::shared_ptr<TrialCondition>& condition) {
-    return [condition](const Trial& trial) { return condition->holds(trial); };
-}
-
 }  // namespace
 
 TrialFilter where_filter(const Campaign& campaign, const std::string& expression,
                          const std::vector<std::string>& other_extras) {
     if (expression.empty()) return {};
-    return filter_of(
-        std::make_shared<TrialCondition>(campaign.info, CampaignExtras(campaign), expression, other_extras));
+    const auto condition =
+        std::make_shared<TrialCondition>(campaign.info, CampaignExtras(campaign), expression, other_extras);
+    return [condition](const Trial& trial) { return condition->holds(trial); };
 }
 
-TrialFilter where_filter(const CampaignRecord& campaign, const std::string& expression) {
-    if (expression.empty()) return {};
-    return filter_of(
-        std::make_shared<TrialCondition>(campaign, CampaignExtras(), expression, std::vector<std::string>()));
-}
-
-}  // namespace tutti
+}  // namespace tutti::detail

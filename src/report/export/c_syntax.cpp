@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Keywords of both languages, and macros that compilers and common standard headers define.
@@ -70,4 +70,4 @@ std::string c_literal(const Value& value, CType type) {
     return to_text(value) + (type == CType::long_integer ? "LL" : "");
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

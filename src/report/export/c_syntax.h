@@ -9,7 +9,7 @@
 
 // Users' names and values as source text that is the same in C and C++.
 
-namespace tutti {
+namespace tutti::detail {
 
 std::string c_string(std::string_view text);
 
@@ -31,4 +31,4 @@ CType c_type_of(const Value& value);
 std::string_view name_of(CType type);
 std::string c_literal(const Value& value, CType type);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "report/text.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 bool is_negative_number(std::string_view text) {
@@ -50,4 +50,4 @@ std::string csv_line(const std::vector<Value>& fields) {
     return line += '\n';
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

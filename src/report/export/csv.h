@@ -6,7 +6,7 @@
 
 #include "core/value.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// One field, quoted where needed. Text that a spreadsheet would run as a formula gets an apostrophe in
 /// front.
@@ -16,4 +16,4 @@ std::string csv_field(const Value& value);
 /// The fields, joined by commas and ended by a newline.
 std::string csv_line(const std::vector<Value>& fields);
 
-}  // namespace tutti
+}  // namespace tutti::detail

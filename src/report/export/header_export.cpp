@@ -11,7 +11,7 @@
 #include "report/export/c_syntax.h"
 #include "report/text.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 extern const char* const lookup_template;
 
@@ -188,4 +188,4 @@ std::string lookup_header(const Results& results, const Campaigns& campaigns, co
     return filled_template(parts);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -10,7 +10,7 @@
 #include "report/export/csv.h"
 #include "report/text.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t export_block_bytes = 1 << 18;
@@ -127,4 +127,4 @@ void export_table(const Results& results, const Campaigns& campaigns, const std:
     write(is_json ? block + "\n]\n" : block);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

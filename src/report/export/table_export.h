@@ -6,7 +6,7 @@
 
 #include "report/analysis/campaigns.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 enum class TableFormat : std::uint8_t { csv, json };
 
@@ -14,4 +14,4 @@ enum class TableFormat : std::uint8_t { csv, json };
 void export_table(const Results& results, const Campaigns& campaigns, const std::string& where,
                   TableFormat format, const std::function<void(std::string_view)>& write);
 
-}  // namespace tutti
+}  // namespace tutti::detail

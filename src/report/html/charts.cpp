@@ -8,7 +8,7 @@
 
 #include "report/html/plot.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 void mark_time(Plot& plot, double time_ms, const std::string& name, const char* kind, double label_y) {
@@ -159,4 +159,4 @@ Html pareto_card(const Standing& standing, const Series& series) {
         plot.svg("The first two objectives against each other"));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

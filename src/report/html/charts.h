@@ -6,7 +6,7 @@
 
 // Each chart is a card, or nothing where there is no data for it. None grows with the number of trials.
 
-namespace tutti {
+namespace tutti::detail {
 
 Html distribution_card(const Standing& standing, const Series& times);
 Html best_so_far_card(const Campaign& campaign, const Series& series);
@@ -17,4 +17,4 @@ Html heat_map_card(const CampaignRecord& campaign, const Series& series, const s
 Html pareto_card(const Standing& standing, const Series& series);
 Html timeline_card(const Results& results);
 
-}  // namespace tutti
+}  // namespace tutti::detail

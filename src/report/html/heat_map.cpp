@@ -6,7 +6,7 @@
 #include "report/html/charts.h"
 #include "report/html/plot.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// One side of the map. Where there are more values than cells, neighbours share a cell.
@@ -111,4 +111,4 @@ Html heat_map_card(const CampaignRecord& campaign, const Series& series, const s
                 svg_of(Plot::width, Plot::height, "Heat map", shapes));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 
 Html::Html(std::string_view text) {
     for (const char character : valid_utf8(text)) {
@@ -71,4 +71,4 @@ Html chips(const NamedValues& values) {
     return markup("<div class=chips>{}</div>", {all});
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

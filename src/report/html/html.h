@@ -8,7 +8,7 @@
 #include "core/value.h"
 #include "report/text.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Markup. Text becomes Html only by being escaped, so nothing that a user wrote can be taken for a tag.
 class Html {
@@ -49,4 +49,4 @@ Html tile(const std::string& label, const std::string& figure, const std::string
 /// name=value for each.
 Html chips(const NamedValues& values);
 
-}  // namespace tutti
+}  // namespace tutti::detail

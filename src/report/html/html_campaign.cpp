@@ -7,7 +7,7 @@
 #include "report/html/charts.h"
 #include "report/html/html_report.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t failure_groups_shown = 20;
@@ -112,4 +112,4 @@ Html campaign_section(const Standing& standing, bool open) {
          campaign_cards(standing)});
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -10,7 +10,7 @@
 #include "report/html/plot.h"
 #include "report/text/job_status.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 extern const char* const report_style;
 extern const char* const report_script;
@@ -196,4 +196,4 @@ std::string html_report(const Results& results, const Campaigns& campaigns) {
         .source();
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 #include "report/html/html.h"
 #include "report/text/best.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// One page of under 5 MB that needs no other file and no network.
 std::string html_report(const Results& results, const Campaigns& campaigns);
@@ -14,4 +14,4 @@ std::string html_report(const Results& results, const Campaigns& campaigns);
 Html campaign_section(const Standing& standing, bool open);
 std::string gain_figure(const Ranking& ranking);
 
-}  // namespace tutti
+}  // namespace tutti::detail

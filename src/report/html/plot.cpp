@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr int most_ticks = 8;
@@ -124,4 +124,4 @@ Html bar_chart(const std::string& description, const std::vector<Bar>& bars, dou
     return svg_of(Plot::width, pitch * static_cast<double>(bars.size()), description, shapes);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

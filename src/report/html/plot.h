@@ -7,7 +7,7 @@
 
 // The parts that all charts share. Colours and type come from assets/report.css, by class.
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Maps a range of values to [0, 1].
 class Axis {
@@ -72,4 +72,4 @@ struct Bar {
 /// Horizontal bars, the longest at full width.
 Html bar_chart(const std::string& description, const std::vector<Bar>& bars, double height);
 
-}  // namespace tutti
+}  // namespace tutti::detail

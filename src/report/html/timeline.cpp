@@ -8,7 +8,7 @@
 #include "report/html/charts.h"
 #include "report/html/plot.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr double lane_left = 330;
@@ -108,4 +108,4 @@ Html timeline_card(const Results& results) {
                 svg_of(lane_right + 20, bottom + 40, "What each device did over time", shapes), true);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

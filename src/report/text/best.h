@@ -8,7 +8,7 @@
 #include "report/text.h"
 #include "store/extras.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// All that `best` tells of one campaign.
 struct Standing {
@@ -37,4 +37,4 @@ NamedValues other_quantities(const Standing& standing, const Entry& entry);
 /// A header, and a row for each entry: place, note, time, interval, other quantities, extras and parameters.
 std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>& entries);
 
-}  // namespace tutti
+}  // namespace tutti::detail

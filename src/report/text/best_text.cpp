@@ -6,7 +6,7 @@
 #include "report/analysis/failures.h"
 #include "report/text/best.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t ties_shown = 5;
@@ -251,4 +251,4 @@ std::string best_text(const std::vector<Standing>& standings, const std::vector<
     return blocks.empty() ? "No campaign has started.\n" : joined(blocks, "\n");
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "report/analysis/comparison.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::string ratio_text(double b_over_a) {
@@ -98,4 +98,4 @@ std::string comparison_text(const Comparison& comparison, const std::string& a_p
     return text + "\nLargest differences\n" + aligned(rows);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

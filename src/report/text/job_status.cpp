@@ -10,7 +10,7 @@
 #include "report/analysis/ranking.h"
 #include "report/analysis/time_use.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::string state_of(const Results& results, bool is_being_written) {
@@ -146,4 +146,4 @@ std::string status_text(const Results& results, const JobStatus& status) {
     return aligned(head, "") + "\n" + aligned(campaigns, "") + "\n" + aligned(device_table(results), "");
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include "report/text.h"
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Evaluations in all, which is never fewer than it has.
 std::uint64_t planned_of(const Campaign& campaign);
@@ -38,4 +38,4 @@ JobStatus job_status(const Results& results, bool is_being_written, double now_u
 std::string status_text(const Results& results, const JobStatus& status);
 std::string status_json(const Results& results, const JobStatus& status);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -9,7 +9,7 @@
 
 // What `best`, `status` and `compare` print with --json. NaN and infinity come out as null.
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -189,4 +189,4 @@ std::string comparisons_json(const std::vector<Comparison>& comparisons) {
     return printed(list);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

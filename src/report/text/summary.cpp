@@ -5,7 +5,7 @@
 #include "report/analysis/time_use.h"
 #include "report/text/best.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 std::string summary_text(const Results& results) {
     std::vector<Standing> standings;
@@ -21,4 +21,4 @@ bool has_winner(const Results& results) {
                                [](const Campaign& one) { return !rank(one).leaders.empty(); });
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

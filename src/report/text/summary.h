@@ -4,7 +4,7 @@
 
 #include "store/results.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// The text that ends `tune`: each campaign's winner, interval, ties, gain and failures; the portable choice;
 /// flagged devices; where the time went and what would help.
@@ -13,4 +13,4 @@ std::string summary_text(const Results& results);
 /// Whether any campaign has a configuration that can be crowned.
 bool has_winner(const Results& results);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -1,7 +1,7 @@
 #include "strategies/classic/local_search.h"
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// A random walk from one local minimum to another.
@@ -38,4 +38,4 @@ std::unique_ptr<Strategy> make_basinhopping(const StrategySetup& setup, Strategy
     return std::make_unique<BasinHopping>(setup, options);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -3,7 +3,7 @@
 #include "strategies/classic/population.h"
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::vector<std::string> evolution_methods() {
@@ -69,4 +69,4 @@ std::unique_ptr<Strategy> make_diff_evo(const StrategySetup& setup, StrategyOpti
     return std::make_unique<DifferentialEvolution>(setup, options);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

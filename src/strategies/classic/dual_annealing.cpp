@@ -3,7 +3,7 @@
 #include "strategies/classic/local_search.h"
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Annealing with heavy-tailed jumps that shorten as it cools, and a local search from each new best.
@@ -55,4 +55,4 @@ std::unique_ptr<Strategy> make_dual_annealing(const StrategySetup& setup, Strate
     return std::make_unique<DualAnnealing>(setup, options);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

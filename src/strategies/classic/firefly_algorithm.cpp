@@ -1,7 +1,7 @@
 #include "strategies/classic/population.h"
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Each firefly moves towards every brighter one, the more so the nearer it is, and a little at random.
@@ -47,4 +47,4 @@ std::unique_ptr<Strategy> make_firefly_algorithm(const StrategySetup& setup, Str
     return std::make_unique<Fireflies>(setup, options);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

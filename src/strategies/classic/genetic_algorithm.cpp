@@ -3,7 +3,7 @@
 #include "strategies/classic/population.h"
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Steady state: a child of two tournament winners replaces the member whose turn it is, if it is no worse.
@@ -59,4 +59,4 @@ std::unique_ptr<Strategy> make_genetic_algorithm(const StrategySetup& setup, Str
     return std::make_unique<GeneticAlgorithm>(setup, options);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

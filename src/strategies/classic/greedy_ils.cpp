@@ -3,7 +3,7 @@
 #include "strategies/classic/local_search.h"
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Climbs, kicks the best configuration out of its basin, and climbs again.
@@ -42,4 +42,4 @@ std::unique_ptr<Strategy> make_greedy_ils(const StrategySetup& setup, StrategyOp
     return std::make_unique<IteratedLocalSearch>(setup, options);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

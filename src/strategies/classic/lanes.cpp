@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t most_lanes = 16384;
@@ -96,4 +96,4 @@ bool LaneSearch::accepts(double cost, double current_cost, double temperature) {
     return uniform(random_) < std::exp(-rise / temperature);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

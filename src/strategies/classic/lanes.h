@@ -9,7 +9,7 @@
 #include "strategies/common/moves.h"
 #include "strategies/common/priors.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Runs a sequential method as several interleaved lanes: a new one starts whenever more is asked for while
 /// all are waiting for results. A lane that only revisits known configurations is replaced.
@@ -77,4 +77,4 @@ private:
     Request request_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

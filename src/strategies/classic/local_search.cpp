@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// a + factor * (b - a)
@@ -131,4 +131,4 @@ Minimizer read_minimizer(StrategyOptions& options) {
     return options.choice("method", {"Powell", "Nelder-Mead"}) == "Powell" ? powell : nelder_mead;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 // Descents to a local minimum, shared by the strategies that restart or perturb them.
 
-namespace tutti {
+namespace tutti::detail {
 
 struct Climb {
     Neighbourhood neighbourhood = Neighbourhood::hamming;
@@ -26,4 +26,4 @@ using Minimizer = Task (*)(LaneSearch& search, Scored start);
 /// Reads `method`.
 Minimizer read_minimizer(StrategyOptions& options);
 
-}  // namespace tutti
+}  // namespace tutti::detail

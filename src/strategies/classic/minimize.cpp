@@ -1,7 +1,7 @@
 #include "strategies/classic/local_search.h"
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// A local minimiser without derivatives, started anew whenever it converges.
@@ -25,4 +25,4 @@ std::unique_ptr<Strategy> make_minimize(const StrategySetup& setup, StrategyOpti
     return std::make_unique<Minimize>(setup, options);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 // Multi-start local search. Its three names differ only in their defaults.
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 class MultiStart final : public LaneSearch {
@@ -59,4 +59,4 @@ std::unique_ptr<Strategy> make_ordered_greedy_mls(const StrategySetup& setup, St
     return std::make_unique<MultiStart>(setup, options, /*restart=*/true, /*randomize=*/false);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tutti {
+namespace tutti::detail {
 
 PopulationSearch::PopulationSearch(const StrategySetup& setup, StrategyOptions& options,
                                    std::size_t default_size)
@@ -45,4 +45,4 @@ Task PopulationSearch::run() {
     co_return result;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

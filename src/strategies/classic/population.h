@@ -3,7 +3,7 @@
 #include "strategies/classic/lanes.h"
 #include "strategies/common/options.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A population without barriers between generations: members take turns to make one trial, and each result
 /// takes effect when it arrives. After `maxiter` generations a new population starts.
@@ -37,4 +37,4 @@ private:
     std::size_t restarts_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

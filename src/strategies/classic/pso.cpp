@@ -3,7 +3,7 @@
 #include "strategies/classic/population.h"
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// Particles with inertia, drawn to their own best place and to the swarm's.
@@ -40,4 +40,4 @@ std::unique_ptr<Strategy> make_pso(const StrategySetup& setup, StrategyOptions& 
     return std::make_unique<ParticleSwarm>(setup, options);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

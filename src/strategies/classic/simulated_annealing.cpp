@@ -3,7 +3,7 @@
 #include "strategies/classic/lanes.h"
 #include "strategies/factories.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// A walk through untried neighbours that accepts worse ones ever less often.
@@ -54,4 +54,4 @@ std::unique_ptr<Strategy> make_simulated_annealing(const StrategySetup& setup, S
     return std::make_unique<SimulatedAnnealing>(setup, options);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

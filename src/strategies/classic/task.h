@@ -6,7 +6,7 @@
 
 #include "strategies/common/history.h"
 
-namespace tutti {
+namespace tutti::detail {
 // The protocol has a Task too.
 inline namespace coroutines {
 
@@ -56,4 +56,4 @@ private:
 };
 
 }  // namespace coroutines
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "strategies/common/moves.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 void keep_best(std::set<Scored>& best, const Scored& offered, std::size_t limit) {
     if (offered.cost == failed_cost || (best.size() >= limit && !(offered < *best.rbegin()))) return;
@@ -52,4 +52,4 @@ void History::list_untried(Random& random) {
     std::ranges::shuffle(last_untried_, random);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -9,7 +9,7 @@
 
 #include "strategies/strategy.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 inline constexpr double failed_cost = HUGE_VAL;
 
@@ -59,4 +59,4 @@ private:
     std::vector<Index> last_untried_;  ///< Shuffled; made once blind draws mostly miss.
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

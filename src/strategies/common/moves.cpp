@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::uint32_t values_per_axis = 64;
@@ -95,4 +95,4 @@ Index snap(const Space& space, const Position& position, Random& random) {
     return repair(space, point, random);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

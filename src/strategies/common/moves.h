@@ -6,7 +6,7 @@
 
 // Random draws, and ways to step from one configuration to another.
 
-namespace tutti {
+namespace tutti::detail {
 
 std::uint64_t below(std::uint64_t limit, Random& random);
 double uniform(Random& random);
@@ -33,4 +33,4 @@ Position position_of(const Space& space, Index index);
 /// The valid configuration at or near a position, which may lie outside the cube.
 Index snap(const Space& space, const Position& position, Random& random);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 std::optional<double> number_between(const Value& value, double least, double most) {
@@ -91,4 +91,4 @@ void StrategyOptions::expected(const std::string& name, const std::string& kind)
     reject(name, fmt::format("takes {}, not '{}'", kind, to_text(*find_value(setup_.options, name))));
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "strategies/strategy.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Reads a strategy's options. Each call names one, and throws InputError if its value is unfit.
 class StrategyOptions {
@@ -34,4 +34,4 @@ private:
     std::vector<std::string> known_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "strategies/common/moves.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t best_kept = 96;
@@ -70,4 +70,4 @@ std::optional<Index> Priors::suggest() {
     return counterpart(next->best.front().configuration);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

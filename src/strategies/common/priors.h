@@ -6,7 +6,7 @@
 
 #include "strategies/common/history.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// Results from elsewhere. Of each source it keeps the best and a uniform sample of the others.
 class Priors {
@@ -43,4 +43,4 @@ private:
     std::map<std::uint32_t, Source> sources_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

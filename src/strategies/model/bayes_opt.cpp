@@ -1,7 +1,7 @@
 #include "strategies/factories.h"
 #include "strategies/model/model_search.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 /// The probability of a gain above a small margin rises with this.
@@ -27,4 +27,4 @@ std::unique_ptr<Strategy> make_bayes_opt(const StrategySetup& setup, StrategyOpt
     return make_model_search(setup, settings);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

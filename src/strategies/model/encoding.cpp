@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 double number_or_nan(const Value& value) { return to_number(value).value_or(NAN); }
@@ -150,4 +150,4 @@ std::vector<float> Encoding::expected_weights() const {
     return weights;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "core/value.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A configuration as a model sees it. Two values of a feature are as unlike as can be once they are 1 apart.
 using Features = std::vector<float>;
@@ -49,4 +49,4 @@ private:
     std::vector<Column> columns_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 using Matrix = Eigen::MatrixXf;
@@ -331,4 +331,4 @@ std::span<const float> Posterior::means() const { return state_->means; }
 std::span<const float> Posterior::variances() const { return state_->variances; }
 std::span<const float> Posterior::beliefs() const { return state_->beliefs; }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 
 #include "strategies/model/encoding.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// How alike the results of two configurations are expected to be.
 struct Covariance {
@@ -67,4 +67,4 @@ private:
     std::unique_ptr<State> state_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -5,7 +5,7 @@
 
 #include "strategies/common/moves.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 // What the model is given once there are more results than it can hold.
@@ -200,4 +200,4 @@ std::unique_ptr<Strategy> make_model_search(const StrategySetup& setup, const Mo
     return std::make_unique<ModelSearch>(setup, settings);
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -4,7 +4,7 @@
 
 #include "strategies/model/surrogate.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 struct ModelSettings {
     Encoding::Style style = Encoding::Style::hardware;
@@ -18,4 +18,4 @@ struct ModelSettings {
 /// Bayesian optimisation that accounts for trials in flight and for priors, with bounded work in each call.
 std::unique_ptr<Strategy> make_model_search(const StrategySetup& setup, const ModelSettings& settings);
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::detail {
 
 std::vector<float> rank_scores(std::span<const double> costs) {
     std::vector<std::size_t> order;
@@ -28,4 +28,4 @@ std::vector<float> rank_scores(std::span<const double> costs) {
     return scores;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -8,7 +8,7 @@
 #include "strategies/common/moves.h"
 #include "strategies/model/ranks.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t most_candidates = 2560;
@@ -186,4 +186,4 @@ std::optional<Index> Surrogate::choose(Random& random) {
     }
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

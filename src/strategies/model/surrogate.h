@@ -8,7 +8,7 @@
 #include "strategies/model/gaussian_process.h"
 #include "strategies/model/transfer.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// How much a candidate is worth trying, from its predicted gain over the best so far and that gain's
 /// deviation.
@@ -74,4 +74,4 @@ private:
     std::unordered_set<Index> climbed_;  ///< Their neighbours are in the pool.
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

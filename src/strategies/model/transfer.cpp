@@ -4,7 +4,7 @@
 
 #include "strategies/model/ranks.h"
 
-namespace tutti {
+namespace tutti::detail {
 namespace {
 
 constexpr std::size_t most_sources = 6;
@@ -117,4 +117,4 @@ std::vector<Index> Transfer::favourites() const {
     return all;
 }
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -6,7 +6,7 @@
 #include "strategies/common/priors.h"
 #include "strategies/model/gaussian_process.h"
 
-namespace tutti {
+namespace tutti::detail {
 
 /// A model of each source of priors. What it predicts for a configuration is a guess: one more feature, which
 /// the search's own model trusts as far as its measurements bear it out.
@@ -46,4 +46,4 @@ private:
     std::vector<Model> models_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::detail

@@ -1,0 +1,1 @@
+tutti_library(cluster USES protocol PRIVATE MPI::MPI_CXX)

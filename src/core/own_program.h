@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace tutti::detail {
+
+/// The tutti program, for starting children: this one, or the one that goes with the shared library.
+/// Throws MachineError if there is none.
+std::string tutti_program();
+
+}  // namespace tutti::detail

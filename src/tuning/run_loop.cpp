@@ -1,0 +1,142 @@
+#include "tuning/run_loop.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+
+#include "coordinator/resume.h"
+#include "core/process.h"
+#include "protocol/node.h"
+
+namespace tutti::detail {
+namespace {
+
+/// A cold node can take long to load its driver.
+constexpr double shortest_wait_for_hello = 120;
+constexpr int messages_per_batch = 256;
+constexpr double seconds_between_reports = 0.1;
+
+RunRecord new_run(const Plan& plan, const Results& stored, const Binding& binding, double clock) {
+    const std::chrono::duration<double> unix_time = std::chrono::system_clock::now().time_since_epoch();
+    RunRecord run{.id = static_cast<std::uint32_t>(stored.runs.size()),
+                  .started_unix = unix_time.count(),
+                  .started_s = clock,
+                  .ended_s = clock,
+                  .time_limit_s = plan.job.search.time_limit.value_or(not_measured),
+                  .ranks = static_cast<std::uint32_t>(binding.ranks.size()),
+                  .environment = plan.environment};
+    for (const Assign& assign : binding.ranks) run.compile_slots += assign.compile_slots;
+    for (const auto& [name, formula] : plan.job.metrics) run.environment["metric " + name] = formula.text;
+    return run;
+}
+
+/// `offset` turns the transport's clock into the tuning clock.
+RunEnding drive(Coordinator& coordinator, Transport& transport, Store& store, double offset,
+                const std::function<void(const Progress&)>& on_progress) {
+    double next_report = 0;
+    while (true) {
+        // Rounding must not leave a simulated clock just short of the time that was asked for.
+        double deadline = coordinator.advance(transport.now() + offset) - offset + 1e-6;
+        if (on_progress && steady_seconds() >= next_report) {
+            on_progress(coordinator.progress());
+            next_report = steady_seconds() + seconds_between_reports;
+        }
+        if (const auto& outcome = coordinator.outcome()) return *outcome;
+        store.flush();
+        if (coordinator.awaits_strategy()) {
+            transport.pause();
+            deadline = transport.now();
+        }
+        for (int count = 0; count < messages_per_batch && !coordinator.outcome(); ++count) {
+            auto incoming = transport.receive(count == 0 ? deadline : -never);
+            if (!incoming) break;
+            coordinator.handle(std::move(*incoming), transport.now() + offset);
+        }
+        store.flush();
+    }
+}
+
+RunRecord::State state_after(const RunEnding& outcome) {
+    if (outcome.kind == Ending::done) return RunRecord::State::done;
+    return outcome.kind == Ending::stopped ? RunRecord::State::stopped : RunRecord::State::failed;
+}
+
+}  // namespace
+
+std::vector<Hello> greet(Transport& transport, std::optional<Job> job) {
+    const double patience = std::max(shortest_wait_for_hello, job ? job->measure.lease_timeout : 0);
+    const double deadline = transport.now() + patience;
+    transport.broadcast(Welcome{std::move(job)});
+    std::vector<Hello> hellos(transport.ranks());
+    std::set<Rank> missing;
+    for (Rank rank = 0; rank < transport.ranks(); ++rank) missing.insert(rank);
+    while (!missing.empty()) {
+        auto incoming = transport.receive(deadline);
+        if (!incoming) break;
+        if (const auto* fatal = std::get_if<Fatal>(&incoming->message)) throw Interruption(*fatal);
+        if (auto* hello = std::get_if<Hello>(&incoming->message)) {
+            hellos[incoming->from] = std::move(*hello);
+            missing.erase(incoming->from);
+        }
+    }
+    for (const Rank rank : missing) {
+        warn(fmt::format("rank {} did not answer within {:g} s, and is left out", rank, patience));
+    }
+    return hellos;
+}
+
+RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store,
+                     const std::function<void(const Progress&)>& on_progress) {
+    const double clock = tuning_clock(store.results());
+    std::vector<Hello> hellos;
+    try {
+        hellos = greet(transport, plan.job);
+    } catch (const Interruption& interruption) {
+        return {interruption.ending, interruption.what()};
+    }
+    Binding binding = bind_ranks(hellos);
+    Coordinator coordinator(plan, transport, store, hellos, binding, clock);
+    for (const std::string& warning : binding.warnings) warn(warning);
+
+    const double offset = clock - transport.now();
+    const std::vector<RunRecord>& runs = store.results().runs;
+    const bool has_died = !runs.empty() && runs.back().state == RunRecord::State::running;
+    RunRecord run = new_run(plan, store.results(), binding, clock);
+    store.append(plan.record);
+    store.append(run);
+    for (Rank rank = 0; rank < transport.ranks(); ++rank) {
+        binding.ranks[rank].announce_starts = has_died && plan.is_measured;
+        transport.send(rank, binding.ranks[rank]);
+    }
+
+    RunEnding outcome;
+    const auto attempt = [&](const auto& step) {
+        try {
+            step();
+        } catch (const std::exception& error) {
+            if (outcome.kind == Ending::failed || outcome.kind == Ending::refused) return;
+            outcome = {fatal_for(error).ending, error.what()};
+        }
+    };
+    attempt([&] {
+        coordinator.start();
+        outcome = drive(coordinator, transport, store, offset, on_progress);
+    });
+    attempt([&] {
+        run.state = state_after(outcome);
+        run.ended_s = transport.now() + offset;
+        store.append(run);
+        store.flush();
+        store.snapshot();
+    });
+    if (on_progress) {
+        Progress last = coordinator.progress();
+        last.is_last = true;
+        on_progress(last);
+    }
+    return outcome;
+}
+
+}  // namespace tutti::detail

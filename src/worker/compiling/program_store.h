@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "worker/compiling/compile_pool.h"
+#include "worker/compiling/program_supplier.h"
+#include "worker/work_queue.h"
+
+namespace tutti::detail {
+
+/// Gets this rank its programs, and builds programs for others. Safe to call from any thread.
+///
+/// A kernel that is neither in memory nor in the cache is asked of the coordinator. That picks a rank,
+/// perhaps this one, to `build` it, so that the cluster compiles each program once. References, verifiers and
+/// the support program are always compiled here, for this rank's CPU or device.
+class ProgramStore final : public ProgramSupplier {
+public:
+    ProgramStore(const Job& job, Rank rank, Outbox& outbox, BinaryCache& cache,
+                 std::unique_ptr<CompileQueue> compiler);
+    ~ProgramStore() override;
+
+    void open(const OpenCampaign& campaign) override;
+    void order(Role role, NeedProgram wanted, std::weak_ptr<PendingProgram> pending) override;
+    void order_support(const DeviceInfo& device, std::weak_ptr<PendingProgram> pending) override;
+    void build(Build order);
+    void receive(Delivery delivery);
+
+private:
+    using Stored = std::shared_ptr<StoredProgram>;
+    /// `compiled_for_it` is true only for the waiter that caused the compile.
+    using Waiter = std::function<void(const Stored& program, bool compiled_for_it)>;
+
+    // All of these run on the queue's thread, which alone touches the maps.
+    Program make(Role role, const NeedProgram& wanted);
+    Stored find(const std::string& key);
+    Stored keep(const std::string& key, Binary binary, ProgramOrigin origin);
+    void find_or_compile(Program program, bool urgent, const Waiter& waiter);
+    void finish_compile(const std::string& key, Binary binary);
+    void supply_from_here(Program program, const std::weak_ptr<PendingProgram>& pending);
+    void supply_kernel(NeedProgram wanted, const std::weak_ptr<PendingProgram>& pending);
+    void carry_out(const Build& order);
+    void deliver(const std::string& key, const Stored& program, Rank recipient, bool compiled_for_it);
+    void hand_out(const std::string& key, const Stored& program);
+
+    const Job& job_;
+    Rank rank_;
+    Outbox& outbox_;
+    BinaryCache& cache_;
+    std::map<std::uint32_t, OpenCampaign> campaigns_;
+    std::map<std::string, Stored> in_memory_;  ///< By Program::key, like the other maps.
+    std::list<std::string> oldest_first_;
+    std::size_t bytes_in_memory_ = 0;
+    std::map<std::string, std::vector<std::weak_ptr<PendingProgram>>> asked_for_;
+    std::map<std::string, std::vector<Waiter>> compiling_;
+    WorkQueue queue_;
+    ProgramMaker maker_;
+    std::unique_ptr<CompileQueue> compiler_;  ///< Last, since its threads post to the queue.
+};
+
+}  // namespace tutti::detail

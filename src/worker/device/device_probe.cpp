@@ -1,0 +1,143 @@
+#include "worker/device/device_probe.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "backends/compiler.h"
+#include "backends/device.h"
+#include "core/own_program.h"
+#include "worker/device/device_wire.h"
+
+namespace tutti::detail {
+namespace {
+
+std::vector<std::uint32_t> allowed_cpus() {
+    std::array<cpu_set_t, 8> mask{};
+    if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0)
+        fail_with_errno("cannot read the affinity mask");
+    std::vector<std::uint32_t> cpus;
+    for (std::uint32_t cpu = 0; cpu < 8 * sizeof mask; ++cpu) {
+        if (CPU_ISSET_S(cpu, sizeof mask, mask.data())) cpus.push_back(cpu);
+    }
+    return cpus;
+}
+
+bool has_part(const std::string& text, const std::string& part) {
+    return ::strcasestr(text.c_str(), part.c_str()) != nullptr;
+}
+
+void apply_filter(std::vector<DeviceInfo>& devices, const DeviceFilter& filter, bool prefer_gpus,
+                  std::vector<std::string>& notes) {
+    if (devices.empty()) return;
+    const Backend backend = devices.front().model.backend;
+    std::string offered;
+    for (const DeviceInfo& device : devices) {
+        offered += fmt::format("{}{}: {} ({})", offered.empty() ? "" : ", ", device.ordinal,
+                               device.model.name, device.model.architecture);
+    }
+    const bool is_small_number =
+        filter.device.size() <= 2 && filter.device.find_first_not_of("0123456789") == std::string::npos;
+    std::erase_if(devices, [&](const DeviceInfo& device) {
+        if (!filter.platform.empty() &&
+            (!traits_of(backend).has_platforms || !has_part(device.model.architecture, filter.platform)))
+            return true;
+        if (filter.device.empty()) return false;
+        return is_small_number ? filter.device != std::to_string(device.ordinal)
+                               : !has_part(device.model.name, filter.device);
+    });
+    if (devices.empty())
+        notes.push_back(
+            fmt::format("{}: --platform and --device match none of {}", name_of(backend), offered));
+    if (prefer_gpus && std::ranges::any_of(devices, &DeviceInfo::is_gpu)) {
+        std::erase_if(devices, [](const DeviceInfo& device) { return !device.is_gpu; });
+    }
+}
+
+std::vector<Source> sources_to_try(const Job* job, const DeviceFilter& filter) {
+    std::vector<Source> sources;
+    if (job != nullptr) {
+        sources = job->kernel.sources;
+    } else {
+        for (const BackendTraits& traits : all_backends())
+            sources.push_back({traits.languages.front().language});
+    }
+    if (!filter.backend) return sources;
+    std::erase_if(sources,
+                  [&](const Source& source) { return backend_of(source.language) != *filter.backend; });
+    if (sources.empty())
+        fail_at({job != nullptr ? job->path : ""},
+                fmt::format("there is no source for the {} backend", name_of(*filter.backend)));
+    return sources;
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> DeviceProbe::ask(Backend backend, const std::stop_token& stop,
+                                         std::vector<std::string>& notes) {
+    if (!traits_of(backend).probes_in_child) return list_devices(backend);
+    auto child = std::make_unique<Child>(ChildSetup{{tutti_program(), "internal-probe"}});
+    Channel::Reply reply;
+    {
+        const std::stop_callback interrupt(stop, [&] { child->channel().shut_down(); });
+        constexpr double patience_seconds = 120;
+        child->channel().send(name_of(backend));
+        reply = child->channel().receive(patience_seconds);
+    }
+    ProbeReply found = reply.state == Channel::State::received
+                           ? unpack<ProbeReply>(std::move(reply.bytes))
+                           : ProbeReply{{}, "the process that lists devices " + child->end(1).description};
+    if (found.devices.empty())
+        notes.push_back(
+            fmt::format("{}: {}", name_of(backend), found.problem.empty() ? "no device" : found.problem));
+    if (!found.devices.empty() && traits_of(backend).keeps_probe) kept_probes_[backend] = std::move(child);
+    return std::move(found.devices);
+}
+
+Hello DeviceProbe::survey(const Job* job, const DeviceFilter& filter, const std::stop_token& stop) {
+    Hello hello{host_name(), allowed_cpus(), static_cast<std::uint32_t>(::sysconf(_SC_NPROCESSORS_ONLN))};
+    for (const Source& source : sources_to_try(job, filter)) {
+        const Backend backend = backend_of(source.language);
+        const bool wants_devices = !filter.compile_only && (job == nullptr || hello.devices.empty());
+        std::vector<DeviceInfo> devices;
+        if (traits_of(source.language).compiles_through_driver) {
+            if (!hello.devices.empty() && !wants_devices) continue;
+            devices = ask(backend, stop, hello.notes);
+            for (const DeviceInfo& device : devices) hello.toolchains.push_back(device.toolchain);
+        } else {
+            if (wants_devices) devices = ask(backend, stop, hello.notes);
+            const std::optional<CompilerIdentity> compiler = identify_compiler(source.language);
+            if (compiler) hello.toolchains.push_back(compiler->toolchain);
+            if (!compiler)
+                hello.notes.push_back(fmt::format("{}: its compiler was not found", name_of(backend)));
+            if (!compiler && job != nullptr) continue;
+            for (DeviceInfo& device : devices) {
+                device.compiler = compiler ? compiler->compiler : "";
+                device.toolchain = compiler ? compiler->toolchain : "";
+            }
+        }
+        if (!wants_devices) continue;
+        apply_filter(devices, filter, job != nullptr, hello.notes);
+        hello.devices.insert(hello.devices.end(), devices.begin(), devices.end());
+    }
+    return hello;
+}
+
+int serve_probe() {
+    Channel parent = adopt_parent_channel();
+    ProbeReply reply;
+    try {
+        reply.devices = list_devices(Backend(parent.receive().bytes));
+    } catch (const std::exception& error) {
+        reply.problem = error.what();
+    }
+    parent.send(pack(reply));
+    parent.receive();
+    return EXIT_SUCCESS;
+}
+
+}  // namespace tutti::detail

@@ -1,0 +1,135 @@
+#include "worker/device/fault_handler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "backends/traits.h"
+
+namespace tutti::detail {
+namespace {
+
+bool any_with(const Outcome& outcome, std::initializer_list<Status> statuses) {
+    return std::ranges::find_first_of(outcome.measurements, statuses, {}, &Measurement::status) !=
+           outcome.measurements.end();
+}
+
+bool all_ran_well(const Outcome& outcome) {
+    return std::ranges::all_of(outcome.measurements,
+                               [](const Measurement& m) { return m.status == Status::ok; });
+}
+
+Request as_health_check(const Request& request, const CompiledConfiguration& configuration) {
+    return {Request::Mode::verify, request.constants, {configuration},
+            request.expected_from, request.verifier,  request.support};
+}
+
+}  // namespace
+
+FaultHandler::FaultHandler(const Job& job, const DeviceInfo& device, DeviceLink& link)
+    : job_(job), device_(device), link_(link) {}
+
+Measurement FaultHandler::blame(const Fault& fault, const Request& request) const {
+    switch (fault.step.activity) {
+        case Step::Activity::opening:
+        case Step::Activity::waiting:
+            throw SickDevice(fault.message);
+        case Step::Activity::verifier:
+            return {Status::wrong_result, "the verifier failed on its outputs: " + fault.message};
+        case Step::Activity::computing_expected:
+            break;
+        default:
+            return {fault.status, fault.message};
+    }
+    if (job_.verify.reference &&
+        is_host_code(source_of(job_, Role::reference, device_.model.backend).language)) {
+        fail_at(job_.verify.reference->stages.front().function.origin,
+                "the reference failed: " + fault.message);
+    }
+    if (job_.verify.reference) return {fault.status, "the reference failed: " + fault.message};
+    const bool is_baseline = request.expected_from && request.expected_from->values ==
+                                                          request.configurations[fault.step.position].values;
+    return {fault.status, (is_baseline ? "" : "the baseline failed: ") + fault.message};
+}
+
+Outcome FaultHandler::isolate_faults(Request request) {
+    Outcome whole{std::vector<Measurement>(request.configurations.size())};
+    std::vector<std::size_t> remaining(request.configurations.size());
+    std::iota(remaining.begin(), remaining.end(), std::size_t{0});
+    std::vector<bool> retried(remaining.size());
+    bool reopened = false;
+    while (!remaining.empty()) {
+        DeviceAnswer answer = link_.evaluate(request);
+        if (auto* outcome = std::get_if<Outcome>(&answer)) {
+            for (std::size_t k = 0; k < remaining.size(); ++k)
+                whole.measurements[remaining[k]] = std::move(outcome->measurements[k]);
+            whole.outputs = std::move(outcome->outputs);
+            break;
+        }
+        const Fault& fault = std::get<Fault>(answer);
+        // A process that died between two requests uses up nobody's second chance.
+        if (fault.step.activity <= Step::Activity::waiting && !std::exchange(reopened, true)) continue;
+        const std::size_t suspect = remaining.at(fault.step.position);
+        // The crash may be a late effect of the configuration before.
+        if (fault.status == Status::crash && !retried[suspect]) {
+            retried[suspect] = true;
+            continue;
+        }
+        whole.measurements[suspect] = blame(fault, request);
+        remaining.erase(remaining.begin() + fault.step.position);
+        request.configurations.erase(request.configurations.begin() + fault.step.position);
+    }
+    // On a CPU, a stray write may have gone past the guard zone into anything.
+    if (!device_.is_gpu && any_with(whole, {Status::out_of_bounds})) link_.restart();
+    return whole;
+}
+
+void FaultHandler::remember_health_check(std::uint32_t campaign, const Request& request,
+                                         const Outcome& outcome) {
+    if (request.mode != Request::Mode::time || !all_ran_well(outcome)) return;
+    std::vector<Request>& known = health_checks_[campaign];
+    known.resize(std::min<std::size_t>(known.size(), 1));
+    known.push_back(as_health_check(request, request.configurations.front()));
+}
+
+std::vector<Request> FaultHandler::health_checks_for(
+    std::uint32_t campaign, const Request& request, const Outcome& outcome,
+    const std::optional<CompiledConfiguration>& known_good) const {
+    if (const auto own = health_checks_.find(campaign); own != health_checks_.end()) return own->second;
+    if (known_good) return {as_health_check(request, *known_good)};
+    // Another problem's check costs an upload, which only a lost process is worth.
+    if (!health_checks_.empty() && any_with(outcome, {Status::crash, Status::timeout}))
+        return health_checks_.begin()->second;
+    return {};
+}
+
+Outcome FaultHandler::evaluate(std::uint32_t campaign, const Request& request,
+                               const std::optional<CompiledConfiguration>& known_good) {
+    Outcome outcome = isolate_faults(request);
+    remember_health_check(campaign, request, outcome);
+    if (std::ranges::any_of(outcome.measurements,
+                            [](const Measurement& m) { return m.status == Status::ok; }))
+        return outcome;
+    const std::vector<Request> health_checks = health_checks_for(campaign, request, outcome, known_good);
+    if (health_checks.empty() || all_ran_well(isolate_faults(health_checks.front()))) return outcome;
+
+    std::string complaint;
+    for (const Request& check : health_checks) {
+        link_.restart();
+        const Outcome checked = isolate_faults(check);
+        // The device is well, so the old process was damaged: the configurations get a fair try.
+        if (all_ran_well(checked)) {
+            outcome = isolate_faults(request);
+            link_.restart();
+            return outcome;
+        }
+        const Measurement& failure = checked.measurements.front();
+        complaint = fmt::format("{}, which ran well before, now gives {}: {}",
+                                to_text(check.configurations.front().values), name_of(failure.status),
+                                failure.message);
+    }
+    throw SickDevice(complaint);
+}
+
+}  // namespace tutti::detail

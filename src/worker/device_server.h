@@ -1,8 +1,0 @@
-#pragma once
-
-namespace tutti {
-
-/// The body of `tutti internal-device`: the only process in which users' kernels run.
-int serve_device();
-
-}  // namespace tutti
