@@ -46,6 +46,7 @@ private:
     void on(Rank from, const DeviceLost& lost);
     void on(Rank from, const Fatal& fatal);
     void on(Rank /*from*/, const Warning& warning) { warn(warning.message); }
+    void on(Rank /*from*/, const CampaignNotes& /*notes*/) {}
     void on(Rank /*from*/, const Hello& /*late*/) {}
     void on(Rank /*from*/, const Heartbeat& /*heartbeat*/) {}
 

@@ -115,12 +115,13 @@ struct Verification {
         verifier;  ///< A host function of the job's arguments that returns 0 if they are right.
     std::optional<double> rtol;
     std::optional<double> atol;
-    std::optional<bool> on_device;         ///< By default on GPUs with room for the copies.
+    std::optional<bool> on_device;  ///< By default on GPUs with room for the copies.
+    bool sanitize = false;          ///< The winner must also pass the backend's memory and race checkers.
     std::vector<NamedValues> extra_sizes;  ///< Other values of constants, on which finalists must be right.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(against, reference, verifier, rtol, atol, on_device, extra_sizes);
+        archive(against, reference, verifier, rtol, atol, on_device, sanitize, extra_sizes);
     }
 };
 
@@ -160,11 +161,12 @@ struct SearchSettings {
     std::vector<NamedValues> start;                  ///< Tried first. Each names every parameter.
     std::vector<std::string> priors;                 ///< Paths that open from the current folder.
     std::vector<Objective> objectives{Objective{}};  ///< The first one picks the winner.
+    std::vector<Status> retry;                       ///< Stored rows with these are measured again.
 
     template <class Archive>
     void serialize(Archive& archive) {
         archive(strategy, options, command, origin, seed, max_evaluations, fraction, time_limit, stagnation,
-                start, priors, objectives);
+                start, priors, objectives, retry);
     }
 };
 
@@ -198,6 +200,7 @@ struct Job {
     std::vector<std::string> include_paths;
     std::vector<std::string> needs;  ///< Device attributes that must be true, such as float64.
     Restructuring restructure;
+    bool kernel_tuner_macros = false;  ///< The source also gets the macros that Kernel Tuner defines.
 
     std::vector<Parameter> constants;           ///< Each combination of their values is one problem.
     std::vector<std::string> listed_constants;  ///< Those written as lists.
@@ -215,9 +218,9 @@ struct Job {
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(path, folder, text, files, kernel, include_paths, needs, restructure, constants,
-                listed_constants, parameters, passing, restrictions, baseline, baseline_origin, arguments,
-                verify, measure, search, metrics);
+        archive(path, folder, text, files, kernel, include_paths, needs, restructure, kernel_tuner_macros,
+                constants, listed_constants, parameters, passing, restrictions, baseline, baseline_origin,
+                arguments, verify, measure, search, metrics);
     }
 };
 

@@ -45,10 +45,13 @@ struct Binary {
     std::vector<std::string> entries;
     double compile_ms = 0;
     bool reusable = true;  ///< False if a later run may get another answer, so that no cache keeps it.
+    /// Each file that the compiler or linker read and that the key does not cover, with its hash.
+    std::vector<std::pair<std::string, std::string>> inputs;
+    bool is_machine_fault = false;  ///< The failure says nothing about the program, and is never stored.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(status, message, image, entries, compile_ms, reusable);
+        archive(status, message, image, entries, compile_ms, reusable, inputs, is_machine_fault);
     }
 };
 

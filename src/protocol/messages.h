@@ -100,10 +100,12 @@ struct SetBest {
 
 struct Task {
     enum class Kind : std::uint8_t {
-        trial,   ///< Verify and time one point.
-        retime,  ///< The same for a point known to be good, never cut short, ahead of waiting trials.
-        final,   ///< Verify and time all points, interleaved.
-        check,   ///< Only verify one point, with `other_constants` in place of the campaign's.
+        trial,     ///< Verify and time one point.
+        retime,    ///< The same for a point known to be good, never cut short, ahead of waiting trials.
+        final,     ///< Verify and time all points, interleaved.
+        check,     ///< Only verify one point, with `other_constants` in place of the campaign's.
+        audit,     ///< Only verify one point, on many launches. Its extras say how many.
+        sanitize,  ///< Only run one point under the backend's memory and race checkers.
     };
     TaskId id = 0;
     Kind kind = Kind::trial;
@@ -195,12 +197,13 @@ struct Build {
 
 struct Built {
     std::string key;
-    double compile_ms = 0;  ///< 0 unless this Build caused a compile.
-    bool refused = false;   ///< This rank cannot make the program, so the recipient must build it itself.
+    double compile_ms = 0;      ///< 0 unless this Build caused a compile.
+    bool refused = false;       ///< This rank cannot make the program, so the recipient must build it itself.
+    std::string machine_fault;  ///< Why this rank failed through no fault of the program; else empty.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(key, compile_ms, refused);
+        archive(key, compile_ms, refused, machine_fault);
     }
 };
 
@@ -248,6 +251,17 @@ struct Warning {
     }
 };
 
+/// Facts that a worker has learned about a campaign, for its record. They replace any of the same name.
+struct CampaignNotes {
+    std::uint32_t campaign = 0;
+    NamedValues notes;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(campaign, notes);
+    }
+};
+
 /// Sent several times in each lease_timeout, from Assign on.
 struct Heartbeat {
     template <class Archive>
@@ -270,8 +284,8 @@ struct Stop {
 
 using ToWorker = std::variant<Welcome, Assign, OpenCampaign, SetBaseline, SetBest, Lease, Revoke, Proceed,
                               Build, Delivery, Stop>;
-using ToCoordinator =
-    std::variant<Hello, TaskDone, Starting, NeedProgram, Built, DeviceLost, Fatal, Warning, Heartbeat>;
+using ToCoordinator = std::variant<Hello, TaskDone, Starting, NeedProgram, Built, DeviceLost, Fatal, Warning,
+                                   CampaignNotes, Heartbeat>;
 
 /// How a worker speaks. Safe to call from any thread.
 class Outbox {
