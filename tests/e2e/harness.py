@@ -19,6 +19,9 @@ class Tutti:
         (self.folder / "tmp").mkdir(exist_ok=True)
         self.env = os.environ | {
             "XDG_CACHE_HOME": str(self.folder / "cache"),
+            "XDG_CONFIG_HOME": str(self.folder / "config"),
+            "TUTTI_SITE_DEFAULTS": os.devnull,
+            "SLURM_CONF": os.devnull,  # Else Slurm's commands look for a real cluster.
             "TMPDIR": str(self.folder / "tmp"),
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
