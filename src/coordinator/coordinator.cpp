@@ -108,6 +108,14 @@ void Coordinator::on(Rank /*from*/, const Fatal& fatal) {
     if (!outcome_) outcome_ = {fatal.ending, fatal.message};
 }
 
+void Coordinator::on(Rank /*from*/, const CampaignNotes& learned) {
+    campaigns_.at(learned.campaign).add_notes(learned.notes);
+    for (const auto& [name, value] : learned.notes) {
+        const std::string sentence = to_text(value);
+        if (name.starts_with("weak ") && warned_weaknesses_.insert(sentence).second) warn(sentence);
+    }
+}
+
 void Coordinator::record_trial(CampaignRun& campaign, Index index, DeviceIndex device,
                                const Measurement& measurement) {
     const CampaignRun::TrialEffect effect =

@@ -46,7 +46,7 @@ private:
     void on(Rank from, const DeviceLost& lost);
     void on(Rank from, const Fatal& fatal);
     void on(Rank /*from*/, const Warning& warning) { warn(warning.message); }
-    void on(Rank /*from*/, const CampaignNotes& /*notes*/) {}
+    void on(Rank from, const CampaignNotes& learned);
     void on(Rank /*from*/, const Hello& /*late*/) {}
     void on(Rank /*from*/, const Heartbeat& /*heartbeat*/) {}
 
@@ -75,6 +75,7 @@ private:
     const Plan& plan_;
     Fleet fleet_;
     std::set<std::string> warned_metrics_;
+    std::set<std::string> warned_weaknesses_;
     CampaignRuns campaigns_;
     CompileBroker broker_;
     Announcer announcer_;

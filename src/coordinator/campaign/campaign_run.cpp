@@ -122,6 +122,17 @@ void CampaignRun::store_start() {
     store_.append(record_);
 }
 
+void CampaignRun::add_notes(const NamedValues& notes) {
+    bool has_changed = false;
+    for (const auto& [name, value] : notes) {
+        const Value* known = find_value(record_.notes, name);
+        if (known != nullptr && to_text(*known) == to_text(value)) continue;
+        set_value(record_.notes, name, value);
+        has_changed = true;
+    }
+    if (has_changed) store_.append(record_);
+}
+
 /// False if the job names no baseline that this campaign can use.
 bool CampaignRun::begin_fixed_baseline(bool is_alone) {
     const Job& job = plan_.job;

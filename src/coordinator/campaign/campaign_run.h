@@ -51,6 +51,8 @@ public:
     void begin(bool is_alone);
     /// Stores the campaign as it now is. Nothing else may be stored of it before.
     void store_start();
+    /// They replace any of the same name. The record is stored again only if that changes it.
+    void add_notes(const NamedValues& notes);
 
     // What it is.
     std::uint32_t id() const { return record_.id; }
