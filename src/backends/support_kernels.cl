@@ -21,11 +21,28 @@ typedef unsigned long long u64;
 #define HAS_DOUBLE
 #endif
 
-// Only ever passes finite pairs: the host judges the rest.
-#define WITHIN(a, b) (isfinite(a) && isfinite(b) && fabs((a) - (b)) <= atol + rtol * fabs(b))
+typedef struct {
+    float relative, absolute, update, grain;
+} Tolerance;
 
-DEVICE bool close_floats(unsigned a, unsigned b, float rtol, float atol) {
-    return a == b || WITHIN(as_float(a), as_float(b));
+// Tolerance::bound, for either width of float. It only ever passes finite pairs: the host judges the rest.
+#define DEFINE_WITHIN(name, real)                                                                 \
+    DEVICE bool name(real actual, real wanted, real before, Tolerance t) {                        \
+        const real error = fabs(actual - wanted);                                                 \
+        const real plain = t.absolute + t.relative * fabs(wanted);                                \
+        if (!isfinite(error) || error > plain) return false;                                      \
+        if (t.update == 0) return true;                                                           \
+        const real rounding = plain * t.grain;                                                    \
+        const real change = fmax(fabs(wanted - before), (real)t.update);                          \
+        return error <= 2 * (sqrt(change) * sqrt(rounding) + rounding);                           \
+    }
+DEFINE_WITHIN(floats_within, float)
+#ifdef HAS_DOUBLE
+DEFINE_WITHIN(doubles_within, double)
+#endif
+
+DEVICE bool close_floats(unsigned a, unsigned b, unsigned before, Tolerance t) {
+    return a == b || floats_within(as_float(a), as_float(b), as_float(before), t);
 }
 
 DEVICE unsigned widen_half(unsigned h) {
@@ -37,26 +54,30 @@ DEVICE unsigned widen_half(unsigned h) {
 }
 
 // Sets *doubt unless the two allocations surely agree: in every bit outside the words [first, end), and as
-// `kind` (a CompareAs) says inside them.
-KERNEL void tutti_compare(GLOBAL const unsigned *actual, GLOBAL const unsigned *wanted, u64 words, u64 first,
-                          u64 end, unsigned kind, float rtol, float atol, GLOBAL unsigned *doubt) {
+// `kind` (a CompareAs) says inside them. `initial` is the allocation as it was before the launch.
+KERNEL void tutti_compare(GLOBAL const unsigned *actual, GLOBAL const unsigned *wanted,
+                          GLOBAL const unsigned *initial, u64 words, u64 first, u64 end, unsigned kind,
+                          float rtol, float atol, float update, float grain, GLOBAL unsigned *doubt) {
+    const Tolerance t = {rtol, atol, update, grain};
     for (u64 w = FIRST; w < words; w += STRIDE) {
         const unsigned a = actual[w], b = wanted[w];
         if (a == b) continue;
         bool fine = false;
         if (w >= first && w < end) {
+            const unsigned c = update == 0 ? 0 : initial[w];
             if (kind == 1) fine = true;
-            if (kind == 2) fine = close_floats(a, b, rtol, atol);
+            if (kind == 2) fine = close_floats(a, b, c, t);
 #ifdef HAS_DOUBLE
             if (kind == 3)
-                fine = WITHIN(((GLOBAL const double *)actual)[w / 2], ((GLOBAL const double *)wanted)[w / 2]);
+                fine = doubles_within(((GLOBAL const double *)actual)[w / 2], ((GLOBAL const double *)wanted)[w / 2],
+                                      ((GLOBAL const double *)initial)[w / 2], t);
 #endif
             if (kind == 4)
-                fine = close_floats(widen_half(a & 0xffffu), widen_half(b & 0xffffu), rtol, atol) &&
-                       close_floats(widen_half(a >> 16), widen_half(b >> 16), rtol, atol);
+                fine = close_floats(widen_half(a & 0xffffu), widen_half(b & 0xffffu), widen_half(c & 0xffffu), t) &&
+                       close_floats(widen_half(a >> 16), widen_half(b >> 16), widen_half(c >> 16), t);
             if (kind == 5)
-                fine = close_floats(a << 16, b << 16, rtol, atol) &&
-                       close_floats(a & 0xffff0000u, b & 0xffff0000u, rtol, atol);
+                fine = close_floats(a << 16, b << 16, c << 16, t) &&
+                       close_floats(a & 0xffff0000u, b & 0xffff0000u, c & 0xffff0000u, t);
         }
         if (!fine) *doubt = 1;
     }

@@ -13,34 +13,6 @@ std::string bytes_of_bits(Bits bits) {
     return {reinterpret_cast<const char*>(&bits), sizeof bits};
 }
 
-double default_relative(ElementType type) {
-    switch (type) {
-        case ElementType::float64:
-            return 1e-10;
-        case ElementType::float32:
-            return 1e-4;
-        case ElementType::float16:
-            return 1e-2;
-        default:
-            return 4e-2;
-    }
-}
-
-/// The median, so that a few huge values cannot widen the tolerance of all others.
-double typical_magnitude(ElementType type, std::string_view values) {
-    const std::size_t count = values.size() / size_of(type);
-    const std::size_t stride = (count / 65536) | 1;
-    std::vector<double> magnitudes;
-    for (std::size_t i = 0; i < count; i += stride) {
-        const double magnitude = std::abs(load_number(type, values.data(), i));
-        if (magnitude > 0 && std::isfinite(magnitude)) magnitudes.push_back(magnitude);
-    }
-    if (magnitudes.empty()) return 0;
-    const auto middle = magnitudes.begin() + static_cast<std::ptrdiff_t>((magnitudes.size() - 1) / 2);
-    std::ranges::nth_element(magnitudes, middle);
-    return *middle;
-}
-
 std::string element_text(ElementType type, std::string_view element) {
     if (type == ElementType::uint64)
         return std::to_string(static_cast<std::uint64_t>(load_integer(type, element.data(), 0)));
@@ -50,14 +22,14 @@ std::string element_text(ElementType type, std::string_view element) {
 }
 
 /// For two elements that differ in their bits.
-bool close_enough(ElementType type, std::string_view actual, std::string_view expected,
+bool close_enough(ElementType type, std::string_view actual, std::string_view expected, double before,
                   const Tolerance& tolerance, std::string_view poison) {
-    if (!is_floating(type) && tolerance.absolute == 0 && tolerance.relative == 0) return false;
+    if (!is_floating(type) && tolerance.is_exact()) return false;
     const double got = load_number(type, actual.data(), 0);
     const double wanted = load_number(type, expected.data(), 0);
     if (std::isnan(got) && std::isnan(wanted)) return actual != poison && expected != poison;
     if (!std::isfinite(got) || !std::isfinite(wanted)) return false;
-    return std::abs(got - wanted) <= tolerance.absolute + tolerance.relative * std::abs(wanted);
+    return std::abs(got - wanted) <= tolerance.bound(wanted, before);
 }
 
 }  // namespace
@@ -77,16 +49,9 @@ std::string poison_of(ElementType type) {
     }
 }
 
-Tolerance tolerance_for(const Argument& argument, const Verification& verify, std::string_view expected) {
-    if (!is_floating(argument.type)) return {argument.rtol.value_or(0), argument.atol.value_or(0)};
-    const double relative = argument.rtol.value_or(verify.rtol.value_or(default_relative(argument.type)));
-    if (const auto absolute = argument.atol ? argument.atol : verify.atol) return {relative, *absolute};
-    // A sum that cancels to near zero keeps the rounding error of its terms.
-    return {relative, relative * typical_magnitude(argument.type, expected) / 4};
-}
-
 std::optional<std::string> find_mismatch(const Argument& argument, std::string_view actual,
-                                         std::string_view expected, const Tolerance& tolerance) {
+                                         std::string_view expected, const Tolerance& tolerance,
+                                         std::string_view initial) {
     const std::size_t width = size_of(argument.type);
     const std::size_t common = std::min(actual.size(), expected.size());
     const std::string poison = poison_of(argument.type);
@@ -99,17 +64,20 @@ std::optional<std::string> find_mismatch(const Argument& argument, std::string_v
         for (std::size_t at = start; at < start + length; at += width) {
             const std::string_view got(&actual[at], width);
             const std::string_view wanted(&expected[at], width);
-            if (got == wanted || close_enough(argument.type, got, wanted, tolerance, poison)) continue;
+            if (got == wanted) continue;
+            const double before =
+                at < initial.size() ? load_number(argument.type, &initial[at], 0) : HUGE_VAL;
+            if (close_enough(argument.type, got, wanted, before, tolerance, poison)) continue;
             if (count++ == 0) first = at;
         }
     }
     if (count == 0) return std::nullopt;
-    const auto describe = [&](std::string_view array) {
+    const auto first_of = [&](std::string_view array) {
         const std::string_view element = array.substr(first, width);
         return element_text(argument.type, element) + (element == poison ? " (not written)" : "");
     };
     return fmt::format("{}[{}] is {}, expected {}; {} of {} elements differ", argument.name, first / width,
-                       describe(actual), describe(expected), count, common / width);
+                       first_of(actual), first_of(expected), count, common / width);
 }
 
 bool holds_a_result(ElementType type, std::string_view actual) {

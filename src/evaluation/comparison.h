@@ -4,25 +4,18 @@
 #include <string>
 #include <string_view>
 
-#include "job/job.h"
+#include "evaluation/tolerance.h"
 
 namespace tutti::detail {
 
 /// One element that no kernel computes: a NaN of its own, or 0xA5 bytes in an integer.
 std::string poison_of(ElementType type);
 
-/// An element passes if |actual - expected| <= absolute + relative * |expected|.
-struct Tolerance {
-    double relative = 0;
-    double absolute = 0;
-};
-
-/// The argument's own tolerances, else the job's, else defaults for its type and the size of its values.
-Tolerance tolerance_for(const Argument& argument, const Verification& verify, std::string_view expected);
-
 /// Describes the first mismatch and counts all; nothing if there is none. Compares what both arrays have.
+/// Without the `initial` contents, a small update does not narrow the tolerance.
 std::optional<std::string> find_mismatch(const Argument& argument, std::string_view actual,
-                                         std::string_view expected, const Tolerance& tolerance);
+                                         std::string_view expected, const Tolerance& tolerance,
+                                         std::string_view initial = {});
 
 /// Whether an output shows any sign of work: an element that is neither poison nor NaN.
 bool holds_a_result(ElementType type, std::string_view actual);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "core/hash.h"
 #include "job/npy.h"
@@ -98,6 +99,11 @@ ArgumentBytes stated_outputs(const Job& job, const Scope& scope, const ArgumentB
             expected[k] = make_contents(job, argument, argument.expect, scope, initial);
     }
     return expected;
+}
+
+void repeat_first_element(std::span<char> array, ElementType type) {
+    for (std::size_t done = size_of(type); done < array.size(); done *= 2)
+        std::memcpy(&array[done], array.data(), std::min(done, array.size() - done));
 }
 
 std::string contents_key(const Job& job, const Argument& argument, const Scope& scope) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ std::string initial_contents(const Job& job, const Argument& argument, const Sco
                              const ArgumentBytes& others);
 /// The outputs that have an `expect` or `expect_file`.
 ArgumentBytes stated_outputs(const Job& job, const Scope& scope, const ArgumentBytes& initial);
+
+/// Gives every element the value of the first.
+void repeat_first_element(std::span<char> array, ElementType type);
 
 /// Equal for two scopes if the argument has the same shape, contents and stated output in both.
 std::string contents_key(const Job& job, const Argument& argument, const Scope& scope);

@@ -14,13 +14,16 @@ class DeviceComparer {
 public:
     DeviceComparer(Device& device, Module& support);
 
-    bool surely_agree(Buffer& actual, Buffer& wanted, const BufferLayout& layout, CompareAs kind,
-                      const Tolerance& tolerance);
+    /// A comparison that can be made after any number of launches. The buffers must outlive it.
+    std::unique_ptr<Sequence> prepare(Buffer& actual, Buffer& wanted, Buffer& initial,
+                                      const BufferLayout& layout, CompareAs kind, const Tolerance& tolerance);
+    bool surely_agree(Sequence& comparison);
 
 private:
     Device& device_;
     Module& support_;
     std::unique_ptr<Buffer> doubt_;
+    bool is_doubt_cleared_ = false;
 };
 
 CompareAs compare_as(ElementType type);

@@ -41,8 +41,12 @@ void DeviceContext::begin(Step::Activity activity, unsigned launches) {
     double seconds = limits.reference_timeout;
     if (activity == Step::Activity::loading) seconds = limits.compile_timeout;
     if (activity == Step::Activity::running || runs_baseline) seconds = limits.run_timeout;
+    begin_within(seconds * launches, activity);
+}
+
+void DeviceContext::begin_within(double seconds, Step::Activity activity) {
     activity_ = activity;
-    announce_({activity, position_, seconds * launches});
+    announce_({activity, position_, seconds});
 }
 
 }  // namespace tutti::detail

@@ -34,6 +34,7 @@ public:
     void turn_to(std::uint32_t position) { position_ = position; }
     /// Tells the parent what comes next, with the job's time limit for it times `launches`.
     void begin(Step::Activity activity, unsigned launches = 1);
+    void begin_within(double seconds, Step::Activity activity);
     Step::Activity activity() const { return activity_; }
 
 private:

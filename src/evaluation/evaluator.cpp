@@ -8,6 +8,7 @@
 
 #include "core/statistics.h"
 #include "evaluation/stopping.h"
+#include "evaluation/strength.h"
 
 namespace tutti::detail {
 namespace {
@@ -36,7 +37,8 @@ void Evaluator::attempt(std::size_t position, Measurement& measurement, Action a
         measurement = {.status = error.status(),
                        .message = error.what(),
                        .phases = measurement.phases,
-                       .resources = measurement.resources};
+                       .resources = measurement.resources,
+                       .extras = measurement.extras};
     }
 }
 
@@ -86,10 +88,31 @@ void Evaluator::conclude(LoadedConfiguration& configuration, Measurement& measur
     if (!measurement.cut_short) configuration.verify();
 }
 
+NamedValues Evaluator::assess(const Request& request) {
+    const Job& job = context_.job();
+    const Scope scope =
+        configuration_scope(request.constants, context_.info().model, request.configurations.at(0).values);
+    const Workload workload = supply_.workload_for(request, scope);
+    std::vector<ArrayFacts> arrays(job.arguments.size());
+    for (std::size_t k = 0; k < arrays.size(); ++k) {
+        const GuardedArray* array = workload.array(k);
+        if (array == nullptr) continue;
+        const bool is_filled = array->argument().access == Access::read || array->is_updated_in_place();
+        arrays[k] = {array->initial().size(), is_filled ? array->initial() : "", array->expected(),
+                     array->tolerance()};
+    }
+    if (!request.verifier) return verification_notes(job, scope, arrays);
+    UserVerifier verifier(context_, *request.verifier, request.verifier_seconds);
+    return verification_notes(job, scope, arrays, [&](const ArgumentBytes& contents) {
+        return verifier.judge(scope, contents).accepts();
+    });
+}
+
 Outcome Evaluator::evaluate(const Request& request) {
     context_.turn_to(0);
     context_.begin(Step::Activity::preparing);
     if (request.support) context_.load_support(*request.support);
+    if (request.mode == Request::Mode::assess) return {.notes = assess(request)};
 
     Outcome outcome{std::vector<Measurement>(request.configurations.size())};
     std::vector<Measurement>& measurements = outcome.measurements;
@@ -98,13 +121,14 @@ Outcome Evaluator::evaluate(const Request& request) {
         attempt(k, measurements[k], [&] {
             loaded[k] = std::make_unique<LoadedConfiguration>(context_, supply_, request,
                                                               request.configurations[k], measurements[k]);
+            if (request.mode == Request::Mode::audit) return loaded[k]->audit();
             loaded[k]->verify();
             if (context_.job().measure.error) loaded[k]->measure_error();
         });
         const bool has_run = measurements[k].status != Status::launch_error && loaded[k];
         if (request.return_outputs && has_run) outcome.outputs = loaded[k]->outputs();
     }
-    if (request.mode == Request::Mode::verify) return outcome;
+    if (request.mode == Request::Mode::verify || request.mode == Request::Mode::audit) return outcome;
 
     if (request.mode == Request::Mode::interleave) sample_interleaved(loaded, measurements);
     for (std::size_t k = 0; k < loaded.size(); ++k) {

@@ -26,6 +26,7 @@ private:
     void sample_alone(LoadedConfiguration& configuration, Measurement& measurement, double best_ms);
     void sample_interleaved(const std::vector<std::unique_ptr<LoadedConfiguration>>& loaded,
                             std::vector<Measurement>& measurements);
+    NamedValues assess(const Request& request);
     void conclude(LoadedConfiguration& configuration, Measurement& measurement);
 
     DeviceContext context_;

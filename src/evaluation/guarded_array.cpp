@@ -6,6 +6,8 @@
 #include <cstring>
 #include <random>
 
+#include "evaluation/contents.h"
+
 namespace tutti::detail {
 namespace {
 
@@ -39,9 +41,8 @@ void fill_guard(std::span<char> zone, ElementType type, std::mt19937_64& random)
 }
 
 void fill_with_poison(std::span<char> data, ElementType type) {
-    std::size_t done = poison_of(type).copy(data.data(), data.size());
-    for (; done < data.size(); done *= 2)
-        std::memcpy(&data[done], data.data(), std::min(done, data.size() - done));
+    poison_of(type).copy(data.data(), data.size());
+    repeat_first_element(data, type);
 }
 
 }  // namespace
@@ -79,6 +80,7 @@ void GuardedArray::expect(std::string expected, const Tolerance& tolerance) {
     if (comparer_ == nullptr) return;
     std::string image = image_;
     expected_.copy(&image[layout_.offset], layout_.size);
+    comparison_.reset();
     device_expected_ = upload(image);
 }
 
@@ -106,12 +108,13 @@ void GuardedArray::trade_contents(GuardedArray& other) {
 
 bool GuardedArray::passes_on_device() {
     if (comparer_ == nullptr) return false;
-    if (device_expected_)
-        return comparer_->surely_agree(*live_, *device_expected_, layout_, compare_as(argument_.type),
-                                       tolerance_);
-    return comparer_->surely_agree(*live_, *device_image_, layout_,
-                                   argument_.access == Access::read ? CompareAs::exact : CompareAs::ignored,
-                                   {});
+    if (!comparison_) {
+        CompareAs kind = argument_.access == Access::read ? CompareAs::exact : CompareAs::ignored;
+        if (device_expected_) kind = compare_as(argument_.type);
+        Buffer& wanted = device_expected_ ? *device_expected_ : *device_image_;
+        comparison_ = comparer_->prepare(*live_, wanted, *device_image_, layout_, kind, tolerance_);
+    }
+    return comparer_->surely_agree(*comparison_);
 }
 
 void GuardedArray::check_guards() {
@@ -140,7 +143,7 @@ void GuardedArray::check_contents() {
                                        .value_or(argument_.name + " differs in the bits of a zero or NaN");
         throw DeviceError(Status::wrong_result, "changed a read-only input: " + change);
     }
-    if (const auto mismatch = find_mismatch(argument_, actual, expected_, tolerance_))
+    if (const auto mismatch = find_mismatch(argument_, actual, expected_, tolerance_, initial()))
         throw DeviceError(Status::wrong_result, *mismatch);
 }
 

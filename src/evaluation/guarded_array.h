@@ -34,6 +34,7 @@ public:
     const Shape& shape() const { return shape_; }
     std::string_view initial() const { return inner(image_); }
     const std::string& expected() const { return expected_; }
+    const Tolerance& tolerance() const { return tolerance_; }
     /// What it holds now; valid until the next call.
     std::string_view read();
 
@@ -58,6 +59,7 @@ private:
     std::unique_ptr<Buffer> live_;
     std::unique_ptr<Buffer> device_image_;
     std::unique_ptr<Buffer> device_expected_;
+    std::unique_ptr<Sequence> comparison_;
 };
 
 }  // namespace tutti::detail

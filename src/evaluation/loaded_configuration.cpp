@@ -39,6 +39,8 @@ LoadedConfiguration::LoadedConfiguration(DeviceContext& context, WorkloadSupply&
     context_.begin(Step::Activity::loading);
     module_ = context_.device_for(Role::kernel).load(compiled.binary);
     measurement_.resources = module_->resources();
+    if (request.verifier)
+        verifier_.emplace(context, *request.verifier, context.job().measure.reference_timeout);
     bind();
 }
 
@@ -62,39 +64,78 @@ void LoadedConfiguration::bind() {
 
 void LoadedConfiguration::verify() {
     const PhaseClock clock(measurement_.phases.verify_ms);
-    try {
-        launch_and_check();
-    } catch (const DeviceError& error) {
-        // The expected outputs may have been computed with another configuration's scalars.
-        if (error.status() != Status::wrong_result || !supply_.renew_for_scalars(scope_)) throw;
+    const double start = steady_seconds();
+    std::optional<DeviceError> failure = launch_and_check();
+    const auto is_first_wrong = [&] {
+        return failure && failure->status() == Status::wrong_result && !was_right_;
+    };
+    // The expected outputs may have been computed with another configuration's scalars.
+    if (is_first_wrong() && supply_.renew_for_scalars(scope_)) {
         bind();
-        launch_and_check();
+        failure = launch_and_check();
     }
+    if (!failure) {
+        was_right_ = true;
+        return;
+    }
+    constexpr double cheap_seconds = 0.5;
+    std::string remark = was_right_ ? "; it was right on an earlier launch" : "";
+    if (is_first_wrong() && !request_.return_outputs && steady_seconds() - start < cheap_seconds)
+        remark = look_for_another_answer();
+    if (!remark.empty()) mark_sometimes_wrong(measurement_);
+    throw DeviceError(failure->status(), failure->what() + remark);
 }
 
-void LoadedConfiguration::launch_and_check() {
+std::string LoadedConfiguration::look_for_another_answer() {
+    constexpr int most_launches = 64;
+    const double deadline = steady_seconds() + 0.03;
+    const ArgumentBytes first = workload_->read_outputs();
+    for (int launch = 2; launch <= most_launches; ++launch) {
+        const std::optional<DeviceError> failure = launch_and_check();
+        if (!failure) return fmt::format("; it was right on launch {}", launch);
+        if (failure->status() != Status::wrong_result || !workload_->outputs_resemble(first))
+            return fmt::format("; it was wrong in another way on launch {}", launch);
+        if (steady_seconds() > deadline) break;
+    }
+    return "";
+}
+
+void LoadedConfiguration::audit() {
+    const double start = steady_seconds();
+    std::int64_t launches = 0;
+    do {
+        set_value(measurement_.extras, "audit_launches", ++launches);
+        if (launches == 1) {
+            verify();
+            continue;
+        }
+        const PhaseClock clock(measurement_.phases.verify_ms);
+        if (const std::optional<DeviceError> failure = launch_and_check()) {
+            mark_sometimes_wrong(measurement_);
+            throw DeviceError(failure->status(),
+                              fmt::format("wrong on launch {} of the audit, after being right: {}", launches,
+                                          failure->what()));
+        }
+    } while (audit_goes_on(launches, steady_seconds() - start));
+}
+
+std::optional<DeviceError> LoadedConfiguration::launch_and_check() {
     context_.begin(Step::Activity::preparing);
     workload_->restore_all();
     context_.begin(Step::Activity::running);
     first_launch_ms_ = once_->run();
     context_.begin(Step::Activity::preparing);
     workload_->settle_swaps(context_.job().kernel, scope_);
-    workload_->check();
-    if (request_.verifier) ask_verifier();
-}
-
-void LoadedConfiguration::ask_verifier() {
-    const Job& job = context_.job();
-    Device& host = context_.device_for(Role::verifier);
-    const Workload seen(job, host, nullptr, scope_, workload_->read_all());
-    seen.restore_all();
-    context_.begin(Step::Activity::verifier);
-    const auto module = host.load(*request_.verifier);  // NOLINT(bugprone-unchecked-optional-access)
-    const std::vector<Launch> call =
-        seen.bind(code_of(job, Role::verifier), context_.language_of(Role::verifier), scope_, *module);
-    const VerifierVerdict verdict = host.call_verifier(call.front());
-    if (!verdict.accepts())
-        throw DeviceError(Status::wrong_result, fmt::format("the verifier returned {}", verdict.code));
+    try {
+        workload_->check();
+    } catch (const DeviceError& error) {
+        if (error.status() != Status::wrong_result && error.status() != Status::out_of_bounds) throw;
+        return error;
+    }
+    if (!verifier_) return std::nullopt;
+    const VerifierVerdict verdict = verifier_->judge(scope_, workload_->read_all());
+    if (verdict.accepts()) return std::nullopt;
+    return DeviceError(Status::wrong_result, fmt::format("the verifier returned {}", verdict.code));
 }
 
 double LoadedConfiguration::run(Sequence& sequence) {

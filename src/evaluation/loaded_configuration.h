@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/nvml.h"
+#include "evaluation/user_verifier.h"
 #include "evaluation/workload_supply.h"
 
 namespace tutti::detail {
@@ -17,6 +18,8 @@ public:
 
     /// Launches once on fresh buffers and checks all of them.
     void verify();
+    /// The same on many launches.
+    void audit();
     /// Adds one sample to the measurement.
     void sample();
     void measure_error();
@@ -27,8 +30,10 @@ public:
 private:
     /// Gets the buffers, and plans the launches on them.
     void bind();
-    void launch_and_check();
-    void ask_verifier();
+    /// What is wrong with the buffers after a launch, if anything. Other failures are thrown.
+    std::optional<DeviceError> launch_and_check();
+    /// After a wrong result, launches a few more times. Gives a remark for the message if one differs.
+    std::string look_for_another_answer();
     /// The milliseconds of one launch.
     double run(Sequence& sequence);
 
@@ -43,7 +48,9 @@ private:
     std::unique_ptr<Sequence> once_;
     std::unique_ptr<Sequence> batch_;  ///< Several launches in a row, if one is too short to time.
     std::optional<double> first_launch_ms_;
+    std::optional<UserVerifier> verifier_;
     bool calibrated_ = false;
+    bool was_right_ = false;
 };
 
 }  // namespace tutti::detail

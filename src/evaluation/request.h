@@ -28,6 +28,8 @@ struct Request {
         verify,      ///< Only check the outputs.
         time,        ///< Also time each configuration, one after the other.
         interleave,  ///< Time them in turns, so that a drifting device favours none.
+        audit,       ///< Check the outputs of many launches.
+        assess,      ///< Launch nothing: only give the notes for the first configuration's arrays.
     };
     Mode mode = Mode::time;
     NamedValues constants;
@@ -38,10 +40,13 @@ struct Request {
     std::optional<Binary> support;  ///< tutti's own kernels; see support_program().
     double best_ms = HUGE_VAL;      ///< Timing ends early for a configuration that is clearly slower.
     bool return_outputs = false;
+    bool wants_notes = false;     ///< Asks the FaultHandler for Outcome::notes.
+    double verifier_seconds = 0;  ///< In an assessment, the limit for each call of the verifier.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(mode, constants, configurations, expected_from, verifier, support, best_ms, return_outputs);
+        archive(mode, constants, configurations, expected_from, verifier, support, best_ms, return_outputs,
+                wants_notes, verifier_seconds);
     }
 };
 
@@ -58,12 +63,18 @@ struct SavedOutput {
 struct Outcome {
     std::vector<Measurement> measurements;  ///< One for each configuration.
     std::vector<SavedOutput> outputs;
+    NamedValues notes;  ///< On the verification itself: see strength.h.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(measurements, outputs);
+        archive(measurements, outputs, notes);
     }
 };
+
+/// Marks a failed configuration whose launches do not all give the same output.
+inline void mark_sometimes_wrong(Measurement& measurement) {
+    set_value(measurement.extras, "sometimes_wrong", true);
+}
 
 /// What the device process is about to do: who is to blame if it dies, and how long it may take.
 struct Step {

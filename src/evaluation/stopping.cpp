@@ -77,4 +77,10 @@ unsigned launches_per_sample(double launch_ms, std::size_t stages) {
     return static_cast<unsigned>(std::clamp(sample_ms / launch_ms, 1.0, most));
 }
 
+bool audit_goes_on(std::int64_t launches, double seconds) {
+    constexpr std::int64_t aim = 500;
+    const double each = seconds / static_cast<double>(launches);
+    return launches < aim && (each * aim < 0.85 || seconds + each < 0.7);
+}
+
 }  // namespace tutti::detail

@@ -22,4 +22,7 @@ std::vector<bool> finalists_to_sample(const std::vector<Measurement>& so_far,
 /// How many launches in a row make one sample, so that the timer's grain does not matter.
 unsigned launches_per_sample(double launch_ms, std::size_t stages);
 
+/// Whether an audit that has made so many launches in so many seconds makes another.
+bool audit_goes_on(std::int64_t launches, double seconds);
+
 }  // namespace tutti::detail

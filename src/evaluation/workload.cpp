@@ -33,7 +33,8 @@ void Workload::place(std::size_t argument, const Scope& scope, std::string_view 
 void Workload::expect(ArgumentBytes expected) {
     for (std::size_t k = 0; k < arrays_.size(); ++k) {
         if (expected[k].empty()) continue;
-        const Tolerance tolerance = tolerance_for(job_.arguments[k], job_.verify, expected[k]);
+        const std::string_view initial = arrays_[k]->is_updated_in_place() ? arrays_[k]->initial() : "";
+        const Tolerance tolerance = tolerance_for(job_.arguments[k], job_.verify, expected[k], initial);
         arrays_[k]->expect(std::move(expected[k]), tolerance);
     }
 }
@@ -94,6 +95,15 @@ void Workload::check() const {
     // A stray write explains a wrong result, so it is the one to report.
     for_each_array([](GuardedArray& array) { array.check_guards(); });
     for_each_array([](GuardedArray& array) { array.check_contents(); });
+}
+
+bool Workload::outputs_resemble(const ArgumentBytes& earlier) const {
+    for (std::size_t k = 0; k < arrays_.size(); ++k) {
+        if (!arrays_[k] || arrays_[k]->expected().empty()) continue;
+        GuardedArray& array = *arrays_[k];
+        if (find_mismatch(array.argument(), array.read(), earlier[k], array.tolerance())) return false;
+    }
+    return true;
 }
 
 ArgumentBytes Workload::read_outputs() const {

@@ -28,6 +28,8 @@ public:
     bool works_in_place() const;
     /// Throws a DeviceError if a guard zone or an input changed, or an output is not as expected.
     void check() const;
+    /// Whether the outputs that have expected values are within their tolerance of `earlier` ones.
+    bool outputs_resemble(const ArgumentBytes& earlier) const;
 
     /// What the outputs hold now.
     ArgumentBytes read_outputs() const;

@@ -1,6 +1,7 @@
 #include "worker/device/device_driver.h"
 
 #include <algorithm>
+#include <set>
 
 #include "program/baseline.h"
 #include "worker/device/fault_handler.h"
@@ -11,6 +12,7 @@ namespace {
 
 Request::Mode mode_for(Task::Kind kind) {
     if (kind == Task::Kind::check) return Request::Mode::verify;
+    if (kind == Task::Kind::audit) return Request::Mode::audit;
     return kind == Task::Kind::final ? Request::Mode::interleave : Request::Mode::time;
 }
 
@@ -33,11 +35,29 @@ void charge_overhead(Measurement& measurement, double seconds) {
         std::max(phases.setup_ms, static_cast<float>(seconds * 1e3) - phases.verify_ms - phases.benchmark_ms);
 }
 
-std::vector<Measurement> run_ready_task(const Job& job, const ReadyTask& ready, FaultHandler& handler,
-                                        DeviceProcess& process) {
+/// Only configurations that were right get these tasks, so a failure shows that they are not always right.
+void mark_relapse(Task::Kind kind, Measurement& measurement) {
+    const Status status = measurement.status;
+    const bool is_wrong = status == Status::wrong_result || status == Status::out_of_bounds;
+    if ((kind == Task::Kind::retime || kind == Task::Kind::final) && is_wrong)
+        mark_sometimes_wrong(measurement);
+    if (kind != Task::Kind::audit || !(is_wrong || status == Status::crash || status == Status::timeout))
+        return;
+    mark_sometimes_wrong(measurement);
+    if (measurement.message.starts_with("wrong on launch")) return;
+    measurement.message.insert(0, is_wrong ? "wrong on launch 1 of the audit, after being right: "
+                                           : "failed in the audit, after being right: ");
+}
+
+Outcome run_ready_task(const Job& job, const ReadyTask& ready, bool wants_notes, FaultHandler& handler,
+                       DeviceProcess& process) {
     const Task& task = ready.task;
     std::vector<Measurement> measurements(task.points.size());
-    Request request{.mode = mode_for(task.kind), .constants = ready.constants, .best_ms = ready.best_ms};
+    Request request{.mode = mode_for(task.kind),
+                    .constants = ready.constants,
+                    .best_ms = ready.best_ms,
+                    .wants_notes = wants_notes};
+    NamedValues notes;
     std::vector<std::size_t> compiled;
     for (std::size_t k = 0; k < measurements.size(); ++k) {
         const Binary& binary = ready.programs[k]->binary;
@@ -56,12 +76,15 @@ std::vector<Measurement> run_ready_task(const Job& job, const ReadyTask& ready, 
         Outcome outcome = handler.evaluate(task.campaign, request, known_good);
         if (compiled.size() == 1)
             charge_overhead(outcome.measurements[0], steady_seconds() - process.seconds_waited() - start);
-        for (std::size_t k = 0; k < compiled.size(); ++k)
+        for (std::size_t k = 0; k < compiled.size(); ++k) {
+            mark_relapse(task.kind, outcome.measurements[k]);
             measurements[compiled[k]] = std::move(outcome.measurements[k]);
+        }
+        notes = std::move(outcome.notes);
     }
     for (Measurement& measurement : measurements) measurement.program = ProgramOrigin::shared;
     if (task.kind == Task::Kind::trial) ready.programs[0]->charge(measurements[0]);
-    return measurements;
+    return {.measurements = std::move(measurements), .notes = std::move(notes)};
 }
 
 }  // namespace
@@ -70,6 +93,7 @@ void drive_device(const Job& job, const SealedJob& sealed_job, const Assign& ass
                   TaskBoard& board, Outbox& outbox, const std::stop_token& stop) {
     DeviceProcess process(job, sealed_job, assignment.devices[device], stop);
     FaultHandler handler(job, assignment.devices[device], process);
+    std::set<std::uint32_t> assessed_campaigns;
     try {
         while (true) {
             const ReadyTask ready = board.take(device, stop);
@@ -77,7 +101,15 @@ void drive_device(const Job& job, const SealedJob& sealed_job, const Assign& ass
                 outbox.to_coordinator(Starting{ready.task.id});
                 board.await_proceed(ready.task.id, stop);
             }
-            std::vector<Measurement> measurements = run_ready_task(job, ready, handler, process);
+            const std::uint32_t campaign = ready.task.campaign;
+            const bool wants_notes =
+                ready.task.other_constants.empty() && !assessed_campaigns.contains(campaign);
+            Outcome outcome = run_ready_task(job, ready, wants_notes, handler, process);
+            if (!outcome.notes.empty()) {
+                assessed_campaigns.insert(campaign);
+                outbox.to_coordinator(CampaignNotes{campaign, std::move(outcome.notes)});
+            }
+            std::vector<Measurement>& measurements = outcome.measurements;
             if (time_is_only_objective(job) && ready.task.kind == Task::Kind::trial &&
                 measurements[0].status == Status::ok) {
                 board.offer_best({ready.task.campaign, device, measurements[0].time_ms});

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "backends/traits.h"
+#include "program/baseline.h"
 
 namespace tutti::detail {
 namespace {
@@ -96,7 +97,15 @@ void FaultHandler::remember_health_check(std::uint32_t campaign, const Request& 
 std::vector<Request> FaultHandler::health_checks_for(
     std::uint32_t campaign, const Request& request, const Outcome& outcome,
     const std::optional<CompiledConfiguration>& known_good) const {
-    if (const auto own = health_checks_.find(campaign); own != health_checks_.end()) return own->second;
+    if (const auto own = health_checks_.find(campaign); own != health_checks_.end()) {
+        // One that has just failed may be right only sometimes, so another is the better witness.
+        std::vector<Request> others = own->second;
+        std::erase_if(others, [&](const Request& check) {
+            return std::ranges::count(request.configurations, check.configurations.front().values,
+                                      &CompiledConfiguration::values) > 0;
+        });
+        return others.empty() ? own->second : others;
+    }
     if (known_good) return {as_health_check(request, *known_good)};
     // Another problem's check costs an upload, which only a lost process is worth.
     if (!health_checks_.empty() && any_with(outcome, {Status::crash, Status::timeout}))
@@ -104,8 +113,36 @@ std::vector<Request> FaultHandler::health_checks_for(
     return {};
 }
 
+NamedValues FaultHandler::assess(const Request& request, const Outcome& outcome) {
+    for (std::size_t k = 0; k < outcome.measurements.size(); ++k) {
+        const Measurement& measurement = outcome.measurements[k];
+        // A baseline that fails is replaced, and its outputs with it.
+        const bool was_compared = measurement.status == Status::wrong_result &&
+                                  !verifies_against_baseline(job_, device_.model.backend);
+        if (measurement.status != Status::ok && !was_compared) continue;
+        Request assessment = as_health_check(request, request.configurations[k]);
+        assessment.mode = Request::Mode::assess;
+        assessment.verifier_seconds = 1 + 5e-3 * measurement.phases.verify_ms;
+        DeviceAnswer answer = link_.evaluate(assessment);
+        // A verifier may crash or hang on outputs that make no sense, which is a way to refuse them.
+        if (std::holds_alternative<Fault>(answer)) {
+            assessment.verifier.reset();
+            answer = link_.evaluate(assessment);
+        }
+        if (auto* assessed = std::get_if<Outcome>(&answer)) return std::move(assessed->notes);
+    }
+    return {};
+}
+
 Outcome FaultHandler::evaluate(std::uint32_t campaign, const Request& request,
                                const std::optional<CompiledConfiguration>& known_good) {
+    Outcome outcome = evaluate_on_sound_device(campaign, request, known_good);
+    if (request.wants_notes) outcome.notes = assess(request, outcome);
+    return outcome;
+}
+
+Outcome FaultHandler::evaluate_on_sound_device(std::uint32_t campaign, const Request& request,
+                                               const std::optional<CompiledConfiguration>& known_good) {
     Outcome outcome = isolate_faults(request);
     remember_health_check(campaign, request, outcome);
     if (std::ranges::any_of(outcome.measurements,

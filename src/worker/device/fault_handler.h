@@ -27,6 +27,10 @@ public:
                      const std::optional<CompiledConfiguration>& known_good);
 
 private:
+    Outcome evaluate_on_sound_device(std::uint32_t campaign, const Request& request,
+                                     const std::optional<CompiledConfiguration>& known_good);
+    /// The notes on the verification; none if no configuration got as far as trustworthy expected values.
+    NamedValues assess(const Request& request, const Outcome& outcome);
     /// Goes on without each configuration that ends the process.
     Outcome isolate_faults(Request request);
     Measurement blame(const Fault& fault, const Request& request) const;
