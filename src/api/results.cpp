@@ -5,6 +5,7 @@
 #include "api/guard.h"
 #include "api/results_state.h"
 #include "exchange/import.h"
+#include "report/analysis/bars.h"
 #include "report/analysis/columns.h"
 #include "report/analysis/selection.h"
 #include "report/text/summary.h"
@@ -94,6 +95,7 @@ tutti::Row row_of(const DeviceModel& model, const NamedValues& constants, const 
 }
 
 tutti::Results ResultsState::wrap(ResultsState state) {
+    state.results = ready_for_ranking(std::move(state.results));
     tutti::Results results;
     results.state_ = std::make_shared<const ResultsState>(std::move(state));
     return results;

@@ -3,9 +3,9 @@
 
 #include "cli/selection_options.h"
 #include "core/error.h"
+#include "report/analysis/bars.h"
 #include "report/output.h"
 #include "report/text/best.h"
-#include "store/store.h"
 
 namespace tutti::detail {
 namespace {
@@ -23,7 +23,7 @@ struct BestOptions {
 int run_best(const BestOptions& given) {
     if (given.top == 0U) throw InputError("--top takes a count of 1 or more");
     if (given.maximize && given.metric.empty()) throw InputError("--maximize needs --metric");
-    const Results results = load_results(given.results);
+    const Results results = load_for_ranking(given.results);
     const Campaigns campaigns = select_campaigns(results, given.selection);
     if (!given.metric.empty()) check_quantity(campaigns, given.metric);
 

@@ -2,10 +2,10 @@
 
 #include "cli/command.h"
 #include "core/error.h"
+#include "report/analysis/bars.h"
 #include "report/analysis/comparison.h"
 #include "report/analysis/selection.h"
 #include "report/output.h"
-#include "store/store.h"
 
 namespace tutti::detail {
 namespace {
@@ -16,6 +16,7 @@ struct CompareOptions {
     Selection selection;
     std::optional<double> threshold;
     std::optional<std::uint64_t> top;
+    bool different_kernels = false;
     bool json = false;
 };
 
@@ -39,8 +40,13 @@ int run_compare(const CompareOptions& given) {
     if (settings.threshold < 0) throw InputError("--threshold takes a percentage of 0 or more");
     settings.top = given.top.value_or(settings.top);
 
-    const Results first = load_results(given.a);
-    const Results second = given.b.empty() ? Results() : load_results(given.b);
+    const Results first = load_for_ranking(given.a);
+    const Results second = given.b.empty() ? Results() : load_for_ranking(given.b);
+    const std::string kernels = given.b.empty() ? "" : kernel_difference(first, second);
+    if (!kernels.empty() && !given.different_kernels) {
+        throw InputError(given.a + " and " + given.b + " hold different kernels: " + kernels +
+                         "; if they do the same work, give --different-kernels");
+    }
     const Campaigns a_side = compare_side(given, first, 0);
     const Campaigns b_side = compare_side(given, given.b.empty() ? first : second, 1);
     std::vector<Comparison> comparisons;
@@ -50,6 +56,7 @@ int run_compare(const CompareOptions& given) {
             warn("A and B solve different problems: " + difference);
         }
         comparisons.push_back(compare(*a, *b, settings));
+        comparisons.back().kernel_difference = kernels;
         blocks.push_back(comparison_text(comparisons.back(), given.a, given.b.empty() ? given.a : given.b));
     }
     Output().write(given.json ? comparisons_json(comparisons) : joined(blocks, "\n"));
@@ -66,6 +73,8 @@ Command::Action declare_compare(Options& options) {
     options.add("--threshold", &given->threshold,
                 "Differences up to this percentage count as noise (default 1)");
     options.add("--top", &given->top, "List this many of the largest differences (default 10)");
+    options.add("--different-kernels", &given->different_kernels,
+                "Compare even if the files hold different kernels");
     options.add("--json", &given->json, "Print a JSON list with one object per pair of campaigns");
     return [given] { return run_compare(*given); };
 }

@@ -4,11 +4,11 @@
 #include "cli/selection_options.h"
 #include "core/error.h"
 #include "exchange/export.h"
+#include "report/analysis/bars.h"
 #include "report/export/header_export.h"
 #include "report/export/table_export.h"
 #include "report/output.h"
 #include "report/text.h"
-#include "store/store.h"
 
 namespace tutti::detail {
 namespace {
@@ -48,7 +48,7 @@ void export_for_tuner(const std::string& format, const Results& results, const C
 int run_export(const ExportOptions& given) {
     check_export_options(given);
     Output output(given.output, given.results);
-    const Results results = load_results(given.results);
+    const Results results = load_for_ranking(given.results);
     const Campaigns campaigns = select_campaigns(results, given.selection);
     if (given.is_table()) {
         export_table(results, campaigns, given.where,

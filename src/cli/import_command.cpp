@@ -9,11 +9,12 @@ namespace {
 struct ImportOptions {
     std::string file;
     std::string device;
+    DirectionOptions objective;
     NewResults output;
 };
 
 Results imported_results(const ImportOptions& given) {
-    Results results = read_any_results(given.file);
+    Results results = read_any_results(given.file, given.objective.direction());
     if (given.device.empty()) return results;
     if (results.campaigns.size() != 1) fail_at({given.file}, "--device needs a file with one campaign");
     results.campaigns[0].info.model.name = given.device;
@@ -25,6 +26,7 @@ Command::Action declare_import(Options& options) {
     const auto given = std::make_shared<ImportOptions>();
     options.require("file", &given->file, "A Kernel Tuner cache, or T4 or KTT results; gzipped or not");
     given->output.declare(options);
+    given->objective.declare(options);
     options.add("--device", &given->device,
                 "The device's name (default: what the file says, or else its own name)");
     return [given] { return given->output.write([&] { return imported_results(*given); }); };

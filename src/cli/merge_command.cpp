@@ -9,13 +9,17 @@ namespace {
 
 struct MergeOptions {
     std::vector<std::string> inputs;
+    DirectionOptions objective;
     NewResults output;
 };
 
-Results merged_results(const std::vector<std::string>& inputs) {
-    Results results = read_any_results(inputs.front());
+Results merged_results(const MergeOptions& given) {
+    const std::vector<std::string>& inputs = given.inputs;
+    Direction direction = given.objective.direction();
+    Results results = read_any_results(inputs.front(), direction);
+    if (!results.campaigns.empty()) direction.known = results.campaigns.front().info.objectives;
     for (std::size_t k = 1; k < inputs.size(); ++k)
-        merge_into(results, read_any_results(inputs[k]), inputs[k]);
+        merge_into(results, read_any_results(inputs[k], direction), inputs[k]);
     return results;
 }
 
@@ -25,7 +29,8 @@ Command::Action declare_merge(Options& options) {
         "results", &given->inputs,
         "The files to join. A configuration in several keeps its first failure, or else its first result");
     given->output.declare(options);
-    return [given] { return given->output.write([&] { return merged_results(given->inputs); }); };
+    given->objective.declare(options);
+    return [given] { return given->output.write([&] { return merged_results(*given); }); };
 }
 
 const Command merge_command{

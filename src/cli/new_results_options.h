@@ -7,10 +7,27 @@
 
 #include "cli/command.h"
 #include "core/error.h"
+#include "exchange/import.h"
 #include "report/text.h"
 #include "store/store.h"
 
 namespace tutti::detail {
+
+/// The options that say which way another tuner's objective goes.
+struct DirectionOptions {
+    bool maximize = false;
+    bool minimize = false;
+
+    void declare(Options& options) {
+        options.add("--maximize", &maximize, "A higher value of the other tuner's objective is better");
+        options.add("--minimize", &minimize, "A lower value of it is better");
+    }
+
+    Direction direction() const {
+        if (maximize && minimize) throw InputError("give --maximize or --minimize, not both");
+        return {.maximize = maximize || minimize ? std::optional(maximize) : std::nullopt, .is_needed = true};
+    }
+};
 
 /// The output of a command that writes a whole results file.
 struct NewResults {

@@ -3,9 +3,9 @@
 
 #include "cli/selection_options.h"
 #include "core/error.h"
+#include "report/analysis/bars.h"
 #include "report/html/html_report.h"
 #include "report/output.h"
-#include "store/store.h"
 
 namespace tutti::detail {
 namespace {
@@ -19,7 +19,7 @@ struct ReportOptions {
 int run_report(const ReportOptions& given) {
     const std::string beside = std::filesystem::path(given.results).replace_extension(".html");
     Output output(given.output.empty() ? beside : given.output, given.results);
-    const Results results = load_results(given.results);
+    const Results results = load_for_ranking(given.results);
     output.write(html_report(results, select_campaigns(results, given.selection)));
     if (given.output.empty()) Output().write(beside + "\n");
     return exit_done;

@@ -3,8 +3,10 @@
 
 #include "cli/command.h"
 #include "core/error.h"
+#include "report/analysis/bars.h"
 #include "report/output.h"
 #include "report/text/job_status.h"
+#include "slurm/queue.h"
 #include "store/store.h"
 
 namespace tutti::detail {
@@ -18,9 +20,17 @@ struct StatusOptions {
 int run_status(const StatusOptions& given) {
     // Asked on both sides of the read, so that a job which starts or ends meanwhile is not called killed.
     const bool was_running = has_writer(given.results);
-    const Results results = load_results(given.results);
+    const std::vector<QueuedJob> queued =
+        was_running ? std::vector<QueuedJob>() : queued_jobs_writing(given.results);
+    const bool is_to_come = !queued.empty() && !results_exist(given.results);
+    const Results results = is_to_come ? Results() : load_for_ranking(given.results);
     const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-    const JobStatus status = job_status(results, was_running || has_writer(given.results), now.count());
+    JobStatus status = job_status(results, was_running || has_writer(given.results), now.count());
+    if (is_to_come) status = {.state = "queued"};
+    if (!queued.empty()) {
+        status.queued_id = queued.front().id;
+        status.queued_text = describe(queued.front());
+    }
     Output().write(given.json ? status_json(results, status) : status_text(results, status));
     return exit_done;
 }

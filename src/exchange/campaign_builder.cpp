@@ -49,7 +49,7 @@ void CampaignBuilder::add(Trial trial) {
     if (ends_estimate) outdate_finals(campaign_);
     ++repeats_.total;
     repeats_.disputed += disputed ? 1 : 0;
-    if (ends_estimate || (disputed && first_valid)) {
+    if (ends_estimate || (disputed && first_valid) || outweighs(trials.back(), first)) {
         trials.back().finished_s = first.finished_s;
         first = std::move(trials.back());
     }

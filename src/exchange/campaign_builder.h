@@ -44,6 +44,12 @@ private:
     Repeats repeats_;
 };
 
+/// Whether only the later failure bars its configuration in every campaign, so that it must not be lost.
+inline bool outweighs(const Trial& later, const Trial& earlier) {
+    return find_value(later.measurement.extras, "sometimes_wrong") != nullptr &&
+           find_value(earlier.measurement.extras, "sometimes_wrong") == nullptr;
+}
+
 /// For a change to the rows that their count does not show.
 inline void outdate_finals(Campaign& campaign) {
     campaign.leaders.trials_seen = campaign.portability.trials_seen = 0;

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "core/error.h"
+#include "core/hash.h"
 #include "exchange/campaign_builder.h"
 #include "exchange/export_rows.h"
 #include "store/outside_rows.h"
@@ -25,7 +26,10 @@ void check_same_job(const JobRecord& earlier, const JobRecord& later) {
     for (const auto& [name, hash] : later.fingerprint) hashes[name].second = hash;
     std::string changed;
     for (const auto& [name, pair] : hashes) {
-        if (pair.first != pair.second) append_item(changed, name);
+        // Another value of a constant is another problem, which gets a campaign of its own.
+        const bool is_shared_constant =
+            name.starts_with("constant ") && !pair.first.empty() && !pair.second.empty();
+        if (pair.first != pair.second && !is_shared_constant) append_item(changed, name);
     }
     const auto cache_mode = [](const JobRecord& job) { return job.cold_cache ? "cold" : "warm"; };
     require_same("the cache mode", cache_mode(earlier), cache_mode(later));
@@ -159,7 +163,7 @@ bool bar_finalist(Campaign& campaign, const Trial& failure) {
     for (Final* round : {&campaign.leaders, &campaign.portability}) {
         for (Trial& entry : round->entries) {
             if (entry.point != failure.point) continue;
-            if (entry.measurement.status == Status::ok) entry = failure;
+            if (entry.measurement.status == Status::ok || outweighs(failure, entry)) entry = failure;
             found = true;
         }
     }
@@ -184,17 +188,31 @@ void join_outside(Campaign& earlier, const Campaign& later, const Translation& t
     earlier.info.outside.assign(outside.begin(), outside.end());
 }
 
+/// These notes record the libraries and headers that a compiler found outside the job's own files.
+void check_same_inputs(const CampaignRecord& earlier, const CampaignRecord& later) {
+    for (const auto& [name, note] : later.notes) {
+        const Value* known = find_value(earlier.notes, name);
+        if (name.starts_with("input ") && known != nullptr && *known != note)
+            throw InputError("a library or header that was compiled in differs on " + later.model.name);
+    }
+}
+
 /// The earlier finals stay, and fall out of date if trials are added. Of the later ones, the failures count.
 void join(Campaign& campaign, Campaign later, const std::string& path) {
     CampaignRecord& info = campaign.info;
     require_same("the compiler for " + info.model.name, info.compiler, later.info.compiler);
+    check_same_inputs(info, later.info);
     require_same("the list of parameters", parameter_names(info), parameter_names(later.info));
     if (info.objectives != later.info.objectives)
         warn(path + ": its objectives differ, and the first file's are kept");
     CampaignBuilder builder(campaign);
     const Translation translate(later.info, info, builder);
     join_outside(campaign, later, translate);
+    // The later file's winner and budget are not those of the joined campaign.
+    std::erase_if(later.info.notes,
+                  [](const auto& note) { return note.first == "caution" || note.first == "ended by"; });
     merge_notes(info.notes, later.info.notes);
+    const std::size_t rows_before = campaign.trials.size();
     campaign.trials.reserve(campaign.trials.size() + later.trials.size());
     for (Trial& original : later.trials) {
         Trial trial = translate(std::move(original));
@@ -211,12 +229,42 @@ void join(Campaign& campaign, Campaign later, const std::string& path) {
     }
     campaign.drift.insert(campaign.drift.end(), later.drift.begin(), later.drift.end());
     campaign.attempts.clear();
+    if (campaign.trials.size() > rows_before)
+        std::erase_if(info.notes, [](const auto& note) { return note.first == "ended by"; });
     if (info.baseline.empty() && !later.info.baseline.empty()) info.baseline = translate(later.info.baseline);
     // The jobs' restrictions are not at hand, so this is only a lower bound.
     info.space_size =
         std::max<std::uint64_t>({info.space_size, later.info.space_size, campaign.trials.size()});
     info.planned = campaign.trials.size();
     warn_of(builder.repeats(), path);
+}
+
+/// Lists each constant whose value tells campaigns apart, as a job that gave all those values would have.
+void list_varying_constants(Results& results) {
+    std::set<std::string> listed;
+    NamedValues first_values;
+    for (const Campaign& campaign : results.campaigns) {
+        listed.insert(campaign.info.listed_constants.begin(), campaign.info.listed_constants.end());
+        for (const auto& [name, value] : campaign.info.constants) {
+            const Value* first = find_value(first_values, name);
+            if (first == nullptr) {
+                first_values.emplace_back(name, value);
+            } else if (!same_value(*first, value)) {
+                listed.insert(name);
+            }
+        }
+    }
+    for (Campaign& campaign : results.campaigns) {
+        campaign.info.listed_constants.clear();
+        for (const auto& constant : campaign.info.constants) {
+            if (listed.contains(constant.first)) campaign.info.listed_constants.push_back(constant.first);
+        }
+    }
+    for (const std::string& name : listed) {
+        for (auto& [part, hash] : results.job.fingerprint) {
+            if (part == "constant " + name) hash = hash_of("listed");
+        }
+    }
 }
 
 void merge_results(Results& results, Results other, const std::string& path) {
@@ -243,6 +291,7 @@ void merge_results(Results& results, Results other, const std::string& path) {
             join(*same, std::move(campaign), path);
         }
     }
+    list_varying_constants(results);
 }
 
 }  // namespace

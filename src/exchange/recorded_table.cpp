@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/statistics.h"
+#include "exchange/direction.h"
 
 namespace tutti::detail::exchange {
 namespace {
@@ -107,10 +108,7 @@ void RecordedTable::add(RecordedRow row) {
 
 void RecordedTable::set_objective(const std::string& name, const Json& direction) {
     if (name.empty()) return;
-    // Neither format records the direction. Rates such as GFLOP/s are the usual things to maximise.
-    const bool guess = name == "fitness" || name.find('/') != std::string::npos;
-    campaign_.info.objectives = {
-        {name == "time" ? "time_ms" : name, direction.is_null() ? guess : number_of(direction) == 1}};
+    campaign_.info.objectives = {{name == "time" ? "time_ms" : name, number_of(direction) == 1}};
     direction_known_ = !direction.is_null() || name == "time";
 }
 
@@ -140,23 +138,43 @@ void RecordedTable::sort_values() {
     }
 }
 
-void RecordedTable::settle_objective(const std::string& path) {
+void RecordedTable::settle_objective(const std::string& path, const Direction& direction) {
     Objective& objective = campaign_.info.objectives.front();
     if (!measured_quantity({}, objective.name) &&
         std::ranges::count(campaign_.info.metrics, objective.name) == 0) {
         warn(fmt::format("{}: no result has the objective '{}', so time is used", path, objective.name));
         objective = {};
-    } else if (!direction_known_) {
-        warn(fmt::format("{}: taking it that a {} '{}' is better", path,
-                         objective.maximize ? "higher" : "lower", objective.name));
+        direction_known_ = true;
+    }
+    if (direction.maximize) {
+        if (objective.name == "time_ms" && *direction.maximize) throw InputError(time_is_minimised);
+        objective.maximize = *direction.maximize;
+        return;
+    }
+    if (direction_known_) return;
+    if (const auto known = std::ranges::find(direction.known, objective.name, &Objective::name);
+        known != direction.known.end()) {
+        objective = *known;
+    } else if (const std::optional<bool> higher = is_higher_better(campaign_, objective.name)) {
+        objective.maximize = *higher;
+        warn(fmt::format("{}: taking it that a {} '{}' is better", path, *higher ? "higher" : "lower",
+                         objective.name));
+    } else {
+        const std::string doubt =
+            fmt::format("it does not say whether a higher or a lower '{}' is better", objective.name);
+        if (direction.is_needed) throw InputError(doubt + "; give --maximize or --minimize");
+        warn(fmt::format("{}: {}, so time is its objective; `tutti import` takes --maximize or --minimize",
+                         path, doubt));
+        objective = {};
     }
 }
 
-Results RecordedTable::finish(const std::string& path, const std::string& format) {
+Results RecordedTable::finish(const std::string& path, const std::string& format,
+                              const Direction& direction) {
     if (campaign_.trials.empty()) throw InputError("it holds no results");
     warn_of(builder_.repeats(), path);
     if (!declared_) sort_values();
-    settle_objective(path);
+    settle_objective(path, direction);
     CampaignRecord& info = campaign_.info;
     info.model.backend = Backend::replay;
     if (info.model.name.empty()) info.model.name = bare_name(path);

@@ -4,9 +4,12 @@
 #include <vector>
 
 #include "exchange/campaign_builder.h"
+#include "exchange/import.h"
 #include "exchange/json_stream.h"
 
 namespace tutti::detail::exchange {
+
+inline constexpr const char* time_is_minimised = "its objective is time, which --maximize cannot apply to";
 
 /// One result, in terms that all the formats share. Times are in milliseconds.
 struct RecordedRow {
@@ -32,12 +35,12 @@ public:
     const CampaignRecord& info() const { return campaign_.info; }
     const std::string& kernel_name() const { return kernel_name_; }
     /// `format` is the format's name. The table is spent afterwards.
-    Results finish(const std::string& path, const std::string& format);
+    Results finish(const std::string& path, const std::string& format, const Direction& direction);
 
 private:
     Point point_of(const NamedValues& values);
     void sort_values();
-    void settle_objective(const std::string& path);
+    void settle_objective(const std::string& path, const Direction& direction);
 
     Campaign campaign_;
     CampaignBuilder builder_;

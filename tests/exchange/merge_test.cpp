@@ -38,6 +38,12 @@ TEST_F(Merge, NamesAnotherCompiler) {
     EXPECT_NE(refusal().find("'NVRTC 13.0', not 'NVRTC 12.4'"), std::string::npos);
 }
 
+TEST_F(Merge, RefusesAnotherLibrary) {
+    first.campaigns[0].info.notes = {{"input 1", std::string("old")}};
+    second.campaigns[0].info.notes = {{"input 1", std::string("new")}};
+    EXPECT_NE(refusal().find("a library or header"), std::string::npos);
+}
+
 TEST_F(Merge, NamesAnotherCacheMode) {
     second.job.cold_cache = false;
     EXPECT_NE(refusal().find("cache mode is 'warm', not 'cold'"), std::string::npos);
@@ -99,6 +105,17 @@ TEST_F(Merge, ARowStaysOutsideUnlessSomeFileHasItInside) {
     merge_into(first, second, "b.h5");
     EXPECT_TRUE(std::ranges::is_permutation(first.campaigns[0].info.outside,
                                             std::vector{sample_trial(1).point, sample_trial(4).point}));
+}
+
+TEST_F(Merge, KeepsTheMarkOfWhatIsSometimesWrong) {
+    const Measurement racy{
+        .status = Status::wrong_result, .message = "once", .extras = {{"sometimes_wrong", true}}};
+    first.campaigns[0].trials[1].measurement = {Status::timeout, "slow"};
+    first.campaigns[0].leaders.entries[0].measurement = {Status::timeout, "slow"};
+    second.campaigns[0].trials[1].measurement = racy;
+    merge_into(first, second, "b.h5");
+    EXPECT_EQ(first.campaigns[0].trials[1].measurement.extras, racy.extras);
+    EXPECT_EQ(first.campaigns[0].leaders.entries[0].measurement.extras, racy.extras);
 }
 
 TEST(Export, CorrectsForDriftAndShowsAFailureInTheFinal) {

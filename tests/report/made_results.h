@@ -31,7 +31,7 @@ inline Campaign& add_campaign(Results& results, const std::string& device, std::
                         .parameters = {{"x", {}}},
                         .baseline = {0}};
     for (std::int64_t x = 0; x < 100; ++x) info.parameters[0].values.emplace_back(x);
-    results.apply(DeviceRecord{id, {.model = info.model, .host = "node"}});
+    results.apply(DeviceRecord{id, {.model = info.model, .host = "node", .is_gpu = true}});
     results.apply(info);
     for (Trial& trial : trials) {
         trial.campaign = trial.device = id;

@@ -29,7 +29,7 @@ TEST(Marks, NeitherAnEstimateNorAnOutsideRowIsListed) {
 }
 
 TEST(Marks, AnEstimatedBaselineGivesNoGain) {
-    EXPECT_TRUE(std::isnan(rank(campaign_of({estimated(0, 9), timed(1, 1)})).gain));
+    EXPECT_TRUE(std::isnan(rank(campaign_of({estimated(0, 9), timed(1, 1)})).gain.ratio));
 }
 
 TEST(Marks, TheBaselineDoesNotWinAFinalWhoseLeadersFellOutside) {

@@ -19,7 +19,7 @@ TEST(Ranking, TheFinalOverrulesALuckySearchResult) {
     EXPECT_EQ(ranking.basis, Basis::final);
     EXPECT_EQ(xs_of(ranking.leaders), (Xs{2, 3, 1, 4, 0}));
     EXPECT_EQ(xs_of(ranking.tied), Xs{3});
-    EXPECT_DOUBLE_EQ(ranking.gain, 3);
+    EXPECT_DOUBLE_EQ(ranking.gain.ratio, 3);
     EXPECT_NEAR(ranking.winner()->low_ms, 1.97, 1e-6);
     EXPECT_NEAR(ranking.winner()->high_ms, 2.03, 1e-6);
 }
@@ -61,7 +61,7 @@ TEST(Ranking, FailuresAndMissingValuesNeverWin) {
     EXPECT_EQ(rank(campaign).winner(), nullptr);
     campaign.trials.push_back(timed(2, 5));
     EXPECT_EQ(xs_of(rank(campaign, {.top = 3}).leaders), Xs{2});
-    EXPECT_TRUE(std::isnan(rank(campaign).gain));
+    EXPECT_TRUE(std::isnan(rank(campaign).gain.ratio));
 }
 
 TEST(Ranking, AnotherQuantityLooksBeyondTheFinalists) {
@@ -79,7 +79,7 @@ TEST(Ranking, TheFirstObjectivePicksTheWinner) {
     campaign.trials[0].metrics = {10};
     campaign.trials[1].metrics = {40};
     EXPECT_EQ(xs_of(rank(campaign).leaders), Xs{1});
-    EXPECT_DOUBLE_EQ(rank(campaign).gain, 4);
+    EXPECT_DOUBLE_EQ(rank(campaign).gain.ratio, 4);
 }
 
 TEST(Pareto, AgreesWithTheDefinition) {

@@ -100,6 +100,13 @@ std::string configuration_text(const CampaignRecord& campaign, const Point& poin
 
 bool is_recorded(const CampaignRecord& campaign) { return campaign.model.backend == Backend::replay; }
 
+bool was_timed(const Final& final) {
+    const Value* timed = find_value(final.notes, "timed");
+    const auto is_valid = [](const Trial& entry) { return entry.measurement.status == Status::ok; };
+    return (timed == nullptr || to_number(*timed) != 0) &&
+           (final.trials_seen > 0 || std::ranges::any_of(final.entries, is_valid));
+}
+
 bool is_current(const Campaign& campaign, const Final& final) {
     return !final.entries.empty() && final.trials_seen >= campaign.trials.size();
 }

@@ -35,6 +35,8 @@ std::string configuration_text(const CampaignRecord& campaign, const Point& poin
 
 /// Replayed and imported results, which no final can re-time.
 bool is_recorded(const CampaignRecord& campaign);
+/// False for a final that only holds audits and failures.
+bool was_timed(const Final& final);
 /// Whether the final has run, and after the campaign's last trial.
 bool is_current(const Campaign& campaign, const Final& final);
 

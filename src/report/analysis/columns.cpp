@@ -40,7 +40,9 @@ ExportColumn campaign_column(const std::string& name,
 ExportColumn final_column(const char* name, Cell (*read)(const Measurement&)) {
     return {name, [read](const Campaign& campaign) -> CellReader {
                 std::vector<const Trial*> entries = disqualified(campaign);
-                for (const Trial& entry : campaign.leaders.entries) entries.push_back(&entry);
+                if (was_timed(campaign.leaders)) {
+                    for (const Trial& entry : campaign.leaders.entries) entries.push_back(&entry);
+                }
                 return [read, entries](const Trial& trial) {
                     const auto found = std::ranges::find(entries, trial.point, &Trial::point);
                     return found == entries.end() ? Cell() : read((*found)->measurement);

@@ -12,25 +12,8 @@
 namespace tutti::detail {
 namespace {
 
-/// With 3 samples a side, equal kernels give disjoint ranges one time in 10; with 4, one time in 35.
-constexpr std::size_t samples_to_judge = 4;
-
-/// How far one sample of the campaign may be off, as a fraction: three times the spread of its noisier
-/// configurations. NaN if none has enough samples.
-double sample_noise(const Campaign& campaign) {
-    constexpr std::size_t enough = 1000;
-    std::vector<double> spreads;
-    for (const std::vector<Trial>* trials : {&campaign.leaders.entries, &campaign.trials}) {
-        for (std::size_t k = 0; k < trials->size() && spreads.size() < enough; ++k) {
-            const std::vector<float>& samples = (*trials)[k].measurement.samples_ms;
-            if (samples.size() < samples_to_judge) continue;
-            const Estimate time = estimate(samples);
-            if (time.median > 0) spreads.push_back(time.spread / time.median);
-        }
-    }
-    std::ranges::sort(spreads);
-    return spreads.empty() ? not_measured : 3 * spreads[spreads.size() * 9 / 10];
-}
+/// How far one sample of the campaign may be off, as a fraction.
+double sample_noise(const Campaign& campaign) { return 3 * relative_spread(campaign); }
 
 class NoiseTest {
 public:
@@ -70,6 +53,7 @@ std::optional<Entry> winner_elsewhere(const Standing& home, const Campaign& othe
     const Judge judge(other, Objective{});
     for (const std::vector<Trial>* trials :
          {&other.leaders.entries, &other.portability.entries, &other.trials}) {
+        if (trials == &other.leaders.entries && !was_timed(other.leaders)) continue;
         const auto found = std::ranges::find(*trials, *point, &Trial::point);
         if (found != trials->end() && !std::isnan(judge.value(*found)))
             return judge.entry(*found, trials != &other.trials);

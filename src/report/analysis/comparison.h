@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "report/analysis/campaigns.h"
+#include "report/analysis/gain.h"
 #include "report/text/best.h"
 
 namespace tutti::detail {
@@ -21,7 +22,7 @@ struct Difference {
 };
 
 struct ComparisonSettings {
-    double threshold = 0.01;  ///< A smaller relative difference is noise, however tight the samples.
+    double threshold = least_difference;
     std::size_t top = 10;
 };
 
@@ -37,6 +38,7 @@ struct Comparison {
     std::uint64_t fail_only_in_b = 0;
     double median_ratio = not_measured;
     std::vector<Difference> largest;  ///< Leaves out those within the noise.
+    std::string kernel_difference;
 };
 
 using CampaignPair = std::pair<const Campaign*, const Campaign*>;
@@ -46,6 +48,9 @@ using CampaignPair = std::pair<const Campaign*, const Campaign*>;
 std::vector<CampaignPair> pair_campaigns(const Campaigns& a, const Campaigns& b);
 /// "n is 10 in A and 20 in B", for the size and all constants, listed or not. Empty for the same problem.
 std::string problem_difference(const CampaignRecord& a, const CampaignRecord& b);
+/// Why two results are of different kernels. Empty for versions of one, and where too little is stored to
+/// tell.
+std::string kernel_difference(const Results& a, const Results& b);
 Comparison compare(const Campaign& a, const Campaign& b, const ComparisonSettings& settings);
 
 std::string comparison_text(const Comparison& comparison, const std::string& a_path,

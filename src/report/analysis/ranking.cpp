@@ -8,6 +8,7 @@
 
 #include "core/statistics.h"
 #include "report/analysis/campaigns.h"
+#include "report/analysis/gain.h"
 
 namespace tutti::detail {
 namespace {
@@ -29,8 +30,8 @@ struct Contender {
     }
 };
 
-Contender contender(const Judge& judge, const Trial& trial, double value) {
-    const double time_ms = trial.measurement.time_ms;
+Contender contender(const Judge& judge, const Trial& trial, double value, bool retimed) {
+    const double time_ms = trial.measurement.time_ms / drift_of(trial, retimed);
     return {judge.cost(value), std::isnan(time_ms) ? HUGE_VAL : time_ms, &trial};
 }
 
@@ -40,7 +41,8 @@ std::vector<Contender> contenders(const Judge& judge, const std::vector<Trial>& 
     found.reserve(trials.size());
     for (const Trial& trial : trials) {
         const double value = judge.value(trial, retimed);
-        if (!std::isnan(value) && (!filter || filter(trial))) found.push_back(contender(judge, trial, value));
+        if (!std::isnan(value) && (!filter || filter(trial)))
+            found.push_back(contender(judge, trial, value, retimed));
     }
     return found;
 }
@@ -85,6 +87,12 @@ std::optional<Entry> baseline_among(const Campaign& campaign, const Judge& judge
         }
     }
     return std::nullopt;
+}
+
+bool is_same_program(const Trial& a, const Trial& b) {
+    const Value* one = find_value(a.measurement.extras, "program_id");
+    const Value* other = find_value(b.measurement.extras, "program_id");
+    return one != nullptr && other != nullptr && *one == *other;
 }
 
 bool dominates(const double* a, const double* b, std::size_t count) {
@@ -146,6 +154,9 @@ Entry Judge::entry(const Trial& trial, bool retimed) const {
 }
 
 bool Judge::tied(const Entry& a, const Entry& b) const {
+    // Equal programs differ only by chance, in time and in whatever is computed from time alone.
+    const double apart = std::abs(std::log(a.value / b.value)) - std::abs(std::log(a.time_ms / b.time_ms));
+    if (is_same_program(*a.trial, *b.trial) && std::abs(apart) < 1e-6) return true;
     const bool times_overlap = a.time_ms == b.time_ms || (a.low_ms <= b.high_ms && b.low_ms <= a.high_ms);
     if (by_time_) return times_overlap;
     if (a.value == b.value) return true;
@@ -162,6 +173,7 @@ Ranking rank(const Campaign& campaign, const Query& query) {
     std::vector<Entry>& leaders = ranking.leaders;
     leaders = finalists(campaign, judge, query, search);
     const bool retimed = !leaders.empty();
+    const std::size_t rivals = retimed ? leaders.size() : search.size();
     ranking.basis = retimed                      ? Basis::final
                     : is_recorded(campaign.info) ? Basis::recorded
                                                  : Basis::provisional;
@@ -181,7 +193,8 @@ Ranking rank(const Campaign& campaign, const Query& query) {
     }
     ranking.baseline = baseline_among(campaign, judge, retimed);
     if (!ranking.baseline && retimed) ranking.baseline = baseline_among(campaign, judge, false);
-    if (ranking.baseline) ranking.gain = judge.ratio(leaders.front().value, ranking.baseline->value);
+    if (ranking.baseline)
+        ranking.gain = gain_of(campaign, ranking.objective, leaders.front(), *ranking.baseline, rivals);
     leaders.resize(std::clamp<std::size_t>(query.top, 1, leaders.size()));
     return ranking;
 }

@@ -39,13 +39,27 @@ struct Query {
     std::size_t top = 1;
 };
 
+/// How many times better than the baseline the winner is.
+struct Gain {
+    enum class Verdict : std::uint8_t {
+        unknown,  ///< There is no baseline, no ratio, or nothing to tell the noise by.
+        none,     ///< The baseline won, or is tied with the winner.
+        better,
+        worse  ///< As when a filter leaves the baseline out.
+    };
+    double ratio = not_measured;
+    double low = not_measured;  ///< A 95% interval; NaN if the noise is unknown.
+    double high = not_measured;
+    Verdict verdict = Verdict::unknown;
+};
+
 struct Ranking {
     Objective objective;
     Basis basis = Basis::provisional;
     std::vector<Entry> leaders;     ///< The best `top`: finalists, then the search's runners-up.
     std::vector<Entry> tied;        ///< Others that the noise cannot tell from the winner.
     std::optional<Entry> baseline;  ///< Measured as the winner was, where possible.
-    double gain = not_measured;     ///< How many times better than the baseline the winner is.
+    Gain gain;
 
     const Entry* winner() const { return leaders.empty() ? nullptr : &leaders.front(); }
     double best_time_ms() const { return leaders.empty() ? not_measured : leaders.front().time_ms; }

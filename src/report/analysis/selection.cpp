@@ -89,7 +89,7 @@ Campaigns select_campaigns(const Results& results, const Selection& selection) {
 
 Query query_for(const Campaign& campaign, const tutti::Query& asked,
                 const std::vector<std::string>& other_extras) {
-    Query query{std::nullopt, where_filter(campaign, asked.where, other_extras), asked.top};
+    Query query{std::nullopt, where_filter(campaign, asked.where, other_extras, Times::corrected), asked.top};
     if (asked.metric.empty()) return query;
     // An objective of the job keeps the direction that the job gave it.
     const std::vector<Objective>& objectives = campaign.info.objectives;

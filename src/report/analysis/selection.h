@@ -22,10 +22,13 @@ Campaigns select_campaigns(const Results& results, const Selection& selection);
 /// One line for each, with its number.
 std::string campaign_list(const Campaigns& campaigns);
 
+/// What `time_ms` means: exports show it as measured, and rankings corrected for drift.
+enum class Times : std::uint8_t { as_measured, corrected };
+
 /// Passes the trials for which a Python expression holds. A value that a trial lacks is NaN.
 /// It may also name `other_extras`, which only other campaigns need have.
 TrialFilter where_filter(const Campaign& campaign, const std::string& expression,
-                         const std::vector<std::string>& other_extras = {});
+                         const std::vector<std::string>& other_extras = {}, Times times = Times::as_measured);
 
 /// What a user asked for, as it applies to this campaign.
 Query query_for(const Campaign& campaign, const tutti::Query& asked,

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "report/analysis/campaigns.h"
+#include "report/text/evidence.h"
 
 namespace tutti::detail {
 namespace {
@@ -25,6 +26,7 @@ void add_trial(const Results& results, const Trial& trial, TimeUse& use, std::ve
     use.setup_s += seconds_of(phases.setup_ms);
     use.verify_s += seconds_of(phases.verify_ms);
     use.benchmark_s += seconds_of(phases.benchmark_ms);
+    use.on_gpus = use.on_gpus || results.devices.at(trial.device).info.is_gpu;
     if (extents.empty()) return;
     std::size_t run = extents.size() - 1;
     while (run > 0 && results.runs[run].started_s >= trial.finished_s) --run;
@@ -40,6 +42,15 @@ std::string busy_text(double work_s, double available_s, const char* who) {
     return available_s > 0
                ? fmt::format("; {} busy {:.0f}% of the time", who, 100 * busy_share(work_s, available_s))
                : "";
+}
+
+std::string verification_text(const Results& results) {
+    std::vector<std::string> weak;
+    for (const Campaign& campaign : results.campaigns) {
+        for (const auto& note : notes_on(campaign.info, "weak")) add_once(weak, note.first);
+    }
+    if (weak.empty()) return results.job.verification;
+    return fmt::format("WEAK: {}, which proves little for {}", results.job.verification, joined(weak));
 }
 
 }  // namespace
@@ -90,6 +101,12 @@ std::string advice(const TimeUse& use) {
     constexpr double busy = 0.6;
     const double compilers = busy_share(use.compile_s, use.slot_s);
     const double devices = busy_share(use.device_work_s(), use.device_s);
+    if (!use.on_gpus) {
+        // Kernels and compilers share the same cores.
+        if (devices >= busy) return "running the kernels was the limit: ranks on more nodes would help";
+        if (compilers >= busy) return "compiling was the limit: more cores would help";
+        return "most of the time went to starting up or waiting, so more cores would help little";
+    }
     if (compilers >= busy && devices >= busy) {
         return "compilers and devices were both busy: more GPUs would help, with more cores to feed them";
     }
@@ -101,7 +118,7 @@ std::string advice(const TimeUse& use) {
 std::vector<Row> job_facts(const Results& results) {
     const TimeUse use = time_use(results);
     std::vector<Row> rows;
-    if (!results.job.verification.empty()) rows.push_back({"Verification", results.job.verification});
+    if (!results.job.verification.empty()) rows.push_back({"Verification", verification_text(results)});
     if (use.wall_s > 0) {
         rows.push_back(
             {"Programs", fmt::format("{} compiled, {} shared, {} cached", count_text(use.programs[0]),
@@ -120,7 +137,8 @@ std::vector<Row> job_facts(const Results& results) {
                                                   duration_text(use.setup_s),
                                                   busy_text(use.device_work_s(), use.device_s, "devices"))});
     }
-    if (use.device_s > 0) rows.push_back({"Advice", advice(use)});
+    // More hardware is no help to a job in which nothing ran.
+    if (use.device_s > 0 && use.benchmark_s > 0) rows.push_back({"Advice", advice(use)});
     for (const DeviceRecord& device : results.devices) {
         if (device.flag.empty()) continue;
         rows.push_back({"Flagged", fmt::format("{}, {}: {}", model_text(device.info.model),

@@ -20,6 +20,7 @@ struct TimeUse {
     double device_s = 0;  ///< The same for the devices that took part.
     std::array<std::uint64_t, 3> programs{};  ///< By ProgramOrigin.
     std::uint64_t cut_short = 0;
+    bool on_gpus = false;  ///< Whether a GPU gave any result.
 
     double device_work_s() const { return setup_s + verify_s + benchmark_s; }
 };

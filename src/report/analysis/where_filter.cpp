@@ -18,8 +18,8 @@ namespace {
 
 using TrialInput = std::function<expr::Datum(const Trial&)>;
 
-TrialInput trial_input(const CampaignRecord& campaign, const CampaignExtras& extras,
-                       const std::string& name) {
+TrialInput trial_input(const CampaignRecord& campaign, const CampaignExtras& extras, const std::string& name,
+                       Times times) {
     const auto parameter = std::ranges::find(campaign.parameters, name, &Parameter::name);
     if (parameter != campaign.parameters.end()) {
         std::vector<expr::Datum> values(parameter->values.size());
@@ -31,6 +31,11 @@ TrialInput trial_input(const CampaignRecord& campaign, const CampaignExtras& ext
     if (name == "status") {
         return [](const Trial& trial) {
             return expr::from_text(std::string(name_of(trial.measurement.status)));
+        };
+    }
+    if (name == "time_ms" && times == Times::corrected) {
+        return [](const Trial& trial) {
+            return expr::from_real(trial.measurement.time_ms / (trial.drift > 0 ? trial.drift : 1));
         };
     }
     if (measured_quantity({}, name) || std::ranges::count(campaign.metrics, name) > 0) {
@@ -89,7 +94,7 @@ std::map<std::string, std::string> check_with_aliases(const Expression& expressi
 class TrialCondition {
 public:
     TrialCondition(const CampaignRecord& campaign, CampaignExtras extras, const std::string& text,
-                   const std::vector<std::string>& other_extras)
+                   const std::vector<std::string>& other_extras, Times times)
         : campaign_(campaign), extras_(std::move(extras)), expression_{text, {"--where"}} {
         Scope scope;
         scope.add(campaign_.constants).add(campaign_.model.attributes, "device.");
@@ -107,7 +112,7 @@ public:
         std::erase_if(varying, [&](const std::string& name) { return scope.values.contains(name); });
         for (const std::string& name : varying) {
             inputs_.push_back(
-                trial_input(campaign_, extras_, aliases.contains(name) ? aliases.at(name) : name));
+                trial_input(campaign_, extras_, aliases.contains(name) ? aliases.at(name) : name, times));
         }
         try {
             formula_ = expr::bind_names(expr::parse(text), scope, varying);
@@ -139,10 +144,10 @@ private:
 }  // namespace
 
 TrialFilter where_filter(const Campaign& campaign, const std::string& expression,
-                         const std::vector<std::string>& other_extras) {
+                         const std::vector<std::string>& other_extras, Times times) {
     if (expression.empty()) return {};
-    const auto condition =
-        std::make_shared<TrialCondition>(campaign.info, CampaignExtras(campaign), expression, other_extras);
+    const auto condition = std::make_shared<TrialCondition>(campaign.info, CampaignExtras(campaign),
+                                                            expression, other_extras, times);
     return [condition](const Trial& trial) { return condition->holds(trial); };
 }
 

@@ -37,6 +37,17 @@ std::string c_string(std::string_view text) {
     return literal + '"';
 }
 
+std::string c_comment(std::string_view text) {
+    std::string comment = "/* ";
+    for (const unsigned char byte : text) {
+        // These pairs would end the comment, or make a compiler warn of a nested one or of a trigraph.
+        const std::string pair{comment.back(), static_cast<char>(byte)};
+        if (pair == "*/" || pair == "/*" || pair == "??") comment += ' ';
+        comment += byte < ' ' || byte > '~' ? '_' : static_cast<char>(byte);
+    }
+    return comment + " */";
+}
+
 std::string CNames::operator()(std::string_view name) {
     std::string identifier;
     for (const unsigned char byte : name)

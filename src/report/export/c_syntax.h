@@ -12,6 +12,8 @@
 namespace tutti::detail {
 
 std::string c_string(std::string_view text);
+/// On one line, in ASCII.
+std::string c_comment(std::string_view text);
 
 /// Makes distinct identifiers that stay as close to the given names as the two languages allow.
 class CNames {

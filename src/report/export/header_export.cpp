@@ -10,6 +10,7 @@
 #include "report/analysis/portability.h"
 #include "report/export/c_syntax.h"
 #include "report/text.h"
+#include "report/text/evidence.h"
 
 namespace tutti::detail {
 
@@ -21,6 +22,7 @@ struct LookupRow {
     const CampaignRecord* campaign;
     NamedValues parameters;
     std::string_view match;
+    std::vector<std::string> comments;
 };
 
 /// A member of the configuration, or an argument that describes the problem.
@@ -35,22 +37,38 @@ struct CField {
     }
 };
 
+std::vector<std::string> winner_comments(const Standing& standing) {
+    const CampaignRecord& info = standing.campaign->info;
+    std::vector<std::string> lines{fmt::format(
+        "{}: {}; {}", title_of(info), time_text(standing.ranking.leaders.front()), basis_text(standing))};
+    const auto add = [&](const char* label, const std::string& text) {
+        if (!text.empty()) lines.push_back(label + text);
+    };
+    add("Gain: ", gain_text(standing));
+    add("Audit: ", audit_text(standing));
+    add("Caution: ", caution_text(standing));
+    for (const std::string& weakness : weaknesses(info)) add("WARNING: ", weakness);
+    return lines;
+}
+
 /// Every winner, and for each problem what to use on a device that was never tuned.
 std::vector<LookupRow> lookup_rows(const Campaigns& campaigns) {
     std::vector<LookupRow> rows;
     for (const Campaigns& group : by_problem(campaigns)) {
         const std::size_t first = rows.size();
         for (const Campaign* campaign : group) {
-            const Ranking ranking = rank(*campaign);
+            const Standing standing = standing_of(*campaign);
+            const Ranking& ranking = standing.ranking;
             const std::string title = printable(title_of(campaign->info));
             if (ranking.leaders.empty()) {
                 warn(title + " has no valid configuration and is left out");
                 continue;
             }
             if (ranking.basis == Basis::provisional) warn(title + ": the winner is provisional");
+            if (!weaknesses(campaign->info).empty()) warn(title + ": the winner's verification is weak");
             rows.push_back({&campaign->info,
                             values_at(campaign->info.parameters, ranking.leaders.front().trial->point),
-                            "EXACT"});
+                            "EXACT", winner_comments(standing)});
         }
         if (rows.size() == first) continue;
         LookupRow fallback{rows[first].campaign, rows[first].parameters, "OTHER_DEVICE"};
@@ -183,8 +201,10 @@ std::string lookup_header(const Results& results, const Campaigns& campaigns, co
                 ? fmt::format("\n            * ({0}_same_text(rows[k].{1}, {1}) ? 1 : 1e30)", name, argument)
                 : fmt::format("\n            * {0}_apart((double)rows[k].{1}, (double){1})", name, argument);
     }
-    for (std::size_t k = 0; k < rows.size(); ++k)
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+        for (const std::string& line : rows[k].comments) parts["rows"] += "        " + c_comment(line) + "\n";
         parts["rows"] += row_source_text(rows[k], k, fields, keys, upper);
+    }
     return filled_template(parts);
 }
 

@@ -69,7 +69,7 @@ Html distribution_card(const Standing& standing, const Series& times) {
 
 Html best_so_far_card(const Campaign& campaign, const Series& series) {
     if (series.samples.empty()) return {};
-    const bool by_clock = campaign.trials.back().finished_s > 0;
+    const bool by_clock = std::ranges::max_element(campaign.trials, {}, &Trial::finished_s)->finished_s > 0;
     const auto number = [&](const Trial& trial) {
         return static_cast<std::uint64_t>(&trial - campaign.trials.data() + 1);
     };

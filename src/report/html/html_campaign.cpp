@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/analysis/bars.h"
 #include "report/analysis/failures.h"
 #include "report/html/charts.h"
 #include "report/html/html_report.h"
+#include "report/text/evidence.h"
 
 namespace tutti::detail {
 namespace {
@@ -13,13 +15,44 @@ namespace {
 constexpr std::size_t failure_groups_shown = 20;
 constexpr std::size_t front_rows_shown = 100;
 
+std::string gain_remark(const Ranking& ranking) {
+    if (std::isnan(ranking.gain.ratio)) return {};
+    return ranking.gain.verdict == Gain::Verdict::none ? "tied with the "
+                                                       : gain_interval_text(ranking.gain) + "; ";
+}
+
+/// What must be read before the winner is used.
+Html alerts(const Standing& standing) {
+    const auto alert = [](const char* title, const std::string& text) {
+        return markup("<p class=alert role=alert><b>{}</b> {}</p>", {title, shortened(text, 1000)});
+    };
+    Html all;
+    for (const std::string& weakness : weaknesses(standing.campaign->info))
+        all += alert("Warning.", weakness);
+    if (const std::string caution = caution_text(standing); !caution.empty())
+        all += alert("Caution.", caution);
+    return all;
+}
+
+Html evidence_card(const Standing& standing) {
+    const CampaignRecord& info = standing.campaign->info;
+    Html facts;
+    const auto add = [&](const char* label, const std::string& text) {
+        if (!text.empty()) facts += markup("<dt>{}</dt><dd>{}</dd>", {label, shortened(text, 1000)});
+    };
+    if (standing.ranking.winner() != nullptr) add("Audit", audit_text(standing));
+    for (const std::string& tolerance : tolerances(info)) add("Tolerance", tolerance);
+    add("Ended by", ending_text(info));
+    return card("Checks and budget", "", facts.empty() ? Html() : markup("<dl>{}</dl>", {facts}), true);
+}
+
 Html campaign_tiles(const Standing& standing) {
     const Campaign& campaign = *standing.campaign;
     const Ranking& ranking = standing.ranking;
     Html tiles;
     if (const Entry* winner = ranking.winner()) {
         tiles += tile("Winner", number_text(winner->time_ms) + " ms",
-                      std::isnan(winner->low_ms) ? basis_text(standing) : "95%: " + interval_text(*winner));
+                      std::isnan(winner->low_ms) ? basis_text(standing) : named_interval_text(*winner));
         const NamedValues others = other_quantities(standing, *winner);
         for (std::size_t k = 0; k < std::min<std::size_t>(others.size(), 2); ++k) {
             tiles += tile(label_text(others[k].first), number_text(std::get<double>(others[k].second)),
@@ -28,7 +61,7 @@ Html campaign_tiles(const Standing& standing) {
         if (ranking.baseline) {
             tiles += tile(
                 "Gain", gain_figure(ranking),
-                fmt::format("baseline: {} {}", number_text(ranking.baseline->value),
+                fmt::format("{}baseline: {} {}", gain_remark(ranking), number_text(ranking.baseline->value),
                             ranking.objective.name == "time_ms" ? "ms" : label_text(ranking.objective.name)));
         }
         if (!std::isnan(winner->low_ms))
@@ -51,10 +84,15 @@ Html failure_row(const CampaignRecord& campaign, const Trial& example, const std
          chips(values_at(campaign.parameters, example.point)), shortened(measurement.message, 2000)});
 }
 
+const char* ruling_label(const Trial& entry) {
+    if (is_caught_elsewhere(entry)) return "1 in another campaign";
+    return is_sometimes_wrong(entry) ? "1 right only sometimes" : "1 in a final";
+}
+
 Html failures_card(const Campaign& campaign) {
     Html rows;
     for (const Trial* trial : disqualified(campaign))
-        rows += failure_row(campaign.info, *trial, "1 in a final");
+        rows += failure_row(campaign.info, *trial, ruling_label(*trial));
     const std::vector<FailureGroup> groups = group_failures(campaign);
     std::uint64_t left_out = 0;
     for (std::size_t k = 0; k < groups.size(); ++k) {
@@ -75,11 +113,21 @@ Html failures_card(const Campaign& campaign) {
 Html campaign_cards(const Standing& standing) {
     const Campaign& campaign = *standing.campaign;
     const Series series(campaign, standing.ranking.objective);
-    const std::vector<Effect> effects = parameter_effects(campaign.info, series);
-    Html cards = series.objective == Objective{} ? distribution_card(standing, series)
-                                                 : distribution_card(standing, Series(campaign, Objective{}));
+    // Where nothing can be told from the winner, a parameter's effect is noise.
+    const bool all_tied = standing.ranking.tied.size() + 1 == series.samples.size();
+    const std::vector<Effect> effects =
+        all_tied ? std::vector<Effect>() : parameter_effects(campaign.info, series);
+    Html cards = evidence_card(standing);
+    cards += series.objective == Objective{} ? distribution_card(standing, series)
+                                             : distribution_card(standing, Series(campaign, Objective{}));
     cards += best_so_far_card(campaign, series);
-    cards += importance_card(campaign.info, series, effects);
+    if (all_tied && series.samples.size() > 1) {
+        cards +=
+            card("Which parameters matter", "",
+                 markup("<p>None that was measured: every valid configuration is tied with the winner.</p>"));
+    } else {
+        cards += importance_card(campaign.info, series, effects);
+    }
     cards += heat_map_card(campaign.info, series, effects);
     cards += pareto_card(standing, series);
     const std::size_t on_front = std::min(standing.front.size(), front_rows_shown);
@@ -96,18 +144,19 @@ Html campaign_cards(const Standing& standing) {
 }  // namespace
 
 std::string gain_figure(const Ranking& ranking) {
-    return std::isnan(ranking.gain) ? "-" : fmt::format("{:.2f}×", ranking.gain);
+    if (ranking.gain.verdict == Gain::Verdict::none) return "none";
+    return std::isnan(ranking.gain.ratio) ? "-" : fmt::format("{:.2f}×", ranking.gain.ratio);
 }
 
 Html campaign_section(const Standing& standing, bool open) {
     const CampaignRecord& info = standing.campaign->info;
     const Entry* winner = standing.ranking.winner();
     return markup(
-        "<details class=campaign id=c{} {}><summary><h2>{}</h2><span>{}</span></summary>{}{}<div "
+        "<details class=campaign id=c{} {}><summary><h2>{}</h2><span>{}</span></summary>{}{}{}<div "
         "class=cards>{}</div></details>\n",
         {std::to_string(info.id), open ? "open" : "", shortened(title_of(info), 200),
          winner != nullptr ? number_text(winner->time_ms) + " ms" : "no valid configuration",
-         campaign_tiles(standing),
+         alerts(standing), campaign_tiles(standing),
          winner != nullptr ? chips(values_at(info.parameters, winner->trial->point)) : Html(),
          campaign_cards(standing)});
 }

@@ -8,6 +8,7 @@
 #include "report/analysis/time_use.h"
 #include "report/html/charts.h"
 #include "report/html/plot.h"
+#include "report/text/evidence.h"
 #include "report/text/job_status.h"
 
 namespace tutti::detail {
@@ -52,13 +53,19 @@ Html winner_row(const Standing& standing, bool has_section) {
     const CampaignRecord& info = standing.campaign->info;
     const Ranking& ranking = standing.ranking;
     const Entry winner = ranking.leaders.empty() ? Entry{} : ranking.leaders.front();
+    const Gain& gain = ranking.gain;
+    std::string gain_cell = gain_figure(ranking);
+    if (gain.verdict != Gain::Verdict::none && !std::isnan(gain.ratio))
+        gain_cell += " (" + gain_interval_text(gain) + ")";
+    Html basis = name_of(ranking.basis);
+    if (!weaknesses(info).empty()) basis += markup(" <span class=status>weak verification</span>");
+    if (!caution_text(standing).empty()) basis += markup(" <span class=status>caution</span>");
     const Html model = label_text(model_text(info.model));
     return markup(
         "<tr><td>{}</td><td>{}</td><td><b>{}</b></td><td>{}</td><td>{}</td><td>{}</td><td "
         "class=wrap>{}</td></tr>\n",
         {has_section ? markup("<a href='#c{}'>{}</a>", {std::to_string(info.id), model}) : model,
-         label_text(problem_text(info)), number_text(winner.time_ms), interval_text(winner),
-         gain_figure(ranking), name_of(ranking.basis),
+         label_text(problem_text(info)), number_text(winner.time_ms), interval_text(winner), gain_cell, basis,
          winner.trial != nullptr ? chips(values_at(info.parameters, winner.trial->point))
                                  : "no valid configuration"});
 }

@@ -26,6 +26,8 @@ std::string best_json(const std::vector<Standing>& standings, const std::vector<
 
 /// "0.5521 to 0.555", or "-".
 std::string interval_text(const Entry& entry);
+/// "95% interval 0.5521 to 0.555"; or "3 samples from 0.5521 to 0.555", which are too few for that.
+std::string named_interval_text(const Entry& entry);
 /// "0.5536 ms (95% interval 0.5521 to 0.5550)"
 std::string time_text(const Entry& entry);
 /// Where the winner's figures come from, in words.

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/analysis/bars.h"
 #include "report/analysis/failures.h"
 #include "report/text/best.h"
+#include "report/text/evidence.h"
 
 namespace tutti::detail {
 namespace {
@@ -35,16 +37,11 @@ std::string difference_text(const CampaignRecord& campaign, const Point& point, 
     return to_text(changed);
 }
 
-std::string gain_text(const Standing& standing, const Entry& baseline) {
-    const Ranking& ranking = standing.ranking;
-    if (baseline.trial->point == ranking.leaders.front().trial->point)
-        return "none: the baseline is the winner";
-    const std::string& name = ranking.objective.name;
-    const std::string value =
-        name == "time_ms" ? number_text(baseline.value) + " ms" : name + "=" + number_text(baseline.value);
-    return fmt::format("{} the baseline ({}: {})",
-                       std::isnan(ranking.gain) ? "no ratio to" : fmt::format("{:.2f}x over", ranking.gain),
-                       value, configuration_text(standing.campaign->info, baseline.trial->point));
+/// The label stands before the first. Empty lines are left out.
+void add_lines(const std::string& label, const std::vector<std::string>& lines, std::vector<Row>& rows) {
+    for (const std::string& line : lines) {
+        if (!line.empty()) rows.push_back({&line == &lines.front() ? label : "", line});
+    }
 }
 
 void add_winner_rows(const Standing& standing, std::vector<Row>& rows) {
@@ -52,6 +49,8 @@ void add_winner_rows(const Standing& standing, std::vector<Row>& rows) {
     const Ranking& ranking = standing.ranking;
     const Entry& winner = ranking.leaders.front();
     rows.push_back({"Winner", configuration_text(info, winner.trial->point)});
+    for (const std::string& weakness : weaknesses(info)) rows.push_back({"WARNING", weakness});
+    add_lines("Caution", {caution_text(standing)}, rows);
     if (ranking.objective != Objective{}) {
         rows.push_back(
             {"Ranked by", (ranking.objective.maximize ? "highest " : "lowest ") + ranking.objective.name});
@@ -60,10 +59,10 @@ void add_winner_rows(const Standing& standing, std::vector<Row>& rows) {
     if (const NamedValues others = other_quantities(standing, winner); !others.empty()) {
         rows.push_back({"Metrics", quantities_text(others)});
     }
-    if (const NamedValues extras = standing.extras.of(*winner.trial); !extras.empty()) {
-        rows.push_back({"Extras", quantities_text(extras)});
-    }
-    if (ranking.baseline) rows.push_back({"Gain", gain_text(standing, *ranking.baseline)});
+    NamedValues extras = standing.extras.of(*winner.trial);
+    std::erase_if(extras, [](const auto& extra) { return is_audit_extra(extra.first); });
+    add_lines("Extras", {quantities_text(extras)}, rows);
+    add_lines("Gain", {gain_text(standing)}, rows);
     for (std::size_t k = 0; k < std::min(ranking.tied.size(), ties_shown); ++k) {
         const Entry& tie = ranking.tied[k];
         rows.push_back({k == 0 ? "Tied" : "",
@@ -72,10 +71,17 @@ void add_winner_rows(const Standing& standing, std::vector<Row>& rows) {
     }
     if (ranking.tied.size() > ties_shown)
         rows.push_back({"", fmt::format("and {} more", ranking.tied.size() - ties_shown)});
+    add_lines("Audit", {audit_text(standing)}, rows);
 }
 
 std::string example_text(const Trial& trial) {
     return shortened(headline(trial.measurement.message), message_width);
+}
+
+std::string ruling_text(const Trial& entry) {
+    if (is_caught_elsewhere(entry)) return {};  // Its message says where, and for what.
+    if (is_sometimes_wrong(entry)) return "right only sometimes, so it wins no campaign: ";
+    return fmt::format("{} in the final: ", name_of(entry.measurement.status));
 }
 
 void add_failure_rows(const Campaign& campaign, std::vector<Row>& rows) {
@@ -93,9 +99,8 @@ void add_failure_rows(const Campaign& campaign, std::vector<Row>& rows) {
                                         example_text(*group.example))});
     }
     for (const Trial* trial : disqualified(campaign)) {
-        rows.push_back({"Ruled out", fmt::format("{}: {} in the final: {}",
-                                                 configuration_text(campaign.info, trial->point),
-                                                 name_of(trial->measurement.status), example_text(*trial))});
+        rows.push_back({"Ruled out", fmt::format("{}: {}{}", configuration_text(campaign.info, trial->point),
+                                                 ruling_text(*trial), example_text(*trial))});
     }
 }
 
@@ -123,8 +128,10 @@ std::string standing_text(const Standing& standing) {
     } else {
         add_winner_rows(standing, rows);
     }
+    add_lines("Tolerance", tolerances(standing.campaign->info), rows);
     add_failure_rows(*standing.campaign, rows);
     add_unranked_row(*standing.campaign, rows);
+    add_lines("Ended by", {ending_text(standing.campaign->info)}, rows);
     std::string text = printable(title_of(standing.campaign->info)) + "\n" + aligned(rows);
     if (standing.ranking.leaders.size() > 1)
         text += "\n" + aligned(entry_table(standing, standing.ranking.leaders));
@@ -146,8 +153,11 @@ std::string portability_text(const Portability& portability) {
     if (!portability.choice) return title + "\n  None: no configuration was found valid on every model\n";
     std::vector<Row> rows{{"Worst-case loss", percent_text(portability.choice->worst_loss)}};
     for (std::size_t k = 0; k < portability.models.size(); ++k) {
-        rows.push_back({"On " + model_text(portability.models[k]->info.model),
-                        transfer_text(portability.choice->transfers[k])});
+        const CampaignRecord& info = portability.models[k]->info;
+        const ModelLoss& transfer = portability.choice->transfers[k];
+        const std::string audit = audit_text(info, audit_in(transfer.trial->measurement.extras));
+        rows.push_back(
+            {"On " + model_text(info.model), transfer_text(transfer) + (audit.empty() ? "" : "; " + audit)});
     }
     return fmt::format("{}\n  {}\n{}", title, printable(to_text(portability.choice->parameters)),
                        aligned(rows));
@@ -176,16 +186,24 @@ std::string interval_text(const Entry& entry) {
     return std::isnan(entry.low_ms) ? "-" : number_text(entry.low_ms) + " to " + number_text(entry.high_ms);
 }
 
+std::string named_interval_text(const Entry& entry) {
+    constexpr std::size_t samples_for_interval = 6;
+    const std::size_t count = entry.trial->measurement.samples_ms.size();
+    const std::string name =
+        count < samples_for_interval ? counted(count, "sample") + " from" : "95% interval";
+    return name + " " + interval_text(entry);
+}
+
 std::string time_text(const Entry& entry) {
     const std::string time = number_text(entry.time_ms) + " ms";
-    return std::isnan(entry.low_ms) ? time : fmt::format("{} (95% interval {})", time, interval_text(entry));
+    return std::isnan(entry.low_ms) ? time : fmt::format("{} ({})", time, named_interval_text(entry));
 }
 
 std::string basis_text(const Standing& standing) {
     const Campaign& campaign = *standing.campaign;
     if (standing.ranking.basis == Basis::final) return "re-timed in the final";
     if (standing.ranking.basis == Basis::recorded) return "as recorded";
-    if (campaign.leaders.entries.empty()) return "provisional: no final has run";
+    if (!was_timed(campaign.leaders)) return "provisional: no final has run";
     return is_current(campaign, campaign.leaders) ? "provisional: from the search, not the final"
                                                   : "provisional: the final is out of date";
 }
@@ -219,7 +237,7 @@ std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>&
         const auto has_it = [&](const Entry& entry) {
             return standing.extras.find(*entry.trial, name) != nullptr;
         };
-        if (std::ranges::any_of(entries, has_it)) extras.push_back(name);
+        if (!is_audit_extra(name) && std::ranges::any_of(entries, has_it)) extras.push_back(name);
     }
     rows[0].insert(rows[0].end(), extras.begin(), extras.end());
     std::vector<std::size_t> tunable;

@@ -16,6 +16,9 @@ std::string ratio_text(double b_over_a) {
 std::string verdict_text(const Difference& difference) {
     constexpr std::array<const char*, 4> words{"beyond the noise", "beyond the noise", "within the noise",
                                                "noise unknown"};
+    if (difference.verdict == NoiseVerdict::within_noise && difference.ratio() != 1)
+        return fmt::format("neither is faster: B takes {:.3f}x A's time, within the noise",
+                           difference.ratio());
     return ratio_text(difference.ratio()) + ", " + words.at(static_cast<std::size_t>(difference.verdict));
 }
 
@@ -58,6 +61,8 @@ std::vector<Row> side_by_side(const Comparison& comparison) {
 
 std::vector<Row> findings(const Comparison& comparison) {
     std::vector<Row> rows;
+    if (!comparison.kernel_difference.empty())
+        rows.push_back({"Kernels", "differ: " + comparison.kernel_difference});
     const std::string difference =
         problem_difference(comparison.a.campaign->info, comparison.b.campaign->info);
     if (!difference.empty()) rows.push_back({"Problems", "differ: " + difference});

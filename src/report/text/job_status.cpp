@@ -27,25 +27,30 @@ void estimate_pace(const Results& results, JobStatus& status) {
     double all_recent = 0;
     for (const Campaigns& model : by_model(all_campaigns(results))) {
         double recent = 0;
+        double total = 0;
         double remaining = 0;
         for (const Campaign* campaign : model) {
             recent += std::ranges::count_if(campaign->trials,
                                             [&](const Trial& one) { return one.finished_s > run.started_s; });
+            total += campaign->trials.size();
             if (!is_current(*campaign, campaign->leaders))
                 remaining += planned_of(*campaign) - campaign->trials.size();
         }
         all_recent += recent;
-        status.time_left_s = std::fmax(status.time_left_s, remaining == 0 ? 0
-                                                           : recent == 0  ? HUGE_VAL
-                                                                          : remaining * span_s / recent);
+        // Until the last run has a result, the earlier ones set the pace.
+        double seconds_each = total > 0 ? status.elapsed_s / total : HUGE_VAL;
+        if (recent > 0) seconds_each = span_s / recent;
+        status.time_left_s = std::fmax(status.time_left_s, remaining == 0 ? 0 : remaining * seconds_each);
     }
-    if (span_s > 0) status.rate = all_recent / span_s;
+    if (status.elapsed_s > 0) status.rate = static_cast<double>(status.evaluated) / status.elapsed_s;
+    if (span_s > 0) status.last_run_rate = all_recent / span_s;
     if (run.time_limit_s >= 0)
         status.time_left_s =
             std::fmin(status.time_left_s, std::max(0.0, run.time_limit_s - status.elapsed_s));
 }
 
 std::string state_text(const JobStatus& status) {
+    if (!status.queued_text.empty()) return status.state + "; " + status.queued_text;
     if (status.state == "killed" || status.state == "stopped")
         return status.state + "; the same `tune` command resumes it";
     return status.state;
@@ -123,12 +128,16 @@ JobStatus job_status(const Results& results, bool is_being_written, double now_u
 }
 
 std::string status_text(const Results& results, const JobStatus& status) {
+    if (status.state == "queued")
+        return aligned({{"State", state_text(status)}, {"Progress", "no results yet"}}, "");
     std::vector<Row> head{{"State", state_text(status)},
                           {"Progress", progress_text(status.evaluated, status.planned)}};
     if (!results.runs.empty()) {
         head.push_back(
             {"Elapsed", fmt::format("{} in {}; {} configurations a second", duration_text(status.elapsed_s),
                                     counted(results.runs.size(), "run"), number_text(status.rate))});
+        if (results.runs.size() > 1 && status.last_run_rate > 0)
+            head.back().back() += ", and " + number_text(status.last_run_rate) + " in the last run";
     }
     if (status.state != "done") {
         head.push_back({"Time left", std::isfinite(status.time_left_s)

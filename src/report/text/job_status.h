@@ -26,12 +26,15 @@ std::vector<DeviceShare> device_shares(const Results& results);
 std::vector<Row> device_table(const Results& results);
 
 struct JobStatus {
-    std::string state;  ///< running, killed, stopped, failed or done.
+    std::string state;  ///< queued, running, killed, stopped, failed or done.
     double elapsed_s = 0;
     std::uint64_t evaluated = 0;
     std::uint64_t planned = 0;
-    double rate = not_measured;         ///< Evaluations a second in the last run.
-    double time_left_s = not_measured;  ///< Of the search, at that rate.
+    double rate = not_measured;  ///< Evaluations a second, over all runs.
+    double last_run_rate = not_measured;
+    double time_left_s = not_measured;  ///< Of the search.
+    std::string queued_id;              ///< A batch job that will write these results, if one is known.
+    std::string queued_text;
 };
 
 JobStatus job_status(const Results& results, bool is_being_written, double now_unix);

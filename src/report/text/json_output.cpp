@@ -2,9 +2,11 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "report/analysis/bars.h"
 #include "report/analysis/comparison.h"
 #include "report/analysis/failures.h"
 #include "report/text/best.h"
+#include "report/text/evidence.h"
 #include "report/text/job_status.h"
 
 // What `best`, `status` and `compare` print with --json. NaN and infinity come out as null.
@@ -75,6 +77,36 @@ Json statuses_json(const Campaign& campaign) {
     return object;
 }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json ruled_out_json(const Standing& standing) {
+    Json list = Json::array();
+    for (const Trial* trial : disqualified(*standing.campaign)) {
+        list.push_back({{"parameters", parameters_json(standing, trial)},
+                        {"status", name_of(trial->measurement.status)},
+                        {"message", trial->measurement.message},
+                        {"sometimes_wrong", is_sometimes_wrong(*trial)}});
+    }
+    return list;
+}
+
+Json evidence_json(const Standing& standing) {
+    constexpr std::array<const char*, 4> gain_verdicts{"unknown", "none", "better", "worse"};
+    const CampaignRecord& info = standing.campaign->info;
+    const Gain& gain = standing.ranking.gain;
+    const Audit audit = audit_of(standing);
+    return {{"gain_low", gain.low},
+            {"gain_high", gain.high},
+            {"gain_verdict", gain_verdicts.at(static_cast<std::size_t>(gain.verdict))},
+            {"weak", values_json(notes_on(info, "weak"))},
+            {"tolerances", values_json(notes_on(info, "tolerance"))},
+            {"caution", text_or_null(caution_text(standing))},
+            {"audit_launches", audit.launches ? Json(*audit.launches) : Json()},
+            {"sanitized", text_or_null(audit.sanitized)},
+            {"ruled_out", ruled_out_json(standing)},
+            {"ended_by", text_or_null(ended_by(info))}};
+}
+
 Json standing_json(const Standing& standing, const std::vector<Portability>& portable) {
     const CampaignRecord& info = standing.campaign->info;
     const Ranking& ranking = standing.ranking;
@@ -88,7 +120,7 @@ Json standing_json(const Standing& standing, const std::vector<Portability>& por
     object.update({{"objective", ranking.objective.name},
                    {"maximize", ranking.objective.maximize},
                    {"basis", name_of(ranking.basis)},
-                   {"gain", ranking.gain},
+                   {"gain", ranking.gain.ratio},
                    {"baseline", ranking.baseline ? entry_json(standing, *ranking.baseline) : Json()},
                    {"tied", entries_json(standing, ranking.tied)},
                    {"top", entries_json(standing, ranking.leaders)},
@@ -96,6 +128,7 @@ Json standing_json(const Standing& standing, const std::vector<Portability>& por
                    {"portable", portable_json(*standing.campaign, portable)},
                    {"evaluated", standing.campaign->trials.size()},
                    {"statuses", statuses_json(*standing.campaign)}});
+    object.update(evidence_json(standing));
     return object;
 }
 
@@ -156,7 +189,8 @@ Json comparison_json(const Comparison& comparison) {
             {"ratio", comparison.winners ? comparison.winners->ratio() : not_measured},
             {"verdict", comparison.winners ? verdict_json(*comparison.winners) : Json()},
             {"common", common},
-            {"largest", largest}};
+            {"largest", largest},
+            {"kernel_difference", text_or_null(comparison.kernel_difference)}};
 }
 
 }  // namespace
@@ -178,7 +212,9 @@ std::string status_json(const Results& results, const JobStatus& status) {
                     {"evaluated", status.evaluated},
                     {"planned", status.planned},
                     {"rate", status.rate},
+                    {"last_run_rate", status.last_run_rate},
                     {"time_left_s", status.time_left_s},
+                    {"slurm_job", text_or_null(status.queued_id)},
                     {"campaigns", campaigns},
                     {"devices", devices}});
 }
