@@ -136,6 +136,9 @@ Outcome Evaluator::evaluate(const Request& request) {
             if (request.mode == Request::Mode::time)
                 sample_alone(*loaded[k], measurements[k], request.best_ms);
             conclude(*loaded[k], measurements[k]);
+            if (request.mode == Request::Mode::interleave)
+                set_value(measurements[k].extras, "program_id",
+                          loaded[k]->identity(request.configurations[k].binary));
         });
     }
     return outcome;

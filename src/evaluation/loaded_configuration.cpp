@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/hash.h"
 #include "core/process.h"
 #include "evaluation/power_meter.h"
 #include "evaluation/stopping.h"
@@ -203,6 +204,22 @@ void LoadedConfiguration::measure_energy(const Nvml& sensors) {
                                      context_.job().measure.energy_seconds);
     measurement_.power_w = watts.value_or(not_measured);
     measurement_.energy_j = measurement_.power_w * measurement_.time_ms / 1e3;
+}
+
+std::string LoadedConfiguration::identity(const Binary& binary) const {
+    Hasher hash;
+    hash.add(binary.image);
+    for (const Launch& launch : launches_) {
+        hash.add(launch.entry < binary.entries.size() ? binary.entries[launch.entry] : "");
+        for (std::size_t axis = 0; axis < launch.grid.size(); ++axis)
+            hash.add(fmt::format("{} {} {}", launch.grid[axis], launch.block[axis], launch.shared_bytes));
+        for (const LaunchArgument& argument : launch.arguments)
+            hash.add(argument.bytes).add(std::to_string(argument.local_bytes));
+    }
+    for (const Argument& argument : context_.job().arguments) {
+        if (has_buffer(argument)) hash.add(contents_key(context_.job(), argument, scope_));
+    }
+    return hash.digest().substr(0, 16);
 }
 
 std::vector<SavedOutput> LoadedConfiguration::outputs() const {

@@ -24,6 +24,8 @@ public:
     void sample();
     void measure_error();
     void measure_energy(const Nvml& sensors);
+    /// Equal for two configurations that launch the same code in the same way.
+    std::string identity(const Binary& binary) const;
     /// Of the launch that `verify` made.
     std::vector<SavedOutput> outputs() const;
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <span>
+#include <system_error>
 
 #include "core/files.h"
 
@@ -19,19 +20,31 @@ bool read_exactly(int descriptor, std::span<char> bytes, off_t& position) {
     return true;
 }
 
-}  // namespace
+void clear_file(int descriptor) {
+    if (::ftruncate(descriptor, 0) != 0 || ::lseek(descriptor, 0, SEEK_SET) != 0)
+        fail_with_errno("cannot clear the copy of the inputs");
+}
 
-void WorkloadCache::put(const std::string& key, const WorkloadData& data) const {
+void write_workload(int descriptor, const std::string& key, const WorkloadData& data) {
     const std::string name = "the copy of the inputs";
-    if (::ftruncate(descriptor_, 0) != 0 || ::lseek(descriptor_, 0, SEEK_SET) != 0)
-        fail_with_errno("cannot clear " + name);
-    write_all(descriptor_, key, name);
+    write_all(descriptor, key, name);
     for (const ArgumentBytes* arrays : {&data.initial, &data.expected}) {
         for (const std::string& bytes : *arrays) {
             const std::uint64_t size = bytes.size();
-            write_all(descriptor_, {reinterpret_cast<const char*>(&size), sizeof size}, name);
-            write_all(descriptor_, bytes, name);
+            write_all(descriptor, {reinterpret_cast<const char*>(&size), sizeof size}, name);
+            write_all(descriptor, bytes, name);
         }
+    }
+}
+
+}  // namespace
+
+void WorkloadCache::put(const std::string& key, const WorkloadData& data) const {
+    clear_file(descriptor_);
+    try {
+        write_workload(descriptor_, key, data);
+    } catch (const std::system_error&) {
+        clear_file(descriptor_);
     }
 }
 

@@ -19,6 +19,7 @@ public:
     /// Borrows the descriptor.
     explicit WorkloadCache(int descriptor) : descriptor_(descriptor) {}
 
+    /// If there is no room, nothing is kept, which only costs time after a restart.
     void put(const std::string& key, const WorkloadData& data) const;
     std::optional<WorkloadData> find(const std::string& key, std::size_t arguments) const;
 

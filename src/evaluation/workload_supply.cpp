@@ -22,13 +22,17 @@ std::string mebibytes(double bytes) { return fmt::format("{:.0f} MiB", bytes / (
 
 }  // namespace
 
-WorkloadSupply::WorkloadSupply(DeviceContext& context, WorkloadCache cache)
-    : context_(context), cache_(cache) {
-    for (const Argument& argument : context.job().arguments) {
-        for (const Expression& axis : argument.shape)
-            sizes_vary_ |= has_buffer(argument) && names_a_parameter(context.job(), axis);
+bool sizes_vary(const Job& job) {
+    for (const Argument& argument : job.arguments) {
+        for (const Expression& axis : argument.shape) {
+            if (has_buffer(argument) && names_a_parameter(job, axis)) return true;
+        }
     }
+    return false;
 }
+
+WorkloadSupply::WorkloadSupply(DeviceContext& context, WorkloadCache cache)
+    : context_(context), cache_(cache) {}
 
 bool WorkloadSupply::has_host_reference() const {
     return context_.job().verify.reference && is_host_code(context_.language_of(Role::reference));
@@ -176,7 +180,7 @@ Workload WorkloadSupply::workload_for(const Request& request, const Scope& scope
         const std::string cause =
             fmt::format("the buffers do not fit on {}: {}", context_.info().model.name, error.what());
         // Another configuration may have smaller arrays. If none can, the job is at fault.
-        if (sizes_vary_) throw OutOfMemory(cause);
+        if (sizes_vary(job)) throw OutOfMemory(cause);
         fail_at({job.path}, cause);
     }
 }

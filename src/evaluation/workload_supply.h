@@ -8,6 +8,9 @@
 
 namespace tutti::detail {
 
+/// Whether the size of any buffer depends on the configuration.
+bool sizes_vary(const Job& job);
+
 /// Makes inputs and expected outputs, and keeps them on the device for as long as configurations can share
 /// them.
 class WorkloadSupply {
@@ -31,8 +34,7 @@ private:
 
     DeviceContext& context_;
     WorkloadCache cache_;
-    bool sizes_vary_ = false;  ///< With the configuration.
-    std::string key_;          ///< Of `current_`: all that its inputs and expected outputs depend on.
+    std::string key_;  ///< Of `current_`: all that its inputs and expected outputs depend on.
     std::string pinned_scalars_;
     std::optional<Workload> current_;
 };

@@ -59,6 +59,27 @@ def test_a_crash_is_retried_in_a_fresh_process(tutti):
     assert marker.exists()
 
 
+def test_a_process_that_is_killed_twice_costs_no_configuration(tutti):
+    body = """
+        for (int k = 0; k < 2 && mode == 1; ++k) if (mkdir(k ? "second" : "first", 0700) == 0) raise(SIGKILL);
+        y[i] = 1;"""
+    header = C_HEADERS + "#include <sys/stat.h>\n"
+    job = write_job(tutti, "host", "float* y", body, "[parameters]\nmode = [0, 1]\n" + ONES, header=header)
+    assert statuses(by_mode(tutti, job)) == ["ok", "ok"]
+    assert (tutti.folder / "second").exists()
+
+
+def test_a_tmpdir_that_vanishes_blames_no_configuration(tutti):
+    body = (
+        'if (mode == 1 && mkdir("once", 0700) == 0) { rename(getenv("TMPDIR"), "gone"); abort(); } y[i] = 1;'
+    )
+    header = C_HEADERS + "#include <sys/stat.h>\n"
+    job = write_job(tutti, "host", "float* y", body, "[parameters]\nmode = [0, 1]\n" + ONES, header=header)
+    assert "TMPDIR" in tutti.run("tune", job, "-o", "r.h5", code=1).stderr
+    (tutti.folder / "tmp").mkdir(exist_ok=True)
+    assert statuses(by_mode(tutti, job)) == ["ok", "ok"]
+
+
 def test_a_sick_device_blames_no_configuration(tutti):
     marker = tutti.folder / "sick"
     body = f'if (mode == 1) fclose(fopen("{marker}", "w")); if (!access("{marker}", F_OK)) abort(); y[i] = 1;'

@@ -1,7 +1,12 @@
 """Every source of expected outputs, on every backend."""
 
+import json
+import subprocess
+import sys
+
 import numpy as np
 import pytest
+from harness import BINARY, ROOT
 from kernels import BACKENDS, argument, by_mode, statuses, write_job
 
 MODES = "[parameters]\nmode = [0, 1]\n"
@@ -106,3 +111,77 @@ def test_run_reads_and_saves_npy_files_and_sets_its_exit_code(tutti):
     assert "y[7]" in tutti.run("run", job, "--set", "mode=1", "--save", "wrong", code=1).stdout
     assert np.load(tutti.folder / "wrong/y.npy")[0, 7] == pytest.approx(14.07)
     assert "did you mean 'mode'" in tutti.run("run", job, "--set", "mod=1", code=2).stderr
+
+
+@pytest.mark.parametrize("case", ["does-nothing", "masked-values"])
+def test_a_large_value_does_not_swamp_the_tolerance(tutti, case):
+    result = tutti.run("tune", ROOT / "tests/cases" / case / "job.toml", "-o", "r.h5")
+    assert {row["v"]: row["status"] for row in tutti.rows("r.h5")} == {"0": "ok", "1": "wrong_result"}
+    assert "proves little" not in result.stderr
+
+
+@pytest.mark.parametrize(("backend", "verify"), [("host", ""), *ON_DEVICE])
+def test_a_small_update_is_checked_and_may_be_added_in_parts(tutti, backend, verify):
+    body = """
+        for (int k = 0; k < (mode ? 1 : 16); ++k) {
+            if (mode != 2) f[i] += 1e-5f * x[i] / (mode ? 1 : 16);
+            if (mode != 3) d[i] += 1e-12 * x[i] / (mode ? 1 : 16);
+        }
+        m[i] = i < 200 ? -1e9f : mode == 4 ? 0 : x[i];"""
+    rest = '[parameters]\nmode = "range(5)"\n'
+    rest += argument("f", size=256, access="read_write", fill=1, expect="f[i] + 1e-5 * x[i]")
+    rest += argument("d", "float64", size=256, access="read_write", fill=1, expect="d[i] + 1e-12 * x[i]")
+    rest += argument("m", size=256, access="write", expect="-1e9 if i < 200 else x[i]") + X
+    signature = "G float* f, G double* d, G float* m, G const float* x"
+    rows = by_mode(tutti, write_job(tutti, backend, signature, body, rest + verify))
+    assert statuses(rows) == ["ok", "ok"] + ["wrong_result"] * 3
+    assert [rows[mode]["message"][0] for mode in (2, 3, 4)] == ["f", "d", "m"]
+
+
+def test_a_reordered_sum_with_cancellation_passes(tutti):
+    body = """
+        float sum = 0;
+        for (int k = 0; k < 2048; ++k) sum += x[i * 2048 + (mode ? 2047 - k : k)] - 0.5f;
+        y[i] = 0.1f * sum;
+        z[i] += 0.1f * sum;"""
+    rest = MODES + Y + argument("z", size=256, access="read_write", fill="random")
+    rest += argument("x", size=256 * 2048, fill="sin(i * i) / 3 + 0.5")
+    job = write_job(tutti, "host", "float* y, float* z, const float* x", body, rest)
+    assert statuses(by_mode(tutti, job)) == ["ok", "ok"]
+
+
+def test_a_forgotten_fill_is_named(tutti):
+    result = tutti.run("tune", ROOT / "tests/cases/forgotten-fill/job.toml", "-o", "r.h5")
+    assert "y proves little" in result.stderr and "x is all zeros: give it a fill" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("refusal", "finding"),
+    [
+        ("i && y[i] < y[i - 1]", "the verifier accepts zeros"),
+        ("fabsf(y[i] - i - 1) > 1e-3f", "the verifier accepts outputs that were never written"),
+        ("!(fabsf(y[i] - i - 1) <= 1e-3f)", None),
+        ("y[i] != i + 1 && (abort(), 1)", None),
+        ("y[i] != i + 1 && pause()", None),
+    ],
+)
+def test_a_verifier_is_tried_on_outputs_that_take_no_work(tutti, refusal, finding):
+    source = "#include <math.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
+    source += f"int check(float* y) {{ for (int i = 0; i < 256; ++i) if ({refusal}) return 1; return 0; }}"
+    tutti.write("check.c", source)
+    rest = MODES + Y + '[verify]\nverifier = { file = "check.c", function = "check" }\n'
+    result = tutti.run("tune", write_job(tutti, "host", "float* y", "y[i] = i + 1;", rest), "-o", "r.h5")
+    assert {row["status"] for row in tutti.rows("r.h5")} == {"ok"}
+    assert finding in result.stderr if finding else "proves little" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("backend", "job"), [("host", "openmp"), pytest.param("cuda", "naive_transpose", marks=pytest.mark.gpu)]
+)
+def test_mutants_of_an_example_are_caught(tutti, backend, job):
+    command = [sys.executable, ROOT / "scripts/mutation_test.py", "--tutti", BINARY, "--backend", backend]
+    command += ["--jobs", job, "--mutants", "6", "--json", "mutants.json"]
+    subprocess.run(command, cwd=tutti.folder, env=tutti.env, check=True)
+    verdicts = [mutant["verdict"] for mutant in json.loads((tutti.folder / "mutants.json").read_text())]
+    assert len(verdicts) == 6 and verdicts.count("caught") >= 3
+    assert set(verdicts) <= {"caught", "equivalent", "not_compiling"}

@@ -39,6 +39,44 @@ TEST(Comparison, OneHugeValueHidesNothing) {
     EXPECT_NE(verdict(ElementType::float32, {1e30, 1, 2}, {1e30, 1, 1}), "same");
 }
 
+TEST(Comparison, AMaskHidesNothing) {
+    for (const double mask : {-1e4, -1e9, 3e38}) {
+        EXPECT_NE(verdict(ElementType::float32, {mask, mask, mask - 1, 0.5, 0.21},
+                          {mask, mask, mask - 1, 0.5, 0.2}),
+                  "same");
+    }
+    EXPECT_NE(verdict(ElementType::float16, {-65504, -65504, 0}, {-65504, -65504, 0.5}), "same");
+    EXPECT_NE(verdict(ElementType::float32, {-1e9, -1e9, -2e9, -2e9, 0}, {-1e9, -1e9, -2e9, -2e9, 1}),
+              "same");
+}
+
+TEST(Comparison, WhatIsLeftOfACancelledSumNeedNotAgree) {
+    EXPECT_EQ(verdict(ElementType::float32, {1, 1, 1, 3e-7}, {1, 1, 1, -1e-8}), "same");
+    EXPECT_EQ(verdict(ElementType::float32, {1e6, 2e6, 3e6, 0.25}, {1e6, 2e6, 3e6, -0.01}), "same");
+}
+
+/// The verdict on a buffer of ones that should become `expected`.
+bool passes_in_place(double actual, double expected, const Verification& verify = {}) {
+    const Argument argument{.name = "y"};
+    const std::string initial = array_of(argument.type, {1});
+    const std::string wanted = array_of(argument.type, {expected});
+    return !find_mismatch(argument, array_of(argument.type, {actual}), wanted,
+                          tolerance_for(argument, verify, wanted, initial), initial);
+}
+
+TEST(Comparison, ASmallUpdateIsCheckedButMayBeRounded) {
+    EXPECT_FALSE(passes_in_place(1, 1.00001));
+    EXPECT_FALSE(passes_in_place(1.00002, 1.00001));
+    EXPECT_TRUE(passes_in_place(1.000011, 1.00001));
+    EXPECT_TRUE(passes_in_place(2.0001, 2)) << "a large update keeps the plain tolerance";
+    EXPECT_TRUE(passes_in_place(1.00001, 1.0000002)) << "rounding is no update";
+}
+
+TEST(Comparison, AStatedToleranceIsNotNarrowed) {
+    EXPECT_TRUE(passes_in_place(1, 1.00001, {.rtol = 1e-4}));
+    EXPECT_TRUE(passes_in_place(1, 1.00001, {.atol = 1e-4}));
+}
+
 TEST(Comparison, ToleranceFollowsType) {
     EXPECT_NE(verdict(ElementType::float64, {1 + 1e-8}, {1}), "same");
     EXPECT_EQ(verdict(ElementType::float16, {1.002}, {1}), "same");

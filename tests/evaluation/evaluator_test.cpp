@@ -1,16 +1,23 @@
 #include "evaluation/evaluator.h"
 
+#include <fcntl.h>
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
 #include <cmath>
 #include <tuple>
 
+#include "evaluation/stopping.h"
 #include "support/fake_device.h"
 
 namespace tutti::detail::testing {
 namespace {
 
 const FakeJobText against_baseline{.y = "access = 'write'"};
+
+bool is_sometimes_wrong(const Measurement& measurement) {
+    return find_value(measurement.extras, "sometimes_wrong") != nullptr;
+}
 
 class Evaluating : public ::testing::Test {
 protected:
@@ -69,6 +76,62 @@ TEST_F(Evaluating, AKernelThatIsRightOnlyAtFirstLosesItsTime) {
     const Measurement result = measure({.fault = FakeFault::wrong_output, .good_launches = 1});
     EXPECT_EQ(result.status, Status::wrong_result);
     EXPECT_TRUE(result.samples_ms.empty());
+    EXPECT_TRUE(is_sometimes_wrong(result));
+}
+
+TEST_F(Evaluating, ARaceIsToldFromAKernelThatIsAlwaysWrong) {
+    EXPECT_FALSE(is_sometimes_wrong(measure({FakeFault::wrong_output})));
+    EXPECT_FALSE(is_sometimes_wrong(measure({FakeFault::no_output})));
+    EXPECT_TRUE(is_sometimes_wrong(measure({FakeFault::changing_output})));
+    const Measurement once = measure({.fault = FakeFault::wrong_output, .bad_launches = 1});
+    EXPECT_EQ(once.status, Status::wrong_result);
+    EXPECT_TRUE(is_sometimes_wrong(once));
+}
+
+TEST_F(Evaluating, AnAuditCountsItsLaunchesAndTimesNone) {
+    request.mode = Request::Mode::audit;
+    const Measurement result = measure({});
+    EXPECT_EQ(result.status, Status::ok);
+    EXPECT_GT(hardware.kernels["kernel"].launches, 1U);
+    EXPECT_EQ(measured_quantity(result, "audit_launches"), hardware.kernels["kernel"].launches);
+    EXPECT_TRUE(result.samples_ms.empty());
+    EXPECT_FALSE(is_sometimes_wrong(result));
+}
+
+TEST_F(Evaluating, AnAuditPoisonsTheOutputForEachLaunch) {
+    request.mode = Request::Mode::audit;
+    const Measurement result =
+        measure({.fault = FakeFault::no_output, .good_launches = 6, .bad_launches = 1});
+    EXPECT_EQ(result.status, Status::wrong_result);
+    EXPECT_TRUE(result.message.starts_with("wrong on launch 7 of the audit, after being right: y[0]"))
+        << result.message;
+    EXPECT_EQ(measured_quantity(result, "audit_launches"), 7);
+    EXPECT_TRUE(is_sometimes_wrong(result));
+}
+
+TEST(Audit, MakesFiveHundredLaunchesOrAsManyAsFit) {
+    for (const auto& [seconds_each, launches] : {std::pair{1e-5, 500}, {1.6e-3, 500}, {0.03, 23}, {5.0, 1}}) {
+        std::int64_t made = 1;
+        while (audit_goes_on(made, static_cast<double>(made) * seconds_each)) ++made;
+        EXPECT_EQ(made, launches) << seconds_each;
+    }
+}
+
+TEST_F(Evaluating, FinalistsWithTheSameProgramShareAnId) {
+    request.mode = Request::Mode::interleave;
+    const std::vector<Measurement> results =
+        measure_all({hardware.add("a"), hardware.add("a"), hardware.add("b")});
+    std::vector<Value> ids;
+    ids.reserve(results.size());
+    for (const Measurement& result : results) ids.push_back(result.extras.at(0).second);
+    EXPECT_EQ(ids[0], ids[1]);
+    EXPECT_NE(ids[0], ids[2]);
+}
+
+TEST_F(Evaluating, AFullWorkloadCacheCostsNoConfiguration) {
+    cache = FileDescriptor(::memfd_create("full", MFD_ALLOW_SEALING));
+    ASSERT_EQ(::fcntl(cache.get(), F_ADD_SEALS, F_SEAL_GROW), 0);
+    EXPECT_EQ(measure({}).status, Status::ok);
 }
 
 TEST_F(Evaluating, AStickyFaultIsThrownDuringItsOwnStep) {

@@ -25,6 +25,7 @@ namespace tutti::detail::testing {
 enum class FakeFault : std::uint8_t {
     none,
     wrong_output,
+    changing_output,  ///< Wrong in another way on each launch.
     no_output,
     write_past_end,
     write_before_start,
@@ -37,8 +38,9 @@ enum class FakeFault : std::uint8_t {
 struct FakeKernel {
     FakeFault fault = FakeFault::none;
     double time_ms = 1;
-    unsigned good_launches = 0;  ///< Before the fault sets in.
-    bool accumulates = false;    ///< It computes y[i] += 2 * x[i].
+    unsigned good_launches = 0;                                    ///< Before the fault sets in.
+    bool accumulates = false;                                      ///< It computes y[i] += 2 * x[i].
+    unsigned bad_launches = std::numeric_limits<unsigned>::max();  ///< Before it is right again.
     unsigned launches = 0;
     std::int32_t largest_output = 0;
 };
@@ -157,7 +159,10 @@ private:
 
     void execute(const Launch& launch) {
         FakeKernel& kernel = kernel_of(launch);
-        const FakeFault fault = kernel.launches++ < kernel.good_launches ? FakeFault::none : kernel.fault;
+        const unsigned earlier = kernel.launches++;
+        const bool is_bad =
+            earlier >= kernel.good_launches && earlier - kernel.good_launches < kernel.bad_launches;
+        const FakeFault fault = is_bad ? kernel.fault : FakeFault::none;
         has_faulted_ |= fault == FakeFault::sticky || hardware_.is_dead;
         require_health();
         if (fault == FakeFault::launch_error) throw DeviceError(Status::launch_error, "too many resources");
@@ -168,6 +173,7 @@ private:
         for (std::size_t i = 0; i < y.size(); ++i) y[i] = (kernel.accumulates ? y[i] : 0) + 2 * x[i];
         kernel.largest_output = std::max(kernel.largest_output, std::ranges::max(y));
         if (fault == FakeFault::wrong_output) y[3] += 1;
+        if (fault == FakeFault::changing_output) y[earlier % y.size()] += 1;
         if (fault == FakeFault::write_past_end) *(y.data() + y.size()) = 0;
         if (fault == FakeFault::write_before_start) *(y.data() - 1) = 0;
         if (fault == FakeFault::changed_input) x[0] += 1;

@@ -13,6 +13,11 @@ public:
         for (std::uint32_t k = 0; k < request.configurations.size(); ++k) {
             const std::string deed = to_text(request.configurations[k].values.front().second);
             ++launches[deed];
+            if (!scripted_faults.empty()) {
+                Fault fault = scripted_faults.back();
+                scripted_faults.pop_back();
+                return fault;
+            }
             sick |= deed == "sickens";
             if (sick || deed == "crashes" || deed == "hangs" || std::exchange(about_to_crash_, false)) {
                 restart();
@@ -30,6 +35,7 @@ public:
 
     std::map<std::string, int> launches;
     bool sick = false;
+    std::vector<Fault> scripted_faults;  ///< These come first, whatever is launched.
 
 private:
     bool about_to_crash_ = false;
@@ -75,6 +81,16 @@ TEST_F(Blame, ANeighbourIsNotBlamed) {
 TEST_F(Blame, AFinalGoesOnWithoutThoseThatEndTheProcess) {
     EXPECT_EQ(run({"good", "crashes", "wrong", "hangs", "good"}),
               (std::vector{Status::ok, Status::crash, Status::wrong_result, Status::timeout, Status::ok}));
+}
+
+TEST_F(Blame, TheMachinesFaultsAreNoConfigurations) {
+    const std::string killed = "the process was killed by signal 9 (Killed)";
+    device.scripted_faults.assign(2, {{Step::Activity::running}, Status::crash, killed});
+    EXPECT_EQ(run({"good"}), std::vector{Status::ok});
+    device.scripted_faults.assign(4, {{Step::Activity::preparing}, Status::crash, killed});
+    EXPECT_THROW(run({"good"}), SickDevice);
+    device.scripted_faults.assign(2, {{Step::Activity::loading}, Status::crash, "too many open files", true});
+    EXPECT_THROW(run({"good"}), SickDevice);
 }
 
 TEST_F(Blame, AFailedHealthCheckMeansASickDevice) {

@@ -7,14 +7,15 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
+#include <system_error>
 
 #include "core/hash.h"
 #include "core/process.h"
 #include "evaluation/evaluator.h"
 #include "worker/device/device_files.h"
 #include "worker/device/device_wire.h"
+#include "worker/device/machine_faults.h"
 
 namespace tutti::detail {
 namespace {
@@ -24,10 +25,11 @@ constexpr int files_descriptor = 4;
 
 /// Held for a whole request, so that ranks and jobs that share a device never time at once.
 FileDescriptor lock_device(const DeviceInfo& device) {
-    const std::string path = std::filesystem::temp_directory_path() /
-                             fmt::format("tutti-{}-{}.lock", ::getuid(), hash_of(device.uuid));
+    const std::string path =
+        fmt::format("{}/tutti-{}-{}.lock", temporary_files_folder(), ::getuid(), hash_of(device.uuid));
     FileDescriptor lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
-    if (!lock || ::flock(lock.get(), LOCK_EX) != 0) fail_with_errno("cannot lock " + path);
+    if (!lock || ::flock(lock.get(), LOCK_EX) != 0)
+        fail_with_errno("cannot take turns on the device through TMPDIR: " + path);
     return lock;
 }
 
@@ -94,6 +96,11 @@ int serve_device() {
         report_and_exit(parent, Refusal{error.what()});
     } catch (const DeviceError& error) {
         report_and_exit(parent, Fault{steps.last(), error.status(), error.what()});
+    } catch (const std::system_error& error) {
+        // In the other steps, it may have come from the user's C++.
+        const bool is_own = steps.last().activity == Step::Activity::preparing ||
+                            steps.last().activity == Step::Activity::loading;
+        report_and_exit(parent, Fault{steps.last(), Status::crash, error.what(), is_own});
     } catch (const std::exception& error) {
         report_and_exit(parent, Fault{steps.last(), Status::crash, error.what()});
     }

@@ -16,10 +16,11 @@ struct Fault {
     Step step;
     Status status = Status::crash;
     std::string message;
+    bool is_the_machines = false;  ///< A system call of tutti's own failed.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(step, status, message);
+        archive(step, status, message, is_the_machines);
     }
 };
 

@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <numeric>
+#include <thread>
 
 #include "backends/traits.h"
+#include "evaluation/workload_supply.h"
 #include "program/baseline.h"
+#include "worker/device/machine_faults.h"
 
 namespace tutti::detail {
 namespace {
@@ -32,6 +36,9 @@ FaultHandler::FaultHandler(const Job& job, const DeviceInfo& device, DeviceLink&
     : job_(job), device_(device), link_(link) {}
 
 Measurement FaultHandler::blame(const Fault& fault, const Request& request) const {
+    // Filling buffers of a fixed size is the same work for every configuration.
+    const bool is_common_work = fault.step.activity == Step::Activity::preparing && !sizes_vary(job_);
+    if (fault.is_the_machines || (was_killed(fault) && is_common_work)) throw SickDevice(fault.message);
     switch (fault.step.activity) {
         case Step::Activity::opening:
         case Step::Activity::waiting:
@@ -54,11 +61,17 @@ Measurement FaultHandler::blame(const Fault& fault, const Request& request) cons
     return {fault.status, (is_baseline ? "" : "the baseline failed: ") + fault.message};
 }
 
+void FaultHandler::require_storage() const {
+    const Source* source = job_.kernel.source_for(device_.model.backend);
+    if (source == nullptr) return;
+    if (const auto fault = storage_fault(traits_of(source->language))) throw SickDevice(*fault);
+}
+
 Outcome FaultHandler::isolate_faults(Request request) {
     Outcome whole{std::vector<Measurement>(request.configurations.size())};
     std::vector<std::size_t> remaining(request.configurations.size());
     std::iota(remaining.begin(), remaining.end(), std::size_t{0});
-    std::vector<bool> retried(remaining.size());
+    std::vector<int> retries(remaining.size());
     bool reopened = false;
     while (!remaining.empty()) {
         DeviceAnswer answer = link_.evaluate(request);
@@ -72,15 +85,16 @@ Outcome FaultHandler::isolate_faults(Request request) {
         // A process that died between two requests uses up nobody's second chance.
         if (fault.step.activity <= Step::Activity::waiting && !std::exchange(reopened, true)) continue;
         const std::size_t suspect = remaining.at(fault.step.position);
-        // The crash may be a late effect of the configuration before.
-        if (fault.status == Status::crash && !retried[suspect]) {
-            retried[suspect] = true;
+        // The crash may be a late effect of the configuration before, and a kill that of another program.
+        if (fault.status == Status::crash && retries[suspect] < (was_killed(fault) ? 3 : 1)) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(200) * retries[suspect]++);
             continue;
         }
         whole.measurements[suspect] = blame(fault, request);
         remaining.erase(remaining.begin() + fault.step.position);
         request.configurations.erase(request.configurations.begin() + fault.step.position);
     }
+    if (!device_.is_gpu && any_with(whole, {Status::crash, Status::launch_error})) require_storage();
     // On a CPU, a stray write may have gone past the guard zone into anything.
     if (!device_.is_gpu && any_with(whole, {Status::out_of_bounds})) link_.restart();
     return whole;

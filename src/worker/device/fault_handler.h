@@ -34,6 +34,8 @@ private:
     /// Goes on without each configuration that ends the process.
     Outcome isolate_faults(Request request);
     Measurement blame(const Fault& fault, const Request& request) const;
+    /// A health check cannot show a full disk, since its own files exist already.
+    void require_storage() const;
     void remember_health_check(std::uint32_t campaign, const Request& request, const Outcome& outcome);
     std::vector<Request> health_checks_for(std::uint32_t campaign, const Request& request,
                                            const Outcome& outcome,
