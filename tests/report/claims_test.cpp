@@ -97,6 +97,17 @@ TEST(Gain, OneProgramIsTiedWithItselfWhateverItsSamplesSay) {
     EXPECT_EQ(xs_of(rank(campaign).tied), Xs{0});
 }
 
+TEST(Gain, IsNoneIfTimesMoveAsMuchBetweenMeasurements) {
+    const std::vector<Trial> final{timed(0, 8), timed(1, 5), timed(2, 8), timed(3, 8)};
+    Campaign moving = campaign_of({timed(0, 8), timed(1, 5), timed(2, 5), timed(3, 5)});
+    moving.leaders = final_of(moving, final);
+    EXPECT_EQ(rank(moving).gain.verdict, Gain::Verdict::none);
+    // Neither a change of pace for all nor one stray result says anything against the final.
+    Campaign steady = campaign_of({timed(0, 16), timed(1, 10), timed(2, 16), timed(3, 9)});
+    steady.leaders = final_of(steady, final);
+    EXPECT_EQ(rank(steady).gain.verdict, Gain::Verdict::better);
+}
+
 TEST(Gain, AFilteredWinnerMayBeWorseThanTheBaseline) {
     const Campaign campaign = campaign_of({timed(0, 1), timed(1, 2)});
     const Standing standing = standing_of(campaign, {.filter = where_filter(campaign, "x == 1")});

@@ -57,6 +57,21 @@ Bounds time_bounds(const Campaign& campaign, const Entry& entry, double risk) {
     return {std::min(own.low, 1 / margin), std::max(own.high, margin)};
 }
 
+/// The spread, in logarithms, of how the finalists' times changed from the search to the final. Samples
+/// cannot show what lasts for a whole measurement, such as where the code was loaded; this does. 0 if it is
+/// unknown.
+double spread_between_measurements(const Campaign& campaign, const Judge& judge) {
+    constexpr std::size_t fewest = 3;
+    std::vector<float> changes;
+    for (const Trial& entry : campaign.leaders.entries) {
+        const auto row = std::ranges::find(campaign.trials, entry.point, &Trial::point);
+        if (row == campaign.trials.end() || entry.measurement.status != Status::ok) continue;
+        const double change = std::log(entry.measurement.time_ms / judge.entry(*row).time_ms);
+        if (std::isfinite(change)) changes.push_back(static_cast<float>(change));
+    }
+    return changes.size() < fewest ? 0 : estimate(changes).spread;
+}
+
 /// Whether the quantity has no noise: it is a count, or it stayed the same when the time was measured again.
 bool is_noiseless(const Campaign& campaign, const std::string& name) {
     if (name == "registers" || name == "spill_bytes" || name == "shared_bytes") return true;
@@ -111,8 +126,10 @@ Gain gain_of(const Campaign& campaign, const Objective& objective, const Entry& 
         const double picks = static_cast<double>(std::max<std::size_t>(rivals, 1));
         const Bounds won = time_bounds(campaign, winner, tail_risk / picks);
         const Bounds base = time_bounds(campaign, baseline, tail_risk);
-        gain.low = ratio * base.low / won.high;
-        gain.high = ratio * base.high / won.low;
+        const double lasting =
+            std::exp(normal_deviate(tail_risk / picks) * spread_between_measurements(campaign, judge));
+        gain.low = ratio * std::min(base.low / won.high, 1 / lasting);
+        gain.high = ratio * std::max(base.high / won.low, lasting);
     }
     gain.verdict = judge.tied(winner, baseline) ? Gain::Verdict::none : verdict_on(gain);
     return gain;

@@ -114,7 +114,9 @@ std::string gain_interval_text(const Gain& gain) {
     if (std::isnan(gain.low)) return "noise unknown";
     if (gain.low == gain.high) return "no noise seen";
     // Rounded outwards, so that it claims no more than the figures do.
-    return fmt::format("95% interval {:.2f} to {:.2f}", std::floor(100 * gain.low) / 100,
+    const int digits = gain.low > 1 && gain.low < 1.01 ? 3 : 2;
+    const double scale = std::pow(10, digits);
+    return fmt::format("95% interval {:.{}f} to {:.2f}", std::floor(scale * gain.low) / scale, digits,
                        std::ceil(100 * gain.high) / 100);
 }
 
