@@ -6,21 +6,40 @@
 #include "api/results_state.h"
 #include "cluster/mpi_link.h"
 #include "job/load.h"
+#include "worker/interrupted.h"
+#include "worker/matching/source_match.h"
 #include "worker/worker.h"
 
 namespace tutti::detail {
 namespace {
 
+TuningOutcome match_and_tune(Job job, Transport& transport, TuningSettings settings,
+                             const std::stop_token& stop) {
+    settings.vet = [&](const Job& planned, const DeviceInfo& device, const std::vector<Problem>& problems,
+                       bool is_compiled_here) {
+        SourceMatch match(planned, stop);
+        const auto toolchain = is_compiled_here ? std::optional(device.toolchain) : std::nullopt;
+        try {
+            for (const Problem& problem : problems)
+                match.require({MatchRequest::Occasion::tune, device.model, toolchain, problem.constants,
+                               problem.space});
+        } catch (const Interrupted&) {
+            throw Interruption(Fatal{"stopped on request", Ending::stopped});
+        }
+    };
+    return tune_plan(plan_for(std::move(job)), transport, settings);
+}
+
 /// Faults show inside the run, so that every rank learns of them and none is left waiting.
-Subject subject_of(const JobState& job, const Devices& devices) {
+Subject subject_of(const JobState& job, const Devices& devices, const std::stop_token& stop) {
     if (job.subject) return *job.subject;
     const auto start = [&devices](Rank rank, Outbox& outbox) {
         return start_worker(rank, filter_of(devices), outbox);
     };
-    const auto tune_job = [&job](Transport& transport, const TuningSettings& settings) {
+    const auto tune_job = [&job, stop](Transport& transport, const TuningSettings& settings) {
         Job prepared = job.prepared();
         require_parameters(prepared);
-        return tune_plan(plan_for(std::move(prepared)), transport, settings);
+        return match_and_tune(std::move(prepared), transport, settings, stop);
     };
     return {start, tune_job};
 }
@@ -52,8 +71,8 @@ Outcome tune(const Job& job, const TuneOptions& options) {
     }
     detail::TuningOutcome outcome = detail::with_typed_errors([&] {
         const auto link = options.communicator ? detail::link_over(*options.communicator) : nullptr;
-        return detail::tune_as_rank(detail::subject_of(state, options.devices), settings, link.get(),
-                                    callbacks.stop_token());
+        return detail::tune_as_rank(detail::subject_of(state, options.devices, callbacks.stop_token()),
+                                    settings, link.get(), callbacks.stop_token());
     });
     callbacks.rethrow();
     return detail::public_outcome(std::move(outcome));

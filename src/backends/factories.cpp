@@ -44,6 +44,10 @@ std::optional<CompilerIdentity> identify_compiler(Language language) {
     return factories_of(backend_of(language)).identify_compiler(language);
 }
 
+const Inspector* inspector_of(Language language) {
+    return is_host_code(language) ? nullptr : factories_of(backend_of(language)).inspector;
+}
+
 std::string backends_of_this_build() {
     std::vector<std::string> names;
     std::string left_out;

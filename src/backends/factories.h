@@ -4,6 +4,7 @@
 
 #include "backends/compiler.h"
 #include "backends/device.h"
+#include "backends/inspection.h"
 
 namespace tutti::detail {
 
@@ -15,7 +16,8 @@ struct BackendFactories {
     std::unique_ptr<Device> (*open_device)(const DeviceInfo& info, Language language);
     std::unique_ptr<Compiler> (*make_compiler)(Language language);
     std::optional<CompilerIdentity> (*identify_compiler)(Language language);
-    bool is_left_out = false;  ///< The build lacked its toolkit. Jobs for it still load.
+    bool is_left_out = false;              ///< The build lacked its toolkit. Jobs for it still load.
+    const Inspector* inspector = nullptr;  ///< For its language that is not host code.
 };
 
 /// For --version: "backends: opencl, host; CUDA was left out of this build".

@@ -23,7 +23,7 @@ void read_document(const Node& root, Job& job, bool needs_kernel, const NamedVal
     if (kernel != nullptr) {
         kernel->allow_only({"file", "language", "generator", "function", "options", "include_paths",
                             "parameters_as", "needs", "problem_size", "block", "grid_div", "shared_memory",
-                            "returns_time", "restructure"});
+                            "returns_time", "restructure", "kernel_tuner_macros"});
         read_restructuring(*kernel, job);
     }
     read_space(root, job, pinned);

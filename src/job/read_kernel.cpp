@@ -189,6 +189,7 @@ void read_kernel(const Node& root, Job& job) {
     }
     if (const Node* needs = kernel.find("needs")) read_needs(*needs, job);
     if (const Node* passing = kernel.find("parameters_as")) read_passing(*passing, job);
+    if (const Node* macros = kernel.find("kernel_tuner_macros")) job.kernel_tuner_macros = macros->flag();
     if (const Node* returns_time = kernel.find("returns_time")) {
         job.kernel.returns_time = returns_time->flag();
         if (job.kernel.returns_time &&

@@ -70,6 +70,8 @@ Declaration declaration_of(Tokens tokens) {
         "CONSTANT", "__private", "private",  "std",        "__grid_constant__"};
     tokens = tokens.first(std::ranges::find(tokens, "=") - tokens.begin());
     Declaration declaration{.is_pointer = has_token(tokens, {"*", "["})};
+    declaration.is_simple = !has_token(tokens, {"&", "(", "<"}) &&
+                            std::ranges::count(tokens, "*") + std::ranges::count(tokens, "[") <= 1;
     tokens = tokens.first(std::ranges::find(tokens, "[") - tokens.begin());
     declaration.is_const =
         has_token(tokens.first(std::ranges::find(tokens, "*") - tokens.begin()), {"const"});

@@ -14,6 +14,7 @@ struct Declaration {
     std::string type;  ///< Without qualifiers: "unsigned int", "float4", "typename".
     bool is_pointer = false;
     bool is_const = false;
+    bool is_simple = true;      ///< No reference, template or pointer to a pointer.
     std::string address_space;  ///< "local", "constant" or empty.
 };
 

@@ -151,6 +151,7 @@ KernelMemory translate_kernel(T1Reader& reader, const Node& specification, Node&
     kernel.add("language", std::string(name_of(traits->language)), language.origin);
     kernel.add("function", plain_template(function), function.origin);
     translate_options(reader, specification, kernel);
+    kernel.add("kernel_tuner_macros", true, specification.origin);
     if (dialect.unroll_factors_are_constants) pass_unroll_factors_as_constants(reader, kernel);
     translate_grid(reader, specification, dialect, kernel);
     const Node* bytes = reader.find(specification, {"SharedMemory"});

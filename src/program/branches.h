@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -17,6 +18,8 @@ public:
     /// Calls `decide` only if the compiler might evaluate the condition.
     void follow(const Piece& piece, const std::function<std::optional<bool>()>& decide);
     bool is_skipping() const { return !open_.empty() && open_.back().skipping; }
+    /// Whether the compiler might skip the present line.
+    bool is_uncertain() const { return std::ranges::any_of(open_, &Conditional::uncertain); }
     bool is_balanced() const { return open_.empty() && !has_stray_; }
 
 private:

@@ -106,9 +106,15 @@ private:
                 continue;
             } else if (piece.directive == "define" || piece.directive == "undef") {
                 if (concerns_standard_headers(piece, file)) in_preamble_ = false;
+                if (request_.marks_overrides)
+                    mark_override(piece, file, !branches.is_uncertain() && uncertain_includes_ == 0,
+                                  rewriter);
                 define_or_undefine(piece);
             } else if (piece.directive == "include") {
+                const int outer = std::exchange(uncertain_includes_,
+                                                uncertain_includes_ + (branches.is_uncertain() ? 1 : 0));
                 include(piece, file, rewriter);
+                uncertain_includes_ = outer;
             } else if (piece.directive == "pragma" && spelling_of(piece.tokens) == "once") {
                 rewriter.remove(piece, [] {});
             } else {
@@ -132,6 +138,7 @@ private:
             result_.route += line;
         }
         const std::optional<bool> truth = decide_condition(tokens, macros_);
+        if (request_.marks_overrides) note_values_tested(tokens);
         result_.route += !truth ? '?' : *truth ? '1' : '0';
         if (!truth) {
             reach(piece.names);
@@ -161,6 +168,35 @@ private:
         const std::string& name = piece.tokens[0].text;
         return configures_standard_headers(name) ||
                (!piece.definition && macros_.consult(name).kind == MacroKind::unseen);
+    }
+
+    void note_values_tested(const Tokens& condition) {
+        for (std::size_t k = 0; k < condition.size(); ++k) {
+            const std::size_t back = k > 1 && condition[k - 1].is("(") ? 2 : 1;
+            const bool only_asks = k > 0 && condition[k - back].is("defined");
+            (only_asks ? asked_for_ : tested_).insert(condition[k].text);
+        }
+    }
+
+    void mark_override(const Piece& piece, const ScannedFile& file, bool is_certain, Rewriter& rewriter) {
+        if (piece.tokens.empty()) return;
+        const std::string& name = piece.tokens[0].text;
+        const auto setting = std::ranges::find(request_.settings, name, &Setting::name);
+        if (setting == request_.settings.end()) return;
+        const Use use = macros_.uses()[setting - request_.settings.begin()];
+        const bool is_used = use == Use::live ||
+                             (use == Use::steers && (tested_.contains(name) || !asked_for_.contains(name)));
+        // The first #define makes the parameter live, whatever came before.
+        const bool follows_use = used_before_change_.try_emplace(name, is_used).first->second;
+        if (!piece.definition) return;
+        const auto line = 1 + std::count(file.text.data(), file.text.data() + piece.begin, '\n');
+        const Override& found = result_.overrides.emplace_back(Override{name,
+                                                                        {file.path, static_cast<int>(line)},
+                                                                        spelling_of(piece.definition->body),
+                                                                        is_certain,
+                                                                        follows_use});
+        result_.route += found.mark();
+        rewriter.remove(piece, [&] { result_.text += fmt::format("#error {}\n", found.mark()); });
     }
 
     void define_or_undefine(const Piece& piece) {
@@ -235,6 +271,10 @@ private:
     HiddenNames hidden_;
     std::deque<Definition> values_;
     WordSet undefined_;
+    WordSet asked_for_;  ///< The names of which a condition has asked whether they are defined.
+    WordSet tested_;     ///< Those whose value a condition has read.
+    std::map<std::string, bool> used_before_change_;
+    int uncertain_includes_ = 0;
     Flattened result_;
     int depth_ = 0;
     bool in_preamble_ = true;

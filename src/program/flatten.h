@@ -6,6 +6,7 @@
 
 #include "job/job.h"
 #include "program/macros.h"
+#include "program/survey.h"
 
 namespace tutti::detail::pp {
 
@@ -16,6 +17,7 @@ struct Library {
     std::map<std::string, ScannedFile> files;
     ScannedFile prelude;
     WordSet words;
+    std::vector<std::string> tuner_macros;
 };
 
 /// Tells the table which of the macros that name a platform this language has.
@@ -36,6 +38,7 @@ struct FlattenRequest {
     std::vector<Setting> settings;
     std::vector<std::string> other_names;  ///< Those in options and function names, which can use macros too.
     bool line_markers = true;
+    bool marks_overrides = false;  ///< An #error takes the place of each, and Flattened lists them.
 };
 
 /// One configuration's source as a single text, and what tells it from other configurations'.
@@ -47,6 +50,7 @@ struct Flattened {
     std::string route;
     bool uses_foreign_header = false;  ///< One that is neither the job's nor standard.
     std::string fault;
+    std::vector<Override> overrides;
 };
 
 /// Follows the directives, deciding the conditionals it can and keeping both sides of the others.

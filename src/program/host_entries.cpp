@@ -94,7 +94,7 @@ std::string host_entries(const Job& job, Role role, const Program& program, cons
             arguments += comma + writer.argument(argument, position++);
         }
         // The name of the "file" is all that a diagnostic says of the call.
-        text += pp::line_marker(1, fmt::format("<the job's call {}({})>", program.functions[k], names));
+        text += pp::line_marker(1, fmt::format("{} {}({})>", host_call_name, program.functions[k], names));
         text += fmt::format("TUTTI_ENTRY {}(void** tutti_arguments) {{ {}{}({}); {}}}\n", host_entry_name(k),
                             has_result ? "return (double)" : "", program.functions[k], arguments,
                             has_result ? "" : "return 0; ");

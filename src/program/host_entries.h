@@ -8,6 +8,9 @@
 
 namespace tutti::detail {
 
+/// How the "file" begins that diagnostics name for the call of a host function.
+inline constexpr std::string_view host_call_name = "<the job's call";
+
 /// The source of Binary::entries for host code: C++ if it has templates, otherwise C. `words` are the job's.
 std::string host_entries(const Job& job, Role role, const Program& program, const pp::WordSet& words);
 

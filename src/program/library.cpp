@@ -1,13 +1,16 @@
 #include "program/flatten.h"
 #include "program/includes.h"
 #include "program/prepare.h"
+#include "program/tuner_macros.h"
 
 namespace tutti::detail {
 
 extern const char* const prelude_text;
 
 pp::Library::Library(const Job& job, bool is_c_like)
-    : prelude(std::string(prelude_name), prelude_text, true), words(prelude.words) {
+    : prelude(std::string(prelude_name), prelude_text, true),
+      words(prelude.words),
+      tuner_macros(tuner_macro_names(job)) {
     for (const auto& [path, bytes] : job.files) {
         if (is_data_file(job, path)) continue;
         const ScannedFile& file = files.try_emplace(path, path, bytes, is_c_like).first->second;

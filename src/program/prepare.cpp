@@ -11,6 +11,7 @@
 #include "program/header_search.h"
 #include "program/restructure.h"
 #include "program/tokens.h"
+#include "program/tuner_macros.h"
 
 namespace tutti::detail {
 namespace {
@@ -132,6 +133,8 @@ Job prepare_job(const std::string& path, const NamedValues& pinned) {
 Job prepare_job(Job job) {
     bundle_files(job);
     restructure(job);
+    // Macros that nothing names change no program, so they must not keep stored results from resuming.
+    job.kernel_tuner_macros = !tuner_macro_names(job).empty();
     return job;
 }
 

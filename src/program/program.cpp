@@ -12,6 +12,8 @@
 #include "program/host_entries.h"
 #include "program/includes.h"
 #include "program/settings.h"
+#include "program/survey.h"
+#include "program/tuner_macros.h"
 
 namespace tutti::detail {
 namespace {
@@ -46,6 +48,8 @@ public:
                  const DeviceModel& device)
         : job_(job),
           role_(role),
+          constants_(constants),
+          device_(device),
           source_(source_of(job, role, device.backend)),
           traits_(traits_of(source_.language)) {
         const bool only_checks = role != Role::kernel && is_host_code(source_.language);
@@ -56,15 +60,18 @@ public:
         fill_in_templates(constants, device);
     }
 
-    void write_source(const pp::Library& library, Generators& generators, bool line_markers) {
+    void write_source(const pp::Library& library, Generators& generators, bool line_markers,
+                      Survey* survey = nullptr) {
         const pp::SortedOptions sorted(job_, options_);
         program.options = sorted.for_compiler;
         pp::FlattenRequest request{.language = source_.language,
                                    .from_options = &scan("<options>", sorted.directives),
                                    .search_paths = sorted.search_paths,
                                    .other_names = names_outside_the_source(),
-                                   .line_markers = line_markers};
+                                   .line_markers = line_markers,
+                                   .marks_overrides = survey != nullptr};
         add_settings(request);
+        add_tuner_macros(library, request);
         for (const std::string& header : sorted.forced_headers) {
             request.files.push_back(&scan("<options>", fmt::format("#include \"{}\"\n", header)));
         }
@@ -80,6 +87,11 @@ public:
         program.fault = flat.fault;
         program.reusable = !sorted.reads_files && !flat.uses_foreign_header;
         assemble(request.settings, flat);
+        if (survey == nullptr) return;
+        survey->overrides = std::move(flat.overrides);
+        for (std::size_t k = 0; k < flat.uses.size(); ++k) {
+            if (flat.uses[k] != pp::Use::none) survey->used.insert(request.settings[k].name);
+        }
     }
 
     void add_entries(const pp::Library& library) {
@@ -147,6 +159,20 @@ private:
         }
     }
 
+    void add_tuner_macros(const pp::Library& library, pp::FlattenRequest& request) {
+        const bool only_checks = role_ != Role::kernel && is_host_code(source_.language);
+        if (library.tuner_macros.empty() || (only_checks && configuration_.empty())) return;
+        try {
+            for (const auto& [name, value] :
+                 tuner_macro_values(library.tuner_macros, code_of(job_, role_).stages.front(),
+                                    scope_of(constants_, device_).add(configuration_))) {
+                request.settings.push_back(setting_of(name, value, Passing::macro, source_.language));
+            }
+        } catch (const InputError& error) {
+            program.fault = error.what();
+        }
+    }
+
     /// A parameter that nothing uses is not even declared.
     void assemble(const std::vector<pp::Setting>& settings, const pp::Flattened& flat) {
         std::string before_headers;
@@ -155,8 +181,9 @@ private:
         for (std::size_t k = 0; k < settings.size(); ++k) {
             if (flat.uses[k] == pp::Use::none) continue;
             const pp::Setting& setting = settings[k];
+            const Value* value = find_value(configuration_, setting.name);
             const std::string line =
-                declaration_of(setting, *find_value(configuration_, setting.name), source_.language);
+                declaration_of(setting, value != nullptr ? *value : Value(), source_.language);
             const bool configures = pp::configures_standard_headers(setting.name);
             (!setting.is_macro ? constants : configures ? before_headers : macros) += line;
             if (flat.uses[k] == pp::Use::live) identity_.add(line);
@@ -169,6 +196,8 @@ private:
 
     const Job& job_;
     Role role_;
+    const NamedValues& constants_;
+    const DeviceModel& device_;
     const Source& source_;
     const LanguageTraits& traits_;
     NamedValues configuration_;
@@ -213,6 +242,46 @@ Program ProgramMaker::stand_alone(const NamedValues& constants, const NamedValue
     ProgramDraft draft(analysis_->job, Role::kernel, constants, configuration, device);
     draft.write_source(analysis_->library_for(draft.program.language), analysis_->generators, false);
     return std::move(draft.program);
+}
+
+struct SourceSurveyor::State {
+    State(const Job& given, Backend backend, std::stop_token stop)
+        : job(given),
+          generators(given, std::move(stop)),
+          library(given, traits_of(source_of(given, Role::kernel, backend).language).syntax.is_c_like) {}
+
+    const Job& job;
+    Generators generators;
+    pp::Library library;
+};
+
+SourceSurveyor::SourceSurveyor(const Job& job, Backend backend, std::stop_token stop)
+    : state_(std::make_unique<State>(job, backend, std::move(stop))) {}
+SourceSurveyor::~SourceSurveyor() = default;
+
+Survey SourceSurveyor::survey(const NamedValues& constants, const NamedValues& configuration,
+                              const DeviceModel& device, const std::string& toolchain) const {
+    Survey survey;
+    ProgramDraft draft(state_->job, Role::kernel, constants, configuration, device);
+    draft.write_source(state_->library, state_->generators, true, &survey);
+    draft.seal(toolchain);
+    survey.marked = std::move(draft.program);
+    return survey;
+}
+
+std::set<std::string> SourceSurveyor::words() const {
+    const Job& job = state_->job;
+    const auto lists = [](const Code& code, const std::string& path) {
+        return std::ranges::any_of(
+            code.sources, [&](const Source& source) { return std::ranges::count(source.files, path) > 0; });
+    };
+    std::set<std::string> words;
+    for (const auto& [path, file] : state_->library.files) {
+        const bool checks = lists(job.verify.reference.value_or(Code{}), path) ||
+                            lists(job.verify.verifier.value_or(Code{}), path);
+        if (!checks || lists(job.kernel, path)) words.insert(file.words.begin(), file.words.end());
+    }
+    return words;
 }
 
 const Code& code_of(const Job& job, Role role) {

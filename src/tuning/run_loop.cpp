@@ -8,6 +8,7 @@
 
 #include "coordinator/resume.h"
 #include "core/process.h"
+#include "job/problem.h"
 #include "protocol/node.h"
 
 namespace tutti::detail {
@@ -58,6 +59,19 @@ RunEnding drive(Coordinator& coordinator, Transport& transport, Store& store, do
     }
 }
 
+void vet_problems(const Plan& plan, const Binding& binding, const Hello& own,
+                  const TuningSettings& settings) {
+    std::set<std::pair<std::string_view, std::string_view>> models;
+    for (const Assign& assign : binding.ranks) {
+        for (const DeviceInfo& device : assign.devices) {
+            const bool is_new = models.emplace(name_of(device.model.backend), device.model.name).second;
+            if (!is_new || unsupported_reason(plan.job, device.model)) continue;
+            const bool is_compiled_here = std::ranges::count(own.toolchains, device.toolchain) > 0;
+            settings.vet(plan.job, device, plan.problems(plan.job, device.model), is_compiled_here);
+        }
+    }
+}
+
 RunRecord::State state_after(const RunEnding& outcome) {
     if (outcome.kind == Ending::done) return RunRecord::State::done;
     return outcome.kind == Ending::stopped ? RunRecord::State::stopped : RunRecord::State::failed;
@@ -87,8 +101,8 @@ std::vector<Hello> greet(Transport& transport, std::optional<Job> job) {
     return hellos;
 }
 
-RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store,
-                     const std::function<void(const Progress&)>& on_progress) {
+RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, const TuningSettings& settings) {
+    const std::function<void(const Progress&)>& on_progress = settings.on_progress;
     const double clock = tuning_clock(store.results());
     std::vector<Hello> hellos;
     try {
@@ -100,16 +114,22 @@ RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store,
     Coordinator coordinator(plan, transport, store, hellos, binding, clock);
     for (const std::string& warning : binding.warnings) warn(warning);
 
-    const double offset = clock - transport.now();
     const std::vector<RunRecord>& runs = store.results().runs;
     const bool has_died = !runs.empty() && runs.back().state == RunRecord::State::running;
-    RunRecord run = new_run(plan, store.results(), binding, clock);
-    store.append(plan.record);
-    store.append(run);
     for (Rank rank = 0; rank < transport.ranks(); ++rank) {
         binding.ranks[rank].announce_starts = has_died && plan.is_measured;
         transport.send(rank, binding.ranks[rank]);
     }
+    try {
+        if (settings.vet) vet_problems(plan, binding, hellos.front(), settings);
+    } catch (const Interruption& interruption) {
+        return {interruption.ending, interruption.what()};
+    }
+
+    const double offset = clock - transport.now();
+    RunRecord run = new_run(plan, store.results(), binding, clock);
+    store.append(plan.record);
+    store.append(run);
 
     RunEnding outcome;
     const auto attempt = [&](const auto& step) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <functional>
-
 #include "coordinator/coordinator.h"
+#include "tuning/tuning.h"
 
 namespace tutti::detail {
 
@@ -13,6 +12,6 @@ std::vector<Hello> greet(Transport& transport, std::optional<Job> job);
 /// Runs the plan to its end, or to a stop or fault, and leaves the store complete. A job that is refused
 /// before it starts throws instead, and leaves the store untouched.
 RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store,
-                     const std::function<void(const Progress&)>& on_progress = {});
+                     const TuningSettings& settings = {});
 
 }  // namespace tutti::detail

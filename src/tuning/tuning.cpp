@@ -32,16 +32,28 @@ std::map<std::string, std::string> run_environment() {
     return environment;
 }
 
+/// Vetting and the coordinator both need the spaces, which can take long to build.
+void remember_problems(Plan& plan) {
+    using Known = std::map<std::pair<std::string, std::string>, std::vector<Problem>>;
+    plan.problems = [build = plan.problems, known = Known()](const Job& job,
+                                                             const DeviceModel& model) mutable {
+        const auto [entry, is_new] = known.try_emplace({std::string(name_of(model.backend)), model.name});
+        if (is_new) entry->second = build(job, model);
+        return entry->second;
+    };
+}
+
 }  // namespace
 
 TuningOutcome tune_plan(Plan plan, Transport& transport, const TuningSettings& settings) {
     plan.environment = run_environment();
+    if (settings.vet) remember_problems(plan);
     for (const std::string& path : plan.job.search.priors) {
         plan.priors.push_back(std::make_shared<const Results>(read_any_results(path)));
     }
     const std::unique_ptr<Store> store =
         settings.output.empty() ? memory_store() : open_results(settings.output, plan, settings.overwrite);
-    RunEnding ending = run_tuning(plan, transport, *store, settings.on_progress);
+    RunEnding ending = run_tuning(plan, transport, *store, settings);
     if (ending.kind == Ending::done && !has_winner(store->results())) {
         ending = {Ending::failed, nothing_was_valid};
     }

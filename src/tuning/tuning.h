@@ -13,6 +13,10 @@ struct TuningSettings {
     std::string output;  ///< Empty keeps the results in memory.
     bool overwrite = false;
     std::function<void(const Progress&)> on_progress;
+    /// Called for each model of device, while the workers start and before anything is stored.
+    /// It throws to refuse the job. `is_compiled_here` tells whether rank 0 has the device's toolchain.
+    std::function<void(const Job&, const DeviceInfo&, const std::vector<Problem>&, bool is_compiled_here)>
+        vet;
 };
 
 inline constexpr const char* nothing_was_valid = "no configuration was valid";

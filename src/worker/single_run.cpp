@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "backends/support_program.h"
+#include "evaluation/strength.h"
 #include "job/problem.h"
 #include "program/baseline.h"
 #include "worker/compiling/compile_pool.h"
 #include "worker/device/device_probe.h"
 #include "worker/device/fault_handler.h"
 #include "worker/helper_programs.h"
+#include "worker/matching/source_match.h"
 
 namespace tutti::detail {
 namespace {
@@ -28,16 +30,6 @@ NamedValues default_baseline(const Job& job, const Space& space) {
     if (space.size() == 0)
         fail_at({job.path}, "no configuration passes the restrictions and the device's limits");
     return job.baseline.empty() ? values_at(job.parameters, space.point(0)) : job.baseline;
-}
-
-/// The parameters' own values, so that 2 typed for a list of floats reaches the source as 2.0.
-NamedValues choose_configuration(const Job& job, const Space& space, NamedValues configuration,
-                                 const NamedValues& chosen) {
-    for (const auto& [name, value] : chosen) set_value(configuration, name, value);
-    const std::optional<Point> point = find_point(job.parameters, configuration);
-    if (!point || !space.find(*point))
-        warn(fmt::format("{} is outside the job's space", to_text(configuration)));
-    return point ? values_at(job.parameters, *point) : configuration;
 }
 
 class LocalCompiler {
@@ -73,6 +65,15 @@ private:
 
 }  // namespace
 
+NamedValues choose_configuration(const Job& job, const Space& space, NamedValues configuration,
+                                 const NamedValues& chosen) {
+    for (const auto& [name, value] : chosen) set_value(configuration, name, value);
+    const std::optional<Point> point = find_point(job.parameters, configuration);
+    if (!point || !space.find(*point))
+        warn(fmt::format("{} is outside the job's space", to_text(configuration)));
+    return point ? values_at(job.parameters, *point) : configuration;
+}
+
 SingleRun run_single(const Job& job, const NamedValues& constants, const NamedValues& chosen,
                      const DeviceFilter& filter, bool return_outputs, const std::stop_token& stop) {
     DeviceProbe probe;
@@ -82,6 +83,19 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
     const Space space = space_of(job, constants, run.device.model, LaunchLimits::apply);
     const NamedValues baseline = default_baseline(job, space);
     run.configuration = choose_configuration(job, space, baseline, chosen);
+
+    SourceMatch match(job, stop);
+    MatchRequest wanted{MatchRequest::Occasion::run,
+                        run.device.model,
+                        run.device.toolchain,
+                        constants,
+                        space,
+                        run.configuration};
+    match.require(wanted);
+    if (job.verify.against == Verification::Against::baseline) {
+        wanted.configuration = baseline;
+        match.require(wanted);
+    }
 
     const SealedJob sealed_job(job);
     DeviceProcess process(job, sealed_job, run.device, stop);
@@ -94,6 +108,7 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
     Request request{.constants = constants,
                     .configurations = {{run.configuration, binary}},
                     .return_outputs = return_outputs};
+    request.wants_notes = true;
     if (computes_expected(job)) {
         const NamedValues seen =
             verifies_against_baseline(job, run.device.model.backend) ? baseline : NamedValues();
@@ -108,6 +123,7 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
             require_compiled(compiler.compile(support_program(run.device)), job, "tutti's own kernel");
 
     Outcome outcome = FaultHandler(job, run.device, process).evaluate(0, request, std::nullopt);
+    for (const std::string& weakness : weak_sentences(outcome.notes)) warn(weakness);
     run.measurement = std::move(outcome.measurements.front());
     run.outputs = std::move(outcome.outputs);
     return run;

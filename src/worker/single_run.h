@@ -5,6 +5,7 @@
 
 #include "evaluation/request.h"
 #include "protocol/messages.h"
+#include "space/space.h"
 #include "worker/interrupted.h"
 
 namespace tutti::detail {
@@ -15,6 +16,11 @@ struct SingleRun {
     Measurement measurement;
     std::vector<SavedOutput> outputs;
 };
+
+/// `configuration` with the `chosen` values, as the job lists them: 2 typed for a list of floats becomes 2.0.
+/// Warns if that is outside the space.
+NamedValues choose_configuration(const Job& job, const Space& space, NamedValues configuration,
+                                 const NamedValues& chosen);
 
 /// Compiles, verifies and times one configuration on the first device that the filter allows, with no
 /// coordinator. Parameters that `chosen` leaves out are the baseline's. Warnings arise on the calling

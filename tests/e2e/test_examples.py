@@ -57,11 +57,20 @@ def skip_without_compiler(name):
         pytest.skip(f"needs {compiler}")
 
 
+def new_complaints(result):
+    """Two warnings are not about the job: restructuring's account of itself, and a missing compiler."""
+    lines = [line for line in result.stderr.splitlines() if "warning:" in line]
+    return [
+        line for line in lines if "restructuring leaves out" not in line and "was not compiled" not in line
+    ]
+
+
 def tune(tutti, name, backend, evaluations, *options):
     skip_without_compiler(name)
-    tutti.run(
+    result = tutti.run(
         "tune", JOBS[name], "-o", "r.h5", "--backend", backend, "--max-evaluations", evaluations, *options
     )
+    assert [line for line in new_complaints(result) if str(JOBS[name]) in line] == []
     rows = tutti.rows("r.h5")
     assert [row for row in rows if row["status"] != "ok"] == []
     assert len(rows) >= min(evaluations, 6)
@@ -76,7 +85,11 @@ def test_the_manual_lists_every_example():
 @pytest.mark.parametrize("name", JOBS)
 def test_check(tutti, name):
     skip_without_compiler(name)
-    tutti.run("check", JOBS[name])
+    assert new_complaints(tutti.run("check", JOBS[name])) == []
+
+
+def test_the_tutorial_passes_check(tutti):
+    assert new_complaints(tutti.run("check", ROOT / "examples/tutorial/job.toml")) == []
 
 
 @pytest.mark.parametrize(("name", "backend"), runs_on("opencl", "host"))

@@ -78,7 +78,7 @@ def test_one_source_with_nested_headers_runs_on_opencl(tutti):
 def test_check_compiles_every_backend_and_the_reference(tutti, cuda):
     write_portable_job(tutti)
     lines = tutti.run("check", "job.toml", "--arch", "sm_80").stdout.splitlines()
-    assert lines == [
+    assert [line for line in lines if not line.startswith("  uses ")] == [
         "job.toml: opencl: 2 configurations; the baseline compiles",
         "job.toml: cuda: 2 configurations; the baseline compiles for sm_80",
     ]

@@ -2,6 +2,7 @@
 
 #include "backends/compiler_options.h"
 #include "backends/cuda/cuda_device.h"
+#include "backends/cuda/cuda_inspector.h"
 #include "backends/cuda/nvrtc_compiler.h"
 #include "backends/factories.h"
 #include "backends/host/host_compiler.h"
@@ -48,7 +49,11 @@ BackendFactories cuda_factories() {
         return is_host_code(language) ? open_host_device(open_cuda_accelerator(info))
                                       : open_cuda_device(info);
     };
-    return {list_cuda_devices, open, make_cuda_compiler, identify_cuda_compiler};
+    return {.list_devices = list_cuda_devices,
+            .open_device = open,
+            .make_compiler = make_cuda_compiler,
+            .identify_compiler = identify_cuda_compiler,
+            .inspector = &cuda_inspector};
 }
 
 #else

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/opencl/opencl_api.h"
+#include "backends/opencl/opencl_inspector.h"
 
 namespace tutti::detail::opencl {
 namespace {
@@ -13,9 +14,7 @@ class OpenclCompiler final : public Compiler {
 public:
     Binary compile(const Program& program) override {
         select(program.toolchain);
-        const char* source = program.source.c_str();
-        const auto built = create<BuiltProgram>("creating a program", clCreateProgramWithSource,
-                                                context_.get(), 1, &source, nullptr);
+        const BuiltProgram built = unbuilt(program.source);
         std::string options;
         for (const std::string& option : program.options) options += option + " ";
 
@@ -35,6 +34,16 @@ public:
                     fmt::format("{} has no kernel '{}'; it has: {}", program.name, function, kernels)};
         }
         Binary binary{.entries = program.functions};
+        if (is_probe(program)) {
+            binary.image = describe_kernels(program, built.get(), device_, [&](const std::string& more) {
+                BuiltProgram longer = unbuilt(program.source + more);
+                if (clBuildProgram(longer.get(), 1, &device_, options.c_str(), nullptr, nullptr) !=
+                    CL_SUCCESS)
+                    longer.reset();
+                return longer;
+            });
+            return binary;
+        }
         binary.image.resize(query<std::size_t>(clGetProgramInfo, built.get(), CL_PROGRAM_BINARY_SIZES));
         char* image = binary.image.data();
         check(clGetProgramInfo(built.get(), CL_PROGRAM_BINARIES, sizeof image, &image, nullptr),
@@ -43,6 +52,12 @@ public:
     }
 
 private:
+    BuiltProgram unbuilt(const std::string& text) const {
+        const char* source = text.c_str();
+        return create<BuiltProgram>("creating a program", clCreateProgramWithSource, context_.get(), 1,
+                                    &source, nullptr);
+    }
+
     void select(const std::string& toolchain) {
         if (context_ && toolchain == toolchain_) return;
         const std::vector<FoundDevice> devices = find_devices();

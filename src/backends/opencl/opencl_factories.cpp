@@ -1,6 +1,7 @@
 #include "backends/factories.h"
 #include "backends/opencl/opencl_compiler.h"
 #include "backends/opencl/opencl_device.h"
+#include "backends/opencl/opencl_inspector.h"
 
 namespace tutti::detail {
 
@@ -8,7 +9,8 @@ BackendFactories opencl_factories() {
     return {.list_devices = list_opencl_devices,
             .open_device = [](const DeviceInfo& info, Language) { return open_opencl_device(info); },
             .make_compiler = [](Language) { return make_opencl_compiler(); },
-            .identify_compiler = [](Language) { return std::optional<CompilerIdentity>(); }};
+            .identify_compiler = [](Language) { return std::optional<CompilerIdentity>(); },
+            .inspector = &opencl::inspector};
 }
 
 }  // namespace tutti::detail

@@ -1,0 +1,197 @@
+#include "worker/matching/argument_match.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "evaluation/launch_plan.h"
+#include "job/c_types.h"
+#include "job/document.h"
+#include "job/signature.h"
+
+namespace tutti::detail {
+namespace {
+
+using Effect = Mismatch::Effect;
+using TakenKind = TakenType::Kind;
+
+std::vector<const Argument*> passed_arguments(const Job& job, const Stage& stage, Language language) {
+    const KernelMemory& memory = traits_of(language).memory;
+    std::vector<const Argument*> passed;
+    for (const std::uint32_t position : stage.arguments) {
+        const Argument& argument = job.arguments[position];
+        if (argument.memory == Memory::local && memory.has_dynamic_shared_memory) continue;
+        if (argument.memory == Memory::constant && memory.has_symbols) continue;
+        passed.push_back(&argument);
+    }
+    return passed;
+}
+
+std::string with_lanes(std::string_view element, std::size_t lanes) {
+    return lanes > 1 ? fmt::format("{}x{}", element, lanes) : std::string(element);
+}
+
+std::string given_in_words(const Argument& argument) {
+    const std::string type = with_lanes(name_of(argument.type), argument.lanes);
+    if (argument.is_scalar()) return "a scalar " + type;
+    if (argument.memory == Memory::texture) return "a texture object";
+    return fmt::format("{} array of {}", argument.memory == Memory::local ? "a local" : "an", type);
+}
+
+std::string taken_in_words(const TakenType& taken) {
+    const char* pointer = taken.is_local ? "a local pointer" : "a pointer";
+    if (taken.kind == TakenKind::other) {
+        if (taken.is_pointer) return pointer;
+        return taken.bytes > 0 ? fmt::format("a value of {} bytes", taken.bytes) : "a value";
+    }
+    const char* stem = taken.kind == TakenKind::integer    ? "int"
+                       : taken.kind == TakenKind::floating ? "float"
+                                                           : "bfloat";
+    const std::string type =
+        with_lanes(fmt::format("{}{}", stem, 8 * taken.element_bytes), taken.bytes / taken.element_bytes);
+    return taken.is_pointer ? fmt::format("{} to {}", pointer, type) : "a scalar " + type;
+}
+
+/// Signedness does not count, and 16-bit floats often travel as their bits.
+bool has_same_elements(const Argument& argument, const TakenType& taken) {
+    if (taken.element_bytes != size_of(argument.type)) return false;
+    const TakenKind kind = argument.type == ElementType::bfloat16 ? TakenKind::brain_float
+                           : is_floating(argument.type)           ? TakenKind::floating
+                                                                  : TakenKind::integer;
+    const bool has_integer = kind == TakenKind::integer || taken.kind == TakenKind::integer;
+    return kind == taken.kind || (taken.element_bytes == 2 && has_integer);
+}
+
+std::optional<Effect> scalar_effect(const Argument& argument, const TakenType& taken) {
+    const std::size_t bytes = size_of(argument.type) * argument.lanes;
+    const bool is_zero = std::ranges::all_of(
+        argument.value, [](const Expression& lane) { return lane.text == "0" || lane.text == "0.0"; });
+    if (taken.is_pointer) {
+        if (bytes != sizeof(void*)) return Effect::fails;
+        return is_zero ? std::nullopt : std::optional(Effect::misreads);
+    }
+    if (taken.bytes != 0 && taken.bytes != bytes) return Effect::fails;
+    if (taken.kind == TakenKind::other || has_same_elements(argument, taken)) return std::nullopt;
+    return is_zero ? Effect::doubtful : Effect::misreads;
+}
+
+std::optional<Effect> element_effect(const Argument& argument, const TakenType& taken) {
+    const std::size_t bytes = size_of(argument.type);
+    const bool takes_integers = taken.kind == TakenKind::integer;
+    const bool takes_vectors = taken.bytes > taken.element_bytes;
+    if (taken.kind == TakenKind::other || has_same_elements(argument, taken)) return std::nullopt;
+    if (takes_integers && taken.bytes == 1) return std::nullopt;
+    // Only the kernel sees what is in these, so their type just counts the bytes.
+    const bool is_only_room =
+        argument.memory == Memory::local ||
+        (argument.access == Access::scratch && argument.fill.kind == Contents::Kind::none);
+    if (is_only_room) return taken.element_bytes <= bytes ? std::nullopt : std::optional(Effect::doubtful);
+    const bool is_raw = bytes == 1 && (argument.fill.kind == Contents::Kind::raw_file ||
+                                       argument.fill.kind == Contents::Kind::npy_file);
+    // Kernels pack narrow elements into words, and move any through wide vectors.
+    const bool may_pack = (bytes <= 2 && taken.element_bytes > bytes && (takes_integers || takes_vectors)) ||
+                          (takes_integers && taken.bytes == 16);
+    return is_raw || may_pack ? Effect::doubtful : Effect::misreads;
+}
+
+/// Nothing if it is harmless.
+std::optional<Effect> effect_of_passing(const Argument& argument, const TakenType& taken) {
+    if (argument.is_scalar()) return scalar_effect(argument, taken);
+    const bool is_texture = argument.memory == Memory::texture;
+    if (taken.is_pointer) {
+        if (is_texture || taken.is_local != (argument.memory == Memory::local)) return Effect::misreads;
+        return element_effect(argument, taken);
+    }
+    if (taken.bytes != 0 && taken.bytes != sizeof(void*)) return Effect::fails;
+    // A struct may wrap a pointer, and an integer may hold an address.
+    if (taken.kind == TakenKind::other) return std::nullopt;
+    if (taken.kind != TakenKind::integer || taken.element_bytes != sizeof(void*)) return Effect::misreads;
+    return is_texture ? std::nullopt : std::optional(Effect::doubtful);
+}
+
+Mismatch count_mismatch(const Stage& stage, const std::string& function,
+                        const std::vector<const Argument*>& passed, const std::vector<TakenType>& taken) {
+    std::vector<std::string> names(passed.size());
+    std::ranges::transform(passed, names.begin(), &Argument::name);
+    std::vector<std::string> types(taken.size());
+    std::ranges::transform(taken, types.begin(), taken_in_words);
+    return {Effect::fails, text_at(stage.function.origin,
+                                   fmt::format("{} takes {} argument{} ({}), but the job passes {} ({})",
+                                               function, taken.size(), taken.size() == 1 ? "" : "s",
+                                               join(types, ", "), passed.size(), join(names, ", ")))};
+}
+
+bool spells_the_argument(const Argument* argument, const Declaration& declared) {
+    if (argument->memory == Memory::texture) return false;
+    return declared.is_simple && declared.is_pointer != argument->is_scalar() &&
+           (declared.address_space == "local") == (argument->memory == Memory::local) &&
+           job_type_of(declared.type, false) == with_lanes(name_of(argument->type), argument->lanes);
+}
+
+}  // namespace
+
+std::string text_at(const Origin& origin, std::string_view text) {
+    return origin.line > 0 ? fmt::format("{}:{}: {}", origin.file, origin.line, text)
+                           : fmt::format("{}: {}", origin.file, text);
+}
+
+Mismatches argument_mismatches(const Job& job, const Code& code, const Program& program,
+                               const KernelSignatures& signatures) {
+    Mismatches found;
+    for (std::size_t entry = 0; entry < signatures.size(); ++entry) {
+        const std::string& function = program.functions.at(entry);
+        const std::vector<const Argument*> passed =
+            passed_arguments(job, code.stages.at(entry), program.language);
+        const std::vector<TakenType>& taken = signatures[entry];
+        if (passed.size() != taken.size()) {
+            found.push_back(count_mismatch(code.stages[entry], function, passed, taken));
+            continue;
+        }
+        for (std::size_t k = 0; k < passed.size(); ++k) {
+            const std::optional<Effect> effect = effect_of_passing(*passed[k], taken[k]);
+            if (!effect) continue;
+            found.push_back({*effect, text_at(passed[k]->origin,
+                                              fmt::format("'{}' is {}, but argument {} of {} is {}",
+                                                          passed[k]->name, given_in_words(*passed[k]), k + 1,
+                                                          function, taken_in_words(taken[k])))});
+        }
+    }
+    return found;
+}
+
+bool spells_the_arguments(const Job& job, const Code& code, const Program& program) {
+    const std::vector<Signature> functions = outline_source(program.source).functions;
+    for (std::size_t entry = 0; entry < code.stages.size(); ++entry) {
+        const std::string name = program.functions.at(entry).substr(0, program.functions[entry].find('<'));
+        if (std::ranges::count(functions, name, &Signature::name) != 1) return false;
+        const Signature& signature = *std::ranges::find(functions, name, &Signature::name);
+        if (!std::ranges::equal(passed_arguments(job, code.stages[entry], program.language),
+                                signature.parameters, spells_the_argument)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+Mismatches symbol_mismatches(const Job& job, const Program& program, const Scope& scope,
+                             const std::map<std::string, std::size_t>& sizes) {
+    std::vector<std::string> names;
+    names.reserve(sizes.size());
+    for (const auto& variable : sizes) names.push_back(variable.first);
+    Mismatches found;
+    for (const Argument& argument : job.arguments) {
+        if (argument.symbol.empty()) continue;
+        const auto variable = sizes.find(argument.symbol);
+        const std::size_t bytes = byte_size(argument, shape_of(argument, scope));
+        if (variable != sizes.end() && variable->second >= bytes) continue;
+        const std::string cause = variable == sizes.end()
+                                      ? fmt::format("{} has no symbol '{}'{}", program.name, argument.symbol,
+                                                    suggest(argument.symbol, names))
+                                      : fmt::format("the symbol '{}' holds {} bytes, but '{}' has {}",
+                                                    argument.symbol, variable->second, argument.name, bytes);
+        found.push_back({Effect::fails, text_at(argument.origin, cause)});
+    }
+    return found;
+}
+
+}  // namespace tutti::detail
