@@ -11,6 +11,7 @@
 #include "job/load.h"
 #include "job/problem.h"
 #include "program/prepare.h"
+#include "report/analysis/bars.h"
 #include "report/output.h"
 #include "store/store.h"
 
@@ -49,7 +50,7 @@ SourceChoice source_of_baseline(const Job& job, const SourceOptions& given) {
 SourceChoice source_of_winner(const Job& job, const SourceOptions& given, const NamedValues& assignments) {
     if (!given.architecture.empty())
         throw InputError("--arch cannot go with --results, which name the device");
-    const Results results = load_results(given.results);
+    const Results results = load_for_ranking(given.results);
     const std::vector<Backend> backends = chosen_backends(job, given.backend);
     Campaigns campaigns = select_campaigns(results, given.selection);
     std::erase_if(campaigns, [&](const Campaign* it) {

@@ -55,6 +55,7 @@ def test_a_t1_job_and_its_conversion_tune_alike(tutti):
 def test_kernel_tuners_dialect(tutti):
     result = tutti.run("convert", FIXTURES / "kernel_tuner.json")
     job = tomllib.loads(result.stdout)
+    assert job["kernel"].pop("kernel_tuner_macros") is True
     assert job["kernel"] == {
         "file": "blur.cu",
         "language": "cuda",
