@@ -91,7 +91,7 @@ RULES = {
     ],
 }
 # An OpenCL driver may finish compiling in the first launch.
-LAUNCH_SECONDS = {"cuda": 0.3, "opencl": 6, "host": 0.5}
+LAUNCH_SECONDS = {"cuda": 1, "opencl": 10, "host": 1}
 
 
 @dataclass
@@ -200,7 +200,7 @@ class JobTrial:
         job.pop("metrics", None)
         job.setdefault("verify", {})
         job["search"] = {"strategy": "brute_force"}
-        job["measure"] = {"samples": 1, "finalists": 0, "compile_timeout": 20}
+        job["measure"] = {"samples": 1, "finalists": 0, "compile_timeout": 60}
         job["measure"]["run_timeout"] = LAUNCH_SECONDS[self.options.backend]
         return job
 
@@ -272,8 +272,8 @@ class JobTrial:
             mutant.status, mutant.message = row["status"], row["message"][:300]
             if row["status"] == "ok":
                 passed.append(number)
-            else:
-                mutant.verdict = "not_compiling" if row["status"].startswith("compile") else "caught"
+            elif row["status"] != "compile_timeout":
+                mutant.verdict = "not_compiling" if row["status"] == "compile_error" else "caught"
         for number in self.drop_equivalents(sorted(passed)):
             self.examine(self.mutants[number], *self.outputs_of(number), truth)
 
@@ -308,10 +308,13 @@ class JobTrial:
 
 def judge_job(mutants: list[Mutant], scratch: Path, options: argparse.Namespace, deadline: float) -> None:
     start = time.monotonic()
-    try:
-        JobTrial(mutants, scratch, options, deadline).judge()
-    except (NoVerdictError, OSError, ValueError, KeyError) as error:
-        print(f"{mutants[0].job}: {error!r}", file=sys.stderr)
+    # On a busy machine even the unmutated kernel may run out of time once.
+    for attempt in ("first", "second"):
+        try:
+            JobTrial(mutants, scratch / attempt, options, deadline).judge()
+            break
+        except (NoVerdictError, OSError, ValueError, KeyError) as error:
+            print(f"{mutants[0].job}, {attempt} try: {error!r}", file=sys.stderr)
     print(f"{mutants[0].job}: {tally(mutants)} in {time.monotonic() - start:.0f} s", flush=True)
 
 
@@ -329,6 +332,8 @@ def report(mutants: list[Mutant]) -> None:
     print()
     for kind in RULES:
         print(f"{kind}: {tally([mutant for mutant in mutants if mutant.kind == kind])}")
+    statuses = collections.Counter(mutant.status for mutant in mutants if mutant.verdict == "caught")
+    print("caught as " + ", ".join(f"{status}: {count}" for status, count in statuses.most_common()))
     print(f"{len(mutants)} mutants: {tally(mutants)}")
 
 
@@ -339,7 +344,7 @@ def main() -> int:
     parser.add_argument("--jobs", nargs="+", choices=list(SETTINGS), default=list(SETTINGS), metavar="JOB")
     parser.add_argument("--mutants", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--parallel", type=int, default=len(os.sched_getaffinity(0)), help="jobs at once")
+    parser.add_argument("--parallel", type=int, default=min(12, os.cpu_count() or 1), help="jobs at once")
     parser.add_argument("--time-limit", type=float, default=540, help="seconds; the rest stay unknown")
     parser.add_argument("--json", type=Path, help="write every mutant and its verdict here")
     options = parser.parse_args()
