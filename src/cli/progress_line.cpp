@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "core/process.h"
 
@@ -26,9 +27,12 @@ ProgressLine::ProgressLine()
 void ProgressLine::show(const Progress& progress) {
     if (progress.is_last && is_terminal_) return clear();
     const double now = steady_seconds();
-    if (now < next_ && !progress.is_last) return;
+    // The end is reported once more, as the last.
+    const bool is_complete = progress.campaigns_done == progress.campaigns;
+    if (!progress.is_last && (now < next_ || (is_complete && !is_terminal_))) return;
     next_ = now + (is_terminal_ ? 0.2 : std::clamp((now - started_) / 4, 5.0, 60.0));
     const std::string text = progress.text();
+    if (!is_terminal_ && std::exchange(logged_, text) == text) return;
     const std::string line =
         is_terminal_ ? "\r" + text.substr(0, terminal_width() - 1) + "\033[K" : text + "\n";
     std::fputs(line.c_str(), stderr);

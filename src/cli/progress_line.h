@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "tutti/progress.h"
 
 namespace tutti::detail {
@@ -22,6 +24,7 @@ private:
     bool is_drawn_ = false;
     double started_;
     double next_;
+    std::string logged_;  ///< The last line in a log.
 };
 
 }  // namespace tutti::detail

@@ -7,6 +7,7 @@
 
 #include "job/assignments.h"
 #include "job/load.h"
+#include "job/retry_status.h"
 #include "program/prepare.h"
 
 namespace tutti::detail {
@@ -62,6 +63,8 @@ void TuneFlags::declare(Options& options) {
     options.add("--objective", &objectives, "The metric to minimise; more than one gives a Pareto front");
     options.add("--maximize", &maximize, "Maximise the first objective");
     options.add("--prior", &priors, "Results of another GPU, size or version to learn from; may be repeated");
+    options.add("--retry", &retry, "Measure stored failures with this status again; may be repeated");
+    options.add("--sanitize", &sanitize, "Crown only a winner that passes the memory and race checkers");
     options.add("--set", &constants, "NAME=VALUE for a constant; may be repeated");
     options.add("--samples", &samples, "Time this many launches of each configuration; 0 adapts");
     options.add("--cache", &cache, "warm or cold: the state of the device's cache at each timed launch");
@@ -92,9 +95,10 @@ void TuneFlags::check() const {
     const bool chooses_devices = !devices.backend.empty() || !devices.platform.empty() ||
                                  !devices.device.empty() || devices.compile_only;
     refuse_tune_if(
-        !replay.empty() && (chooses_devices || !constants.empty() || samples || !cache.empty()),
+        !replay.empty() && (chooses_devices || !constants.empty() || samples || !cache.empty() ||
+                            !retry.empty() || sanitize),
         "a replay measures nothing, so it takes no --backend, --platform, --device, --compile-only, "
-        "--set, --samples or --cache");
+        "--set, --samples, --cache, --retry or --sanitize");
     refuse_to_tune_into_input(*this);
 }
 
@@ -141,6 +145,9 @@ void TuneFlags::apply_to(Job& target) const {
     if (time_limit) search.time_limit = time_limit;
     if (stagnation) search.stagnation = stagnation;
     search.priors.insert(search.priors.end(), priors.begin(), priors.end());
+    if (!retry.empty()) search.retry.clear();
+    for (const std::string& status : retry) search.retry.push_back(status_to_retry(status, {"--retry"}));
+    target.verify.sanitize |= sanitize;
     set_tune_objectives(target, objectives, maximize);
     target.measure.samples = samples.value_or(target.measure.samples);
     if (!cache.empty()) target.measure.cold_cache = cache == "cold";

@@ -24,6 +24,8 @@ struct TuneFlags {
     std::vector<std::string> objectives;
     bool maximize = false;
     std::vector<std::string> priors;
+    std::vector<std::string> retry;
+    bool sanitize = false;
 
     std::vector<std::string> constants;
     std::optional<std::uint64_t> samples;

@@ -1,1 +1,1 @@
-tutti_library(coordinator USES protocol strategies store)
+tutti_library(coordinator USES protocol strategies store PRIVATE tutti_report)

@@ -32,7 +32,8 @@ Coordinator::Coordinator(const Plan& plan, Transport& transport, Store& store,
       lease_depth_(plan, fleet_, broker_),
       chooser_(search_deadline(plan), fleet_, campaigns_),
       scheduler_(plan, fleet_, campaigns_, chooser_, lease_depth_, leases_, announcer_),
-      finals_(plan.job, store, fleet_, campaigns_, chooser_, leases_),
+      bans_(store),
+      finals_(plan, store, fleet_, campaigns_, chooser_, leases_, bans_),
       gate_(transport, store, campaigns_, leases_),
       tally_(now),
       now_(now),
@@ -46,6 +47,7 @@ Coordinator::Coordinator(const Plan& plan, Transport& transport, Store& store,
 void Coordinator::start() {
     fleet_.store_records();
     for (auto& [id, campaign] : campaigns_) campaign.store_start();
+    bans_.enforce();
     record_job_killers();
     for (auto& [id, campaign] : campaigns_) {
         announcer_.update_baseline(campaign, now_);
@@ -84,7 +86,7 @@ void Coordinator::on(Rank /*from*/, TaskDone& done) {
     if (leased->is_trial()) {
         record_trial(campaign, leased->index, leased->device, done.measurements.front());
     } else if (leased->is_drift_probe()) {
-        record_drift(fleet_, campaign, leased->device, done.measurements.front(), now_);
+        record_probe(campaign, leased->device, done.measurements.front());
     } else {
         finals_.record(*leased, std::move(done.measurements), now_);
     }
@@ -121,12 +123,21 @@ void Coordinator::record_trial(CampaignRun& campaign, Index index, DeviceIndex d
     const CampaignRun::TrialEffect effect =
         campaign.add_trial(index, fleet_.device(device).stored_id(), measurement, now_);
     tally_.count(campaign, measurement.status);
+    bans_.review_row(campaign, index, measurement);
     tell_other_campaigns(campaigns_, campaign, index, effect.cost);
     // The probe's own trial is the first sample, against which all later ones are read.
     if (campaign.drift_probe() == index) record_drift(fleet_, campaign, device, measurement, now_);
     if (effect.begins_spot_checks) begin_spot_checks(campaign);
     review_baseline(campaign, index);
     if (campaign.early_stop().has_given_up()) stop_early(campaign, index, measurement);
+}
+
+void Coordinator::record_probe(CampaignRun& campaign, DeviceIndex device, const Measurement& measurement) {
+    record_drift(fleet_, campaign, device, measurement, now_);
+    const std::optional<Index> probe = campaign.drift_probe();
+    if (!probe || measurement.status == Status::ok) return;
+    bans_.review_repeat(campaign, *probe, Task::Kind::retime,
+                        campaign.make_entry(*probe, fleet_.device(device).stored_id(), measurement, now_));
 }
 
 void Coordinator::begin_spot_checks(CampaignRun& campaign) {
@@ -208,7 +219,7 @@ void Coordinator::end_searches() {
     for (auto& [id, campaign] : campaigns_) {
         if (!campaign.is_searching() || !campaign.should_end_search(now_)) continue;
         leases_.forget_campaign(id);
-        campaign.move_on_to(CampaignRun::Phase::final);
+        campaign.end_search();
         announcer_.update_baseline(campaign, now_);
         if (campaign.search().finished() == 0) warn("the search ended with no result on " + campaign.title());
         finals_.begin(campaign);

@@ -16,7 +16,7 @@ namespace tutti::detail {
 ///
 /// Each device model and problem make one CampaignRun. The Scheduler leases its trials to devices, whose
 /// ranks ask the CompileBroker for the programs. When a campaign's search ends, Finals times its leaders
-/// together.
+/// together and audits the winner.
 class Coordinator {
 public:
     /// Throws InputError if the job does not suit the devices or the stored results. It sends and stores
@@ -52,6 +52,7 @@ private:
 
     // What follows from one trial's result.
     void record_trial(CampaignRun& campaign, Index index, DeviceIndex device, const Measurement& measurement);
+    void record_probe(CampaignRun& campaign, DeviceIndex device, const Measurement& measurement);
     void begin_spot_checks(CampaignRun& campaign);
     void review_baseline(CampaignRun& campaign, Index finished);
     void report_failed_baseline(CampaignRun& campaign);
@@ -83,6 +84,7 @@ private:
     LeaseDepth lease_depth_;
     CampaignChooser chooser_;
     Scheduler scheduler_;
+    Bans bans_;
     Finals finals_;
     StartGate gate_;
     Tally tally_;

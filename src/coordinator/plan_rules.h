@@ -12,6 +12,10 @@ inline bool has_baseline(const Plan& plan) { return plan.is_measured; }
 inline bool watches_drift(const Plan& plan) { return plan.is_measured; }
 /// Whether a campaign is given up when its first results all fail in one way.
 inline bool stops_early(const Plan& plan) { return plan.is_measured; }
+/// Whether a winner is verified on many launches before it is crowned.
+inline bool audits_winners(const Plan& plan) { return plan.is_measured; }
+/// Whether a stored failure could turn out otherwise if it were tried again.
+inline bool retries_failures(const Plan& plan) { return plan.is_measured; }
 /// Whether devices are told the time to beat, so that they can stop timing a clear loser.
 inline bool cuts_losers_short(const Plan& plan) { return plan.is_measured; }
 /// Whether a device is skipped if it cannot run the job's sources.

@@ -4,13 +4,15 @@
 
 #include <algorithm>
 
+#include "coordinator/final/verdicts.h"
+
 namespace tutti::detail {
 namespace {
 
-/// "0.554 ms at x=32", or nothing before a configuration has a cost.
+/// "0.554 ms at x=32", or nothing before a configuration has a cost, or if that one has failed since.
 std::string leader_text(const CampaignRun& campaign, bool shows_title) {
     const std::optional<Index> leader = campaign.search().leader();
-    if (!leader) return "";
+    if (!leader || failure_in_finals(campaign.stored(), campaign.stored_point(*leader)) != nullptr) return "";
     const Objective& objective = campaign.record().objectives.front();
     const double best = campaign.search().best().value_or(not_measured) * (objective.maximize ? -1 : 1);
     return fmt::format("{:.4g} {}{} at {}", best, objective.name == "time_ms" ? "ms" : objective.name,

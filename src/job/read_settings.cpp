@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <limits>
 
+#include "job/retry_status.h"
 #include "job/sections.h"
 
 namespace tutti::detail {
@@ -99,15 +100,28 @@ void read_sampling(const Node& table, MeasureSettings& measure) {
 
 }  // namespace
 
+Status status_to_retry(const std::string& name, const Origin& origin) {
+    const std::optional<Status> status = parse_status(name);
+    if (status && status != Status::ok) return *status;
+    std::string failures;
+    for (std::size_t k = 1; k < status_count; ++k)
+        failures += fmt::format("{}{}", k > 1 ? ", " : "", name_of(static_cast<Status>(k)));
+    fail_at(origin, fmt::format("'{}' is no failure to retry; there are {}", name, failures));
+}
+
 void read_search(const Node& root, Job& job) {
     job.search.origin = root.origin;
     const Node* table = root.find("search");
     if (table == nullptr) return;
     table->allow_only({"strategy", "options", "command", "seed", "max_evaluations", "fraction", "time_limit",
-                       "stagnation", "start", "prior", "objective", "maximize"});
+                       "stagnation", "start", "prior", "objective", "maximize", "retry"});
     job.search.origin = table->origin;
     read_strategy(*table, job.search);
     read_budgets(*table, job.search);
+    if (const Node* retry = table->find("retry")) {
+        for (const Node* status : retry->elements())
+            job.search.retry.push_back(status_to_retry(status->text(), status->origin));
+    }
     if (const Node* start = table->find("start")) {
         for (const Node* entry : start->elements()) {
             job.search.start.push_back(read_configuration(*entry, job, job.baseline));

@@ -98,7 +98,7 @@ void read_extra_sizes(const Node& node, const Node& root, Job& job) {
 void read_verification(const Node& root, Job& job) {
     const Node none;
     const Node& table = root.find("verify") != nullptr ? root.at("verify") : none;
-    table.allow_only({"reference", "verifier", "rtol", "atol", "on_device", "extra_sizes"});
+    table.allow_only({"reference", "verifier", "rtol", "atol", "on_device", "extra_sizes", "sanitize"});
     if (const Node* verifier = table.find("verifier")) job.verify.verifier = read_verifier(*verifier, job);
     read_reference(table.find("reference"), root, job);
     const bool has_expectation = std::ranges::any_of(
@@ -109,6 +109,7 @@ void read_verification(const Node& root, Job& job) {
     if (const Node* rtol = table.find("rtol")) job.verify.rtol = rtol->amount();
     if (const Node* atol = table.find("atol")) job.verify.atol = atol->amount();
     if (const Node* on_device = table.find("on_device")) job.verify.on_device = on_device->flag();
+    if (const Node* sanitize = table.find("sanitize")) job.verify.sanitize = sanitize->flag();
     if (const Node* sizes = table.find("extra_sizes")) read_extra_sizes(*sizes, root, job);
 }
 

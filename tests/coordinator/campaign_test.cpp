@@ -1,4 +1,5 @@
 #include "coordinator/checks.h"
+#include "report/analysis/ranking.h"
 
 namespace tutti::detail::testing {
 namespace {
@@ -20,6 +21,37 @@ TEST(Budget, TheFirstOneReachedEndsTheSearch) {
     EXPECT_EQ(tried({.time_limit = 20.5}), 20U);
     EXPECT_EQ(tried({.time_limit = 0.1}), 1U);
     EXPECT_EQ(tried({.stagnation = 5}), 6U);
+}
+
+TEST(Budget, TheCampaignNotesWhichOneEndedIt) {
+    const auto ended_by = [](SearchSettings search) {
+        SyntheticJob job({20});
+        search.strategy = "brute_force";
+        job.plan.job.search = search;
+        job.measure = rising_time;
+        job.run();
+        const std::string first = note_of(job.campaign(), "ended by");
+        job.run();
+        EXPECT_EQ(note_of(job.campaign(), "ended by"), first);
+        return first;
+    };
+    EXPECT_EQ(ended_by({.max_evaluations = 5, .fraction = 0.5}), "max_evaluations");
+    EXPECT_EQ(ended_by({.max_evaluations = 15, .fraction = 0.5}), "fraction");
+    EXPECT_EQ(ended_by({.max_evaluations = 20}), "space");
+    EXPECT_EQ(ended_by({.time_limit = 5.5}), "time_limit");
+    EXPECT_EQ(ended_by({.stagnation = 5}), "stagnation");
+}
+
+TEST(Notes, AreKeptOverResumesAndAWeaknessIsWarnedOfOnce) {
+    SyntheticJob job({5});
+    job.problems = 2;
+    job.new_cluster();
+    for (const std::uint32_t id : {0, 1, 1})
+        job.cluster->inject(0.5, 0, CampaignNotes{id, {{"weak y", std::string("zeros would pass")}}});
+    job.run_on(*job.cluster);
+    job.run();
+    EXPECT_EQ(job.warnings, "zeros would pass\n");
+    for (const std::size_t id : {0, 1}) EXPECT_EQ(note_of(job.campaign(id), "weak y"), "zeros would pass");
 }
 
 TEST(Budget, TheBaselineAndStartingPointsComeFirstAndCount) {
@@ -107,7 +139,8 @@ TEST(Final, BringsInMoreFinalistsUntilOneIsRightOnTheExtraSizes) {
         job.run();
         EXPECT_EQ(winner_of(job.campaign()), Point{30});
         EXPECT_EQ(job.campaign().leaders.entries.back().measurement.message,
-                  failing == Task::Kind::check ? "with n=1001: y[7] is off" : "y[7] is off");
+                  failing == Task::Kind::check ? "with n=1001: y[7] is off"
+                                               : "right only sometimes on A: y[7] is off");
     }
 }
 
@@ -175,6 +208,37 @@ TEST(Drift, ASlowDeviceIsFlaggedAndCannotHideTheBest) {
             EXPECT_NE(job.campaign().leaders.entries.front().device, std::uint32_t(slow));
         }
     }
+}
+
+TEST(Drift, CorrectsMetricsAsItDoesTime) {
+    SyntheticJob job({300});
+    job.nodes.assign(3, {"A", 4});
+    job.plan.job.metrics = {{"rate", {"100 / time_ms"}}};
+    job.plan.job.search.objectives = {{"rate", true}};
+    job.plan.job.measure.finalists = 0;
+    std::optional<Point> best;
+    job.measure = [&](Rank rank, const Task& task, const Point& point) {
+        if (rank == 2 && !best && task.kind == Task::Kind::trial && job.cluster->now() > 10) best = point;
+        return SyntheticJob::timed((point == best ? 1 : 1.1) * (rank == 2 ? 1.25 : 1));
+    };
+    job.run();
+    const Ranking ranking = rank(job.campaign());
+    EXPECT_EQ(ranking.winner()->trial->point, best);
+    EXPECT_EQ(ranking.winner()->trial->measurement.time_ms, 1.25);
+    EXPECT_NEAR(ranking.winner()->value, 100, 1e-3);
+}
+
+TEST(Drift, SamplesOfTwoProbesAreNeverMixed) {
+    SyntheticJob job({60});
+    job.plan.job.measure.drift_interval = 2;
+    job.measure = rising_time;
+    for (const char* restriction : {"p0 < 10", "4 < p0 < 25", "p0 < 40", "p0 < 60"}) {
+        job.plan.job.restrictions = {{restriction}};
+        job.run();
+    }
+    EXPECT_EQ(note_of(job.campaign(), "drift probe"), "p0=5");
+    for (const Trial& trial : job.campaign().trials) EXPECT_EQ(trial.drift, 1);
+    EXPECT_EQ(job.store->results().devices[0].flag, "");
 }
 
 TEST(Drift, OneStraySampleChangesNothing) {

@@ -20,6 +20,12 @@ inline void expect_distinct_trials(const Campaign& campaign, std::size_t count) 
     EXPECT_EQ(points.size(), count);
 }
 
+/// Empty if the campaign lacks it.
+inline std::string note_of(const Campaign& campaign, std::string_view name) {
+    const Value* note = find_value(campaign.info.notes, name);
+    return note == nullptr ? "" : to_text(*note);
+}
+
 /// The fastest valid entry of the final.
 inline Point winner_of(const Campaign& campaign) {
     const auto time_if_valid = [](const Trial& entry) {

@@ -117,6 +117,7 @@ TEST(Scheduler, ADeviceSeldomChangesCampaign) {
     int changes = 0;
     std::uint32_t current = 0;
     job.measure = [&](Rank, const Task& task, const Point&) {
+        if (task.kind == Task::Kind::audit) return SyntheticJob::timed(1);  // It follows the search.
         changes += std::exchange(current, task.campaign) != task.campaign ? 1 : 0;
         return SyntheticJob::timed(1);
     };

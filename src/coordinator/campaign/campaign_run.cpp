@@ -17,15 +17,32 @@ double drift_noise(const Fleet& fleet, const ModelGroup& group) {
     return group.devices.size() > 1 ? 0.1 : never;
 }
 
-/// The row of the probe that the stored drift samples are of: the first valid one when they began. An earlier
-/// row may have become valid since, by a replacement. Null if there is none.
+constexpr const char* ending_note = "ended by";
+constexpr const char* probe_note = "drift probe";
+constexpr const char* probe_since_note = "drift probe since";
+
+/// The row of the probe that the latest drift samples are of. Null if there is none.
 const Trial* stored_drift_probe(const Campaign& stored) {
     if (stored.drift.empty()) return nullptr;
+    const Value* noted = find_value(stored.info.notes, probe_note);
     for (const Trial& trial : stored.trials) {
-        if (trial.measurement.status == Status::ok && trial.finished_s <= stored.drift.front().at_s)
-            return &trial;
+        if (trial.measurement.status != Status::ok) continue;
+        // Without the note, it is the first row that was valid when the samples began.
+        const bool is_probe = noted != nullptr
+                                  ? to_text(*noted) == to_text(values_at(stored.info.parameters, trial.point))
+                                  : trial.finished_s <= stored.drift.front().at_s;
+        if (is_probe) return &trial;
     }
     return nullptr;
+}
+
+bool has_last_run_ended_as(const Results& stored, RunRecord::State state) {
+    return !stored.runs.empty() && stored.runs.back().state == state;
+}
+
+bool was_interrupted(const Results& stored) {
+    return has_last_run_ended_as(stored, RunRecord::State::stopped) ||
+           has_last_run_ended_as(stored, RunRecord::State::running);
 }
 
 }  // namespace
@@ -42,6 +59,16 @@ double device_seconds(const Measurement& measurement) {
     return (phases.setup_ms + phases.verify_ms + phases.benchmark_ms) / 1000.0;
 }
 
+std::string campaign_title(const CampaignRecord& campaign) {
+    std::string text = campaign.model.name;
+    for (const std::string& name : campaign.listed_constants) {
+        if (const Value* value = find_value(campaign.constants, name)) {
+            text += fmt::format(", {}={}", name, to_text(*value));
+        }
+    }
+    return text;
+}
+
 CampaignRun::CampaignRun(const Plan& plan, Store& store, const Fleet& fleet, std::size_t model,
                          Problem problem, const Campaign& earlier, std::set<std::string>& warned_metrics)
     : plan_(plan),
@@ -53,10 +80,15 @@ CampaignRun::CampaignRun(const Plan& plan, Store& store, const Fleet& fleet, std
       search_(plan.job, problem_.space, strategy_may_block(plan)),
       drift_(plan.job.measure.drift_interval, drift_noise(fleet, fleet.models()[model])),
       record_(earlier.info),
-      objectives_changed_(earlier.info.objectives != plan.job.search.objectives) {
+      retries_(plan, earlier, was_interrupted(store.results())),
+      are_finals_stale_(earlier.info.objectives != plan.job.search.objectives),
+      is_from_before_audits_(!earlier.trials.empty() && find_value(record_.notes, ending_note) == nullptr &&
+                             has_last_run_ended_as(store.results(), RunRecord::State::done)) {
     fill_record(fleet.models()[model]);
     restore(earlier);
-    const std::uint64_t still_allowed = search_.planned() - std::min(search_.planned(), search_.finished());
+    retries_.write_to(record_.notes);
+    const std::uint64_t spent = search_.finished() + search_.retries_left();
+    const std::uint64_t still_allowed = search_.planned() - std::min(search_.planned(), spent);
     record_.planned = earlier.trials.size() + still_allowed;
 }
 
@@ -80,21 +112,34 @@ void CampaignRun::fill_record(const ModelGroup& group) {
     }
 }
 
-void CampaignRun::restore(const Campaign& earlier) {
-    // If the space has lost the old probe, its samples say nothing about the next one.
+void CampaignRun::restore_drift(const Campaign& earlier) {
+    if (earlier.drift.empty()) return;
     if (const Trial* probe = stored_drift_probe(earlier)) first_valid_ = find_stored(probe->point);
-    if (first_valid_) {
-        for (const DriftSample& sample : earlier.drift)
-            drift_.add(sample.device, sample.at_s, sample.time_ms, 0);
+    // If the space has lost the old probe, its samples say nothing about the next one.
+    if (!first_valid_) {
+        probe_since_ = never;
+        return;
     }
+    if (const Value* since = find_value(record_.notes, probe_since_note))
+        probe_since_ = to_number(*since).value_or(0);
+    for (const DriftSample& sample : earlier.drift) {
+        if (sample.at_s >= probe_since_) drift_.add(sample.device, sample.at_s, sample.time_ms, 0);
+    }
+}
+
+void CampaignRun::restore(const Campaign& earlier) {
+    restore_drift(earlier);
     for (const Point& point : std::exchange(record_.outside, {})) {
-        if (find_stored(point)) has_rows_back_inside_ = true;
+        if (find_stored(point)) are_finals_stale_ = true;
     }
     for (const Trial& trial : earlier.trials) {
-        if (const auto index = find_stored(trial.point)) {
-            learn(*index, trial.measurement, drift_.correction_at(trial.device, trial.finished_s));
-        } else {
+        const std::optional<Index> index = find_stored(trial.point);
+        if (!index) {
             record_.outside.push_back(trial.point);
+        } else if (retries_.is_due(trial)) {
+            search_.add_retry(*index);
+        } else {
+            learn(*index, trial.measurement, slowness_of(trial));
         }
     }
 }
@@ -112,14 +157,25 @@ void CampaignRun::begin(bool is_alone) {
 }
 
 void CampaignRun::store_start() {
-    // The finals did not see the rows that have come back. That is stored first, in case this run dies.
-    if (has_rows_back_inside_) {
-        for (Final final : {stored().leaders, stored().portability}) {
-            final.trials_seen = 0;
-            if (!final.entries.empty()) store_.append(std::move(final));
-        }
+    // These come first: if this run dies, the new record alone would not show that they are out of date.
+    if (id() < store_.results().campaigns.size()) {
+        revise_stored_final(stored().leaders);
+        revise_stored_final(stored().portability);
     }
     store_.append(record_);
+}
+
+void CampaignRun::revise_stored_final(Final final) {
+    if (final.entries.empty()) return;
+    const auto is_due = [&](const Trial& entry) { return retries_.is_due(entry); };
+    if (std::erase_if(final.entries, is_due) == 0 && !are_finals_stale_) return;
+    final.trials_seen = 0;
+    store_.append(std::move(final));
+}
+
+void CampaignRun::drop_note(std::string_view name) {
+    if (std::erase_if(record_.notes, [&](const auto& note) { return note.first == name; }) > 0)
+        store_.append(record_);
 }
 
 void CampaignRun::add_notes(const NamedValues& notes) {
@@ -176,16 +232,6 @@ void CampaignRun::queue_starting_points(bool is_alone) {
     }
 }
 
-std::string CampaignRun::title() const {
-    std::string text = record_.model.name;
-    for (const std::string& name : record_.listed_constants) {
-        if (const Value* value = find_value(record_.constants, name)) {
-            text += fmt::format(", {}={}", name, to_text(*value));
-        }
-    }
-    return text;
-}
-
 NamedValues CampaignRun::configuration(Index index) const {
     return values_at(plan_.job.parameters, point(index));
 }
@@ -204,6 +250,12 @@ void CampaignRun::move_on_to(Phase next) {
     if (next <= phase_) throw std::logic_error("a campaign cannot go back to an earlier phase");
     if (is_searching()) search_.close();
     phase_ = next;
+}
+
+void CampaignRun::reopen(Phase earlier) {
+    if (phase_ != Phase::done || earlier == Phase::searching)
+        throw std::logic_error("only the finals of a campaign that is done can be reopened");
+    phase_ = earlier;
 }
 
 std::vector<Index> CampaignRun::take_trials(std::size_t room) {
@@ -225,26 +277,34 @@ std::vector<Index> CampaignRun::take_trials(std::size_t room) {
     return trials;
 }
 
-Trial CampaignRun::make_trial(Index index, std::uint32_t stored_device, Measurement measurement,
-                              double now) const {
+Trial CampaignRun::make_trial(Index index, std::uint32_t stored_device, Measurement measurement, double now,
+                              float drift) const {
+    if (retries_failures(plan_)) note_limit(measurement, plan_.job.measure);
     std::vector<double> metrics(record_.metrics.size(), not_measured);
-    const std::vector<double> values = scorer_.metrics(index, measurement);
+    const std::vector<double> values = scorer_.metrics(index, measurement, drift);
     for (std::size_t k = 0; k < values.size(); ++k) metrics[metric_columns_[k]] = values[k];
     return {.campaign = id(),
             .device = stored_device,
             .point = stored_point(index),
             .finished_s = now,
-            .drift = static_cast<float>(drift_.ratio(stored_device)),
+            .drift = drift,
             .measurement = std::move(measurement),
             .metrics = std::move(metrics)};
 }
 
 CampaignRun::TrialEffect CampaignRun::add_trial(Index index, std::uint32_t stored_device,
                                                 const Measurement& measurement, double now) {
-    store_.append(make_trial(index, stored_device, measurement, now));
+    is_from_before_audits_ = false;
+    drop_note(ending_note);
+    const bool is_retry = search_.is_retry(index);
+    Trial row =
+        make_trial(index, stored_device, measurement, now, static_cast<float>(drift_.ratio(stored_device)));
+    store_.append(is_retry ? Record(Replacement{std::move(row)}) : Record(std::move(row)));
     ++pace_.trials;
     pace_.device_seconds += device_seconds(measurement);
     const Cost cost = learn(index, measurement, drift_.correction(stored_device));
+    // Retries are likely to fail alike, and giving up would keep the rest of them from running.
+    if (measurement.status != Status::ok && (is_retry || search_.retries_left() > 0)) return {cost};
     return {cost, watch_failures(index, measurement)};
 }
 
@@ -277,6 +337,15 @@ bool CampaignRun::should_end_search(double now) {
     return search_.state(*baseline_at_deadline_) != Search::State::in_flight;
 }
 
+void CampaignRun::end_search() {
+    if (search_.retries_left() > 0) {
+        warn(fmt::format("the time limit is spent, so {} stored failures of {} were not tried again",
+                         search_.retries_left(), title()));
+    }
+    if (!is_from_before_audits_) add_notes({{ending_note, std::string(search_.reason_to_end())}});
+    move_on_to(Phase::final);
+}
+
 bool CampaignRun::needs_baseline_to_verify() const {
     return verifies_against_baseline(plan_.job, record_.model.backend);
 }
@@ -299,6 +368,11 @@ const Measurement* CampaignRun::failure_of_fixed_baseline() const {
     return &std::ranges::find(stored().trials, stored_point(*index), &Trial::point)->measurement;
 }
 
+double CampaignRun::slowness_of(const Trial& row) const {
+    if (row.finished_s < probe_since_) return row.drift > 0 ? row.drift : 1;
+    return drift_.correction_at(row.device, row.finished_s);
+}
+
 std::optional<Index> CampaignRun::drift_probe() const {
     return watches_drift(plan_) ? first_valid_ : std::nullopt;
 }
@@ -313,6 +387,11 @@ bool CampaignRun::add_drift_sample(std::uint32_t stored_device, const Measuremen
         drift_.skip(stored_device, now + plan_.job.measure.drift_interval);
         return false;
     }
+    if (first_valid_) {
+        if (probe_since_ == never) probe_since_ = now;
+        add_notes({{probe_note, to_text(values_at(record_.parameters, stored_point(*first_valid_)))},
+                   {probe_since_note, probe_since_}});
+    }
     drift_.add(stored_device, now, measurement.time_ms, measurement.phases.benchmark_ms / 1000.0);
     store_.append(DriftSample{id(), stored_device, now, measurement.time_ms, drift_.ratio(stored_device)});
     return true;
@@ -320,18 +399,12 @@ bool CampaignRun::add_drift_sample(std::uint32_t stored_device, const Measuremen
 
 bool CampaignRun::has_current_final() const {
     const Final& final = stored().leaders;
-    if (final.entries.empty() || final.trials_seen != stored().trials.size() || objectives_changed_) {
-        return false;
-    }
+    if (final.entries.empty() || final.trials_seen != stored().trials.size()) return false;
     for (const Trial& entry : final.entries) {
-        if (!find_stored(entry.point)) return false;
+        if (entry.measurement.status == Status::ok && !find_stored(entry.point)) return false;
     }
     return !baseline_.is_confirmed() ||
            std::ranges::count(final.entries, record_.baseline, &Trial::point) > 0;
-}
-
-void CampaignRun::store_final(Final::Kind kind, std::vector<Trial> entries) {
-    store_.append(Final{id(), kind, stored().trials.size(), std::move(entries)});
 }
 
 }  // namespace tutti::detail

@@ -3,10 +3,12 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "coordinator/campaign/baseline.h"
 #include "coordinator/campaign/early_stop.h"
+#include "coordinator/campaign/retries.h"
 #include "coordinator/campaign/scorer.h"
 #include "coordinator/campaign/search.h"
 #include "coordinator/campaign/stored_points.h"
@@ -15,6 +17,11 @@
 #include "store/store.h"
 
 namespace tutti::detail {
+
+inline constexpr const char* caution_note = "caution";
+
+/// "NVIDIA H100, n=1024"
+std::string campaign_title(const CampaignRecord& campaign);
 
 /// One campaign while it runs. It keeps its search, baseline, drift and stored records in step, and sends no
 /// messages. Indices and Points are those of today's job, and a `stored_device` is a DeviceRecord's id.
@@ -53,13 +60,13 @@ public:
     void store_start();
     /// They replace any of the same name. The record is stored again only if that changes it.
     void add_notes(const NamedValues& notes);
+    void drop_note(std::string_view name);
 
     // What it is.
     std::uint32_t id() const { return record_.id; }
     /// Its position in Fleet::models.
     std::size_t model() const { return model_; }
-    /// "NVIDIA H100, n=1024"
-    std::string title() const;
+    std::string title() const { return campaign_title(record_); }
     const CampaignRecord& record() const { return record_; }
     /// Only after `store_start`, and valid until the store next changes.
     const Campaign& stored() const { return store_.results().campaigns.at(id()); }
@@ -78,6 +85,10 @@ public:
     bool needs_devices() const { return !is_over() && phase_ != Phase::ranked; }
     /// Only to a later phase. It closes the search.
     void move_on_to(Phase next);
+    /// Sends a campaign that is done back to a phase after the search.
+    void reopen(Phase earlier);
+    /// Whether a release that had no audits finished it, and nothing has been added since.
+    bool is_from_before_audits() const { return is_from_before_audits_; }
 
     // The search.
     const Search& search() const { return search_; }
@@ -95,6 +106,8 @@ public:
                           double now);
     void count_compile(double seconds) { pace_.compile_seconds += seconds; }
     bool should_end_search(double now);
+    /// Notes what ended it, and moves on to the final.
+    void end_search();
 
     // The baseline.
     const Baseline& baseline() const { return baseline_; }
@@ -107,6 +120,8 @@ public:
 
     // Drift.
     const Drift& drift() const { return drift_; }
+    /// What a stored row's time is to be divided by, as far as is known now.
+    double slowness_of(const Trial& row) const;
     /// The configuration that is timed again and again to watch the devices' speed: the first valid one.
     std::optional<Index> drift_probe() const;
     /// The drift probe, if it is time for this device to run it. The next turn comes only after
@@ -118,15 +133,21 @@ public:
 
     // Finals.
     const Scorer& scorer() const { return scorer_; }
-    /// A row as it would be stored, with its metrics.
-    Trial make_trial(Index index, std::uint32_t stored_device, Measurement measurement, double now) const;
+    /// An entry of a final, with its metrics. It has no drift, since all entries share their device's pace.
+    Trial make_entry(Index index, std::uint32_t stored_device, Measurement measurement, double now) const {
+        return make_trial(index, stored_device, std::move(measurement), now, 1);
+    }
     /// Whether the stored final would be the same if it were run again.
     bool has_current_final() const;
-    void store_final(Final::Kind kind, std::vector<Trial> entries);
+    void store_final(Final final) { store_.append(std::move(final)); }
 
 private:
     void fill_record(const ModelGroup& group);
     void restore(const Campaign& earlier);
+    void restore_drift(const Campaign& earlier);
+    void revise_stored_final(Final final);
+    Trial make_trial(Index index, std::uint32_t stored_device, Measurement measurement, double now,
+                     float drift) const;
     Cost learn(Index index, const Measurement& measurement, double slowness);
     bool watch_failures(Index index, const Measurement& measurement);
     bool begin_fixed_baseline(bool is_alone);
@@ -142,6 +163,7 @@ private:
     Search search_;
     Drift drift_;
     CampaignRecord record_;
+    Retries retries_;
     Baseline baseline_;
     EarlyStop early_stop_;
     Pace pace_;
@@ -149,8 +171,10 @@ private:
     Phase phase_ = Phase::searching;
     std::optional<Index> first_valid_;
     std::vector<std::size_t> metric_columns_;  ///< Where each of Job::metrics is stored.
-    bool objectives_changed_;                  ///< Since the stored results were ranked.
-    bool has_rows_back_inside_ = false;        ///< The space holds rows again that the last run left out.
+    double probe_since_ = 0;                   ///< Earlier drift samples are of another probe.
+    bool are_finals_stale_;  ///< The objectives have changed, or the space holds rows again that it had left
+                             ///< out.
+    bool is_from_before_audits_;
     bool is_time_up_ = false;
     std::optional<Index> baseline_at_deadline_;
 };

@@ -35,7 +35,9 @@ std::unique_ptr<Strategy> strategy_for(const Job& job, const Space& space, std::
 }  // namespace
 
 Search::Search(const Job& job, const Space& space, bool may_block)
-    : planned_(allowed_evaluations(job.search, space.size())),
+    : space_size_(space.size()),
+      max_evaluations_(job.search.max_evaluations),
+      planned_(allowed_evaluations(job.search, space.size())),
       stagnation_(job.search.stagnation),
       strategy_(strategy_for(job, space, planned_, may_block)),
       learns_(strategy_->learns()) {}
@@ -47,6 +49,15 @@ bool Search::add(Index index) {
     move_to(index, State::queued);
     queue_.push_back(index);
     return true;
+}
+
+void Search::add_retry(Index index) {
+    if (state(index) != State::untried) return;
+    strategy_->claim(index);
+    move_to(index, State::queued);
+    queue_.push_back(index);
+    retries_.insert(index);
+    ++since_best_;  // Here, where its row is, so that a resume counts the same.
 }
 
 std::vector<Index> Search::take(std::size_t wanted) {
@@ -84,7 +95,7 @@ void Search::record(Index index, bool succeeded, Cost cost) {
     if (state(index) == State::succeeded || state(index) == State::failed) return;
     move_to(index, succeeded ? State::succeeded : State::failed);
     ++finished_;
-    ++since_best_;
+    if (retries_.erase(index) == 0) ++since_best_;
     if (cost && (!best_ || *cost < *best_)) {
         best_ = cost;
         leader_ = index;
@@ -100,6 +111,7 @@ void Search::tell_prior(std::uint32_t source, const NamedValues& configuration, 
 
 void Search::close() {
     strategy_.reset();
+    while (!retries_.empty()) record(*retries_.begin(), false, std::nullopt);  // Their old rows stand.
     for (const Index index : pending()) {
         move_to(index, State::untried);
         states_.erase(index);
@@ -122,8 +134,15 @@ std::vector<Index> Search::pending() const {
 }
 
 bool Search::is_over() const {
-    if (best_ && stagnation_ && since_best_ >= *stagnation_) return true;
+    if (is_stagnant()) return retries_.empty();
     return !has_work() && in_flight_ == 0;
+}
+
+std::string_view Search::reason_to_end() const {
+    if (!is_over()) return "time_limit";
+    if (finished_ >= space_size_) return "space";
+    if (finished_ >= planned_) return max_evaluations_ == planned_ ? "max_evaluations" : "fraction";
+    return is_stagnant() ? "stagnation" : "strategy";
 }
 
 std::uint64_t Search::unfinished() const {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "job/job.h"
@@ -20,6 +21,8 @@ public:
 
     /// Queues a configuration that the strategy did not propose. False if it is untried and over the budget.
     bool add(Index index);
+    /// In place of `record`, for a stored failure that is to be measured again. No budget stands in its way.
+    void add_retry(Index index);
     /// Up to `wanted` configurations, which are then in flight.
     std::vector<Index> take(std::size_t wanted);
     /// Takes this one if it is queued.
@@ -43,10 +46,16 @@ public:
     bool learns() const { return learns_; }
     /// Whether the strategy had nothing to propose when it was last asked, but may have later.
     bool is_waiting() const { return is_waiting_ && can_propose(); }
-    bool can_propose() const { return strategy_ && !strategy_is_done_ && states_.size() < planned_; }
+    bool can_propose() const {
+        return strategy_ && !strategy_is_done_ && states_.size() < planned_ && !is_stagnant();
+    }
     bool has_work() const { return queued_ > 0 || can_propose(); }
     /// Whether its budget, its space or its patience is spent.
     bool is_over() const;
+    /// "max_evaluations", "fraction", "stagnation", "space" or "strategy"; "time_limit" if it is not over.
+    std::string_view reason_to_end() const;
+    bool is_retry(Index index) const { return retries_.contains(index); }
+    std::size_t retries_left() const { return retries_.size(); }
 
     std::uint64_t planned() const { return planned_; }
     std::uint64_t finished() const { return finished_; }
@@ -58,7 +67,10 @@ public:
 
 private:
     void move_to(Index index, State next);
+    bool is_stagnant() const { return best_ && stagnation_ && since_best_ >= *stagnation_; }
 
+    std::uint64_t space_size_;
+    std::optional<std::uint64_t> max_evaluations_;
     std::uint64_t planned_;
     std::optional<std::uint64_t> stagnation_;
     std::unique_ptr<Strategy> strategy_;
@@ -67,6 +79,7 @@ private:
     bool is_waiting_ = false;
     std::unordered_map<Index, State> states_;  ///< All that count against the budget: none is untried.
     std::deque<Index> queue_;                  ///< May also hold some that are no longer queued.
+    std::unordered_set<Index> retries_;        ///< Those that have no new result yet.
     std::uint64_t queued_ = 0;
     std::uint64_t in_flight_ = 0;
     std::uint64_t finished_ = 0;

@@ -1,6 +1,7 @@
 #include "coordinator/final/finalists.h"
 
 #include <algorithm>
+#include <set>
 
 #include "job/problem.h"
 
@@ -56,10 +57,14 @@ Finalists choose_finalists(const CampaignRun& campaign, std::size_t count) {
     std::vector<CostAndIndex> in_hindsight;
     std::vector<CostAndIndex> as_stored;
     std::vector<TradeOff> trade_offs;
+    std::set<Point> barred;
+    for (const Trial& entry : campaign.stored().leaders.entries) {
+        if (entry.measurement.status != Status::ok) barred.insert(entry.point);
+    }
     for (const Trial& trial : campaign.stored().trials) {
         const auto index = campaign.find_stored(trial.point);
-        if (!index) continue;
-        const double slowness = campaign.drift().correction_at(trial.device, trial.finished_s);
+        if (!index || barred.contains(trial.point)) continue;
+        const double slowness = campaign.slowness_of(trial);
         const Cost cost = scorer.cost(*index, trial.measurement, slowness);
         if (!cost) continue;
         in_hindsight.emplace_back(*cost, *index);

@@ -5,7 +5,7 @@
 namespace tutti::detail {
 
 struct Finalists {
-    std::vector<Index> ranked;  ///< Every configuration that ran, the best first.
+    std::vector<Index> ranked;  ///< Every configuration that has not failed, the best first.
     std::vector<Index> others;  ///< The baseline, the Pareto front, and leaders if the drift was misjudged.
 };
 

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include "coordinator/final/verdicts.h"
+#include "coordinator/plan_rules.h"
+#include "report/analysis/portability.h"
+
 namespace tutti::detail {
 namespace {
 
@@ -10,28 +14,49 @@ using Phase = CampaignRun::Phase;
 
 bool has_current_portability(const CampaignRun& campaign, const std::set<Index>& wanted) {
     const Final& previous = campaign.stored().portability;
-    std::set<Index> timed;
+    std::set<Index> missing = wanted;
     for (const Trial& entry : previous.entries) {
         const std::optional<Index> index = campaign.find_stored(entry.point);
-        if (!index) return false;
-        timed.insert(*index);
+        if (!index && entry.measurement.status == Status::ok) return false;
+        if (index) missing.erase(*index);
     }
-    return timed == wanted && previous.trials_seen == campaign.stored().trials.size();
+    return missing.empty() && previous.trials_seen == campaign.stored().trials.size();
 }
 
 }  // namespace
 
 /// Even a job that asks for no final needs one to check extra sizes.
 std::size_t Finals::finalist_count() const {
-    return std::max(job_.measure.finalists, job_.verify.extra_sizes.empty() ? 0U : 1U);
+    return std::max(plan_.job.measure.finalists, plan_.job.verify.extra_sizes.empty() ? 0U : 1U);
+}
+
+/// A job that a release without audits has finished is left as it is, until there is something new.
+bool Finals::wants_audits() const {
+    if (!audits_winners(plan_)) return false;
+    const auto is_as_left = [](const auto& entry) { return entry.second.is_from_before_audits(); };
+    return plan_.job.verify.sanitize || has_run_a_round_ || !std::ranges::all_of(campaigns_, is_as_left);
+}
+
+bool Finals::needs_final(const CampaignRun& campaign) const {
+    if (finalist_count() > 0 && campaign.search().best() && !campaign.has_current_final()) return true;
+    const std::optional<Point> winner = wants_audits() ? crowned_in(campaign.stored()) : std::nullopt;
+    return winner && missing_audit(plan_.job, passed_audits(campaign.stored().leaders, *winner));
 }
 
 void Finals::begin(CampaignRun& campaign) {
+    bans_.enforce();
+    bans_.enforce_in(campaign.id());
+    if (!needs_final(campaign)) return campaign.move_on_to(Phase::ranked);
+    has_run_a_round_ = true;
+    campaign.drop_note(caution_note);
     const std::size_t count = finalist_count();
-    if (count == 0 || !campaign.search().best() || campaign.has_current_final()) {
-        return campaign.move_on_to(Phase::ranked);
-    }
-    rounds_.try_emplace(campaign.id(), job_, campaign, choose_finalists(campaign, count), count);
+    const bool is_current = campaign.has_current_final();
+    const bool is_timed = count > 0 || is_current;
+    rounds_.try_emplace(campaign.id(), plan_.job, campaign,
+                        FinalRound::Setup{.finalists = choose_finalists(campaign, count),
+                                          .count = count,
+                                          .is_timed = is_timed,
+                                          .keeps_timings = is_current || !is_timed});
 }
 
 /// Whether every model has had its final for this campaign's problem.
@@ -59,37 +84,109 @@ std::set<Index> Finals::finalists_of_all_models(const CampaignRun& campaign) con
     return finalists;
 }
 
-void Finals::begin_portability(CampaignRun& campaign) {
-    const std::set<Index> finalists = finalists_of_all_models(campaign);
+bool Finals::needs_portability(const CampaignRun& campaign, const std::set<Index>& finalists) const {
     const bool has_had_final = !campaign.stored().leaders.entries.empty();
-    if (finalists.empty() || !has_had_final || has_current_portability(campaign, finalists)) {
-        return campaign.move_on_to(Phase::done);
-    }
+    return !finalists.empty() && has_had_final && !has_current_portability(campaign, finalists);
+}
+
+/// `choice` is the portable choice, if that is known and needs an audit.
+void Finals::begin_portability(CampaignRun& campaign, std::optional<Index> choice) {
+    const std::set<Index> finalists = finalists_of_all_models(campaign);
+    const bool needs_timing = needs_portability(campaign, finalists);
+    if (!needs_timing && !choice) return campaign.move_on_to(Phase::done);
     campaign.move_on_to(Phase::portability);
-    rounds_.try_emplace(campaign.id(), job_, campaign,
-                        Finalists{.others = {finalists.begin(), finalists.end()}}, 0);
-    advance_round(campaign, rounds_.at(campaign.id()));
+    has_run_a_round_ = true;
+    const bool is_timed = needs_timing || has_current_portability(campaign, finalists);
+    rounds_.try_emplace(campaign.id(), plan_.job, campaign,
+                        FinalRound::Setup{.kind = Final::Kind::portability,
+                                          .finalists = {.others = {finalists.begin(), finalists.end()}},
+                                          .is_timed = is_timed,
+                                          .keeps_timings = !needs_timing,
+                                          .choice = choice});
 }
 
 void Finals::advance() {
-    for (auto round = rounds_.begin(); round != rounds_.end();) {
-        CampaignRun& campaign = campaigns_.at(round->first);
-        if (campaign.phase() != Phase::abandoned) advance_round(campaign, round->second);
-        round = campaign.needs_devices() ? std::next(round) : rounds_.erase(round);
-    }
+    const auto is_over = [](const auto& entry) { return entry.second.is_over(); };
+    do {
+        advance_campaigns();
+        if (!std::ranges::all_of(campaigns_, is_over)) return;
+    } while (reopen_finals() || reopen_portability() || reopen_for_portable_choices());
+    if (audits_winners(plan_)) note_cautions(store_.results(), campaigns_);
+}
+
+void Finals::advance_campaigns() {
+    const auto advance_rounds = [&] {
+        for (auto round = rounds_.begin(); round != rounds_.end();) {
+            CampaignRun& campaign = campaigns_.at(round->first);
+            if (campaign.phase() != Phase::abandoned) advance_round(campaign, round->second);
+            round = campaign.needs_devices() ? std::next(round) : rounds_.erase(round);
+        }
+    };
+    advance_rounds();
     for (auto& [id, campaign] : campaigns_) {
-        if (campaign.phase() == Phase::ranked && is_problem_ranked(campaign)) begin_portability(campaign);
+        if (campaign.phase() == Phase::ranked && is_problem_ranked(campaign))
+            begin_portability(campaign, std::nullopt);
     }
+    advance_rounds();
 }
 
 void Finals::advance_round(CampaignRun& campaign, FinalRound& round) {
+    round.advance();
     if (round.is_done()) {
-        const bool is_leaders = campaign.phase() == Phase::final;
-        campaign.store_final(is_leaders ? Final::Kind::leaders : Final::Kind::portability, round.entries());
-        return campaign.move_on_to(is_leaders ? Phase::ranked : Phase::done);
+        campaign.store_final(round.result());
+        bans_.enforce_in(campaign.id());
+        return campaign.move_on_to(campaign.phase() == Phase::final ? Phase::ranked : Phase::done);
     }
     if (!round.has_tasks()) return;
     if (const auto device = healthiest_device(campaign)) leases_.grant(*device, campaign, round.take_tasks());
+}
+
+/// True if there was one to reopen.
+bool Finals::reopen_finals() {
+    bans_.enforce();
+    bool has_reopened = false;
+    for (auto& [id, campaign] : campaigns_) {
+        if (campaign.phase() != Phase::done || !needs_final(campaign)) continue;
+        campaign.reopen(Phase::final);
+        begin(campaign);
+        has_reopened = true;
+    }
+    return has_reopened;
+}
+
+/// A final that was run again may have other finalists.
+bool Finals::reopen_portability() {
+    bool has_reopened = false;
+    for (auto& [id, campaign] : campaigns_) {
+        if (campaign.phase() != Phase::done ||
+            !needs_portability(campaign, finalists_of_all_models(campaign)))
+            continue;
+        campaign.reopen(Phase::ranked);
+        has_reopened = true;
+    }
+    return has_reopened;
+}
+
+/// Each model audits the portable choice itself.
+bool Finals::reopen_for_portable_choices() {
+    if (!wants_audits()) return false;
+    bool has_reopened = false;
+    for (const Portability& problem : portabilities(all_campaigns(store_.results()))) {
+        if (!problem.choice) continue;
+        for (const Campaign* model : problem.models) {
+            const auto running = campaigns_.find(model->info.id);
+            if (running == campaigns_.end() || running->second.phase() != Phase::done) continue;
+            CampaignRun& campaign = running->second;
+            const std::optional<Index> choice = campaign.find(problem.choice->parameters);
+            if (!choice) continue;
+            if (!missing_audit(plan_.job, passed_audits(campaign.stored(), campaign.stored_point(*choice))))
+                continue;
+            campaign.reopen(Phase::ranked);
+            begin_portability(campaign, choice);
+            has_reopened = true;
+        }
+    }
+    return has_reopened;
 }
 
 /// Nothing while the model has no usable device.
@@ -109,7 +206,10 @@ std::optional<DeviceIndex> Finals::healthiest_device(const CampaignRun& campaign
 
 void Finals::record(const LeasedTask& leased, std::vector<Measurement> measurements, double now) {
     FinalRound& round = rounds_.at(leased.task.campaign);
-    round.record(leased, fleet_.device(leased.device).stored_id(), std::move(measurements), now);
+    const std::uint32_t device = fleet_.device(leased.device).stored_id();
+    for (const auto& [index, entry] : round.record(leased, device, std::move(measurements), now)) {
+        bans_.review_repeat(campaigns_.at(leased.task.campaign), index, leased.task.kind, entry);
+    }
 }
 
 void Finals::take_back(LeasedTask leased) {

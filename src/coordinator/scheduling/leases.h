@@ -14,7 +14,7 @@ namespace tutti::detail {
 /// A task, with what the coordinator must remember until it is answered.
 struct LeasedTask {
     Task task;
-    Index index = 0;  ///< The configuration of a trial or a check.
+    Index index = 0;  ///< The configuration of a trial, a check or an audit.
     DeviceIndex device = 0;
 
     bool is_trial() const { return task.kind == Task::Kind::trial; }
