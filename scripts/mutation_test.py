@@ -199,6 +199,8 @@ class JobTrial:
         kernel["options"] = [*flags, "-DMUTANT={mutant}"]
         job.pop("metrics", None)
         job.setdefault("verify", {})
+        if self.options.backend == "opencl":
+            job["verify"]["on_device"] = True  # As on a GPU, so that shared memory is poisoned.
         job["search"] = {"strategy": "brute_force"}
         job["measure"] = {"samples": 1, "finalists": 0, "compile_timeout": 60}
         job["measure"]["run_timeout"] = LAUNCH_SECONDS[self.options.backend]

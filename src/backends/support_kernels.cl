@@ -83,6 +83,19 @@ KERNEL void tutti_compare(GLOBAL const unsigned *actual, GLOBAL const unsigned *
     }
 }
 
+// Overwrites what earlier launches left in shared memory. The pattern is a large number in every type, but no
+// NaN, so that a kernel which multiplies an unused element by zero stays right.
+#ifdef __OPENCL_VERSION__
+KERNEL void tutti_spoil_shared(unsigned words, volatile __local unsigned *memory) {
+    for (unsigned w = get_local_id(0); w < words; w += get_local_size(0)) memory[w] = 0x5a5a5a5au;
+}
+#else
+KERNEL void tutti_spoil_shared(unsigned words) {
+    extern __shared__ unsigned memory[];
+    for (unsigned w = threadIdx.x; w < words; w += blockDim.x) ((volatile unsigned *)memory)[w] = 0x5a5a5a5au;
+}
+#endif
+
 #ifndef __OPENCL_VERSION__
 __device__ u64 nanoseconds() {
     u64 now;

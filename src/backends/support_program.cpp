@@ -12,7 +12,7 @@ Program support_program(const DeviceInfo& device) {
     program.language = traits.language;
     program.name = "tutti_support";
     program.source = support_kernels_text;
-    program.functions = {"tutti_compare"};
+    program.functions = {"tutti_compare", "tutti_spoil_shared"};
     if (traits.support == SupportUse::to_compare_and_time)
         program.functions.insert(program.functions.end(), {"tutti_hold", "tutti_idle"});
     program.architecture = device.model.architecture;

@@ -6,8 +6,8 @@
 
 namespace tutti::detail {
 
-/// The entries of the support program. SupportUse::to_compare gives only the first.
-enum SupportEntry : std::size_t { support_compare, support_hold, support_idle };
+/// The entries of the support program. SupportUse::to_compare gives only the first two.
+enum SupportEntry : std::size_t { support_compare, support_spoil_shared, support_hold, support_idle };
 
 /// How support_compare treats the words between the guard zones. The kernel knows these by number.
 enum class CompareAs : std::uint32_t { exact, ignored, float32, float64, float16, bfloat16 };

@@ -5,6 +5,30 @@
 #include "backends/traits.h"
 
 namespace tutti::detail {
+namespace {
+
+/// Each block takes nearly all the shared memory that one can have, and there are several for each processor.
+Launch spoiling_launch(Module& support, const DeviceModel& model) {
+    constexpr std::int64_t drivers_share = 1024;
+    const auto bytes = static_cast<std::size_t>(std::clamp<std::int64_t>(
+        model.attribute("max_shared_memory_per_block_optin") - drivers_share, 4, 256 << 10));
+    const auto words = static_cast<std::uint32_t>(bytes / 4);
+    const auto processors =
+        static_cast<std::size_t>(std::max<std::int64_t>(model.attribute("multiprocessors"), 1));
+    Launch launch{.module = &support,
+                  .entry = support_spoil_shared,
+                  .grid = {4 * processors, 1, 1},
+                  .block = {256, 1, 1},
+                  .arguments = {{.bytes = {reinterpret_cast<const char*>(&words), sizeof words}}}};
+    if (traits_of(model.backend).languages.front().memory.has_dynamic_shared_memory) {
+        launch.shared_bytes = bytes;
+    } else {
+        launch.arguments.push_back({.kind = LaunchArgument::Kind::local, .local_bytes = bytes});
+    }
+    return launch;
+}
+
+}  // namespace
 
 DeviceContext::DeviceContext(const Job& job, DeviceInfo info, OpenDevices devices, Announce announce)
     : job_(job),
@@ -33,6 +57,18 @@ void DeviceContext::flush_cache() {
         flush_buffers_[0]->write(std::string(size, '\1'));
     }
     flush_buffers_[1]->copy_from(*flush_buffers_[0]);
+}
+
+void DeviceContext::spoil_shared_memory() {
+    if (!support_ || !can_spoil_) return;
+    try {
+        if (!spoiler_) spoiler_ = device_->prepare({spoiling_launch(*support_, info_.model)}, 1);
+        spoiler_->run();
+    } catch (const DeviceError& error) {
+        // A driver that refuses this launch must not cost a configuration.
+        if (error.status() != Status::launch_error) throw;
+        can_spoil_ = false;
+    }
 }
 
 void DeviceContext::begin(Step::Activity activity, unsigned launches) {

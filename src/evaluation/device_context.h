@@ -29,6 +29,9 @@ public:
     void load_support(const Binary& binary);
     /// Pushes the kernel's data out of the device's caches, by copying a larger buffer.
     void flush_cache();
+    /// Values left from the launch before can be the right ones, and hide a missing barrier. Does nothing
+    /// without a support program.
+    void spoil_shared_memory();
 
     /// The steps that follow belong to the request's configuration at this position.
     void turn_to(std::uint32_t position) { position_ = position; }
@@ -47,6 +50,8 @@ private:
     std::unique_ptr<Device> host_;
     std::unique_ptr<Module> support_;
     std::unique_ptr<DeviceComparer> comparer_;
+    std::unique_ptr<Sequence> spoiler_;
+    bool can_spoil_ = true;
     std::array<std::unique_ptr<Buffer>, 2> flush_buffers_;
 };
 

@@ -26,6 +26,15 @@ private:
     double start_ = steady_seconds();
 };
 
+bool uses_shared_memory(const Resources& resources, const std::vector<Launch>& launches) {
+    for (const Launch& launch : launches) {
+        if (launch.shared_bytes > 0 ||
+            std::ranges::count(launch.arguments, LaunchArgument::Kind::local, &LaunchArgument::kind) > 0)
+            return true;
+    }
+    return resources.shared_bytes > 0;
+}
+
 }  // namespace
 
 LoadedConfiguration::LoadedConfiguration(DeviceContext& context, WorkloadSupply& supply,
@@ -123,6 +132,7 @@ void LoadedConfiguration::audit() {
 std::optional<DeviceError> LoadedConfiguration::launch_and_check() {
     context_.begin(Step::Activity::preparing);
     workload_->restore_all();
+    if (uses_shared_memory(measurement_.resources, launches_)) context_.spoil_shared_memory();
     context_.begin(Step::Activity::running);
     first_launch_ms_ = once_->run();
     context_.begin(Step::Activity::preparing);

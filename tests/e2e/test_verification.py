@@ -16,6 +16,11 @@ DOUBLE = "y[i] = (mode == 1 && i == 7 ? 2.01f : 2) * x[i];"
 ON_DEVICE = [("opencl", "[verify]\non_device = true\n"), pytest.param("cuda", "", marks=pytest.mark.gpu)]
 
 
+@pytest.fixture(autouse=True)
+def compile_the_support_program_once(tutti, tmp_path_factory):
+    tutti.env["XDG_CACHE_HOME"] = str(tmp_path_factory.getbasetemp() / "verification-cache")
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("against", ["baseline", "function", "kernel"])
 def test_each_source_of_expected_outputs(tutti, backend, against):
@@ -136,6 +141,17 @@ def test_a_small_update_is_checked_and_may_be_added_in_parts(tutti, backend, ver
     rows = by_mode(tutti, write_job(tutti, backend, signature, body, rest + verify))
     assert statuses(rows) == ["ok", "ok"] + ["wrong_result"] * 3
     assert [rows[mode]["message"][0] for mode in (2, 3, 4)] == ["f", "d", "m"]
+
+
+@pytest.mark.parametrize(("backend", "verify"), ON_DEVICE)
+def test_shared_memory_keeps_nothing_from_the_launch_before(tutti, backend, verify):
+    # Mode 1 would find what mode 0 left, as a kernel that lacks a barrier may.
+    tutti.env |= {"POCL_MAX_PTHREAD_COUNT": "1", "POCL_CPU_MAX_CU_COUNT": "1"}
+    shared = {"opencl": "__local", "cuda": "__shared__"}[backend]
+    body = f"{shared} volatile float s[32]; if (mode == 0) s[i % 32] = 3; y[i] = s[i % 32];"
+    rest = MODES + argument("y", size=8192, access="write") + verify
+    rows = by_mode(tutti, write_job(tutti, backend, "G float* y", body, rest, count=8192))
+    assert statuses(rows) == ["ok", "wrong_result"]
 
 
 def test_a_reordered_sum_with_cancellation_passes(tutti):
