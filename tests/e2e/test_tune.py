@@ -42,7 +42,7 @@ def ranks_of(launcher):
 
 def test_resumes_with_more_values_and_refuses_a_changed_header(tutti):
     tutti.write("tile.h", "#define TILE 1\n")
-    include = '#include "tile.h"\nenum { tile = TILE };\n'
+    include = '#include "tile.h"\nenum { tile = TILE * x };\n'
     first = tutti.run("tune", host_job(tutti, header=include))
     assert "Winner" in first.stdout and "2/2" in first.stderr
     before, best = tutti.rows("results.h5"), tutti.best("results.h5")
