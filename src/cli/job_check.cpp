@@ -149,7 +149,11 @@ private:
         if (inspector != nullptr && inspector->resources != nullptr) {
             used = inspector->resources(binary);
         } else if (real_device_) {
-            used = open_device(*real_device_, language)->load(binary)->resources();
+            try {
+                used = open_device(*real_device_, language)->load(binary)->resources();
+            } catch (const DeviceError& error) {
+                warn(fmt::format("the driver did not tell what the kernel uses: {}", error.what()));
+            }
         }
         for (const auto amount : {&Resources::registers, &Resources::spill_bytes, &Resources::shared_bytes})
             most_used_.*amount = std::max(most_used_.*amount, used.*amount);

@@ -12,6 +12,10 @@ from kernels import argument
 LAUNCH = "problem_size = 8\nblock = 8\n"
 Y = argument("y", size=8, access="write", expect="i")
 FILL_Y = {"cl": "y[get_global_id(0)] = get_global_id(0);", "cu": "y[threadIdx.x] = threadIdx.x;"}
+SHARING_KERNEL = """__global__ void k(float* y) {
+    __shared__ float s[100 * tile];
+    s[threadIdx.x] = y[1]; __syncthreads(); y[threadIdx.x] = s[(int)y[0]];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +87,24 @@ def test_types_are_seen_through_typedefs_and_macros(tutti, extension):
     assert named(tutti.run("check", "job.toml", code=2).stderr) == ["a", "b", "n", "p", "s"]
 
 
+@pytest.mark.gpu
+def test_a_gpu_driver_sees_through_typedefs(tutti, extension):
+    rest = argument("a", "int32", size=8) + argument("b", size=8) + argument("n", "int32", value=1)
+    write_kernel(
+        tutti, extension, "G real* a, G wide* b, real n", rest, "typedef float real;\ntypedef float4 wide;"
+    )
+    assert named(tutti.run("tune", "job.toml", code=2).stderr) == ["a", "n"]
+
+
+@pytest.mark.gpu
+def test_check_prints_what_the_driver_reports(tutti):
+    write(tutti, "k.cu", SHARING_KERNEL, argument("y", size=8, access="read_write"), "tile = [2]")
+    tutti.run("tune", "job.toml", "-o", "r.h5")
+    row = tutti.rows("r.h5")[0]
+    said = tutti.run("check", "job.toml").stdout
+    assert f"uses {row['registers']} registers and {row['shared_bytes']} bytes" in said
+
+
 def test_harmless_differences_pass_in_silence(tutti, extension):
     pairs = [
         ("G const unsigned* a", argument("a", "int32", size=8)),
@@ -128,7 +150,9 @@ typedef float real;
 #else
 typedef double real;
 #endif
-__kernel void k(__global float* y, __global const real* x) { y[get_global_id(0)] = x[0] + get_global_id(0); }"""
+__kernel void k(__global float* y, __global const real* x) {
+    y[get_global_id(0)] = x[0] + get_global_id(0);
+}"""
     rest = (Y if expect else argument("y", size=8, access="write")) + argument("x", size=8, fill=0)
     write(tutti, "k.cl", source, rest, f"bits = [{bits}]")
     errors = tutti.run("tune", "job.toml", code=code).stderr
@@ -277,11 +301,7 @@ def test_a_parameter_outside_the_source_is_used(tutti):
 def test_check_prints_what_ptxas_reports(tutti, cuda):
     if not shutil.which("nvcc"):
         pytest.skip("needs nvcc")
-    source = """__global__ void k(float* y) {
-    __shared__ float s[100 * tile];
-    s[threadIdx.x] = y[1]; __syncthreads(); y[threadIdx.x] = s[(int)y[0]];
-}"""
-    write(tutti, "k.cu", source)
+    write(tutti, "k.cu", SHARING_KERNEL)
     for architecture in ("sm_80", "sm_90"):
         command = ["nvcc", "-cubin", f"-arch={architecture}", "-Xptxas=-v", "-Dtile=2", "k.cu"]
         log = subprocess.run(command, cwd=tutti.folder, capture_output=True, text=True, check=True).stderr

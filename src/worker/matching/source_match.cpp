@@ -130,7 +130,9 @@ public:
         }
         add(overridden_parameters(job_, surveys, [&](const Program& marked) -> std::optional<std::string> {
             if (!request_.toolchain) return std::nullopt;
-            return tools_.compile(marked).message;
+            const Binary answer = tools_.compile(marked);
+            if (answer.is_machine_fault || answer.status == Status::compile_timeout) return std::nullopt;
+            return answer.message;
         }));
         add(unused_parameters(job_, surveys, surveyor.words()));
     }
