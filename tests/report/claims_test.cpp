@@ -102,6 +102,7 @@ TEST(Gain, IsNoneIfTimesMoveAsMuchBetweenMeasurements) {
     Campaign moving = campaign_of({timed(0, 8), timed(1, 5), timed(2, 5), timed(3, 5)});
     moving.leaders = final_of(moving, final);
     EXPECT_EQ(rank(moving).gain.verdict, Gain::Verdict::none);
+    EXPECT_EQ(xs_of(rank(moving).tied), Xs{0});
     // Neither a change of pace for all nor one stray result says anything against the final.
     Campaign steady = campaign_of({timed(0, 16), timed(1, 10), timed(2, 16), timed(3, 9)});
     steady.leaders = final_of(steady, final);

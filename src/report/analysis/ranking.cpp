@@ -193,8 +193,15 @@ Ranking rank(const Campaign& campaign, const Query& query) {
     }
     ranking.baseline = baseline_among(campaign, judge, retimed);
     if (!ranking.baseline && retimed) ranking.baseline = baseline_among(campaign, judge, false);
-    if (ranking.baseline)
-        ranking.gain = gain_of(campaign, ranking.objective, leaders.front(), *ranking.baseline, rivals);
+    if (const std::optional<Entry>& baseline = ranking.baseline) {
+        ranking.gain = gain_of(campaign, ranking.objective, leaders.front(), *baseline, rivals);
+        // The gain's interval allows for luck, so it can find a tie that the two times alone do not show.
+        const auto is_baseline = [&](const Entry& entry) { return entry.trial == baseline->trial; };
+        if (ranking.gain.verdict == Gain::Verdict::none && std::ranges::none_of(ranking.tied, is_baseline) &&
+            std::any_of(leaders.begin() + 1, leaders.end(), is_baseline)) {
+            ranking.tied.push_back(*baseline);
+        }
+    }
     leaders.resize(std::clamp<std::size_t>(query.top, 1, leaders.size()));
     return ranking;
 }
