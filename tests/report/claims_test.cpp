@@ -99,10 +99,12 @@ TEST(Gain, OneProgramIsTiedWithItselfWhateverItsSamplesSay) {
 
 TEST(Gain, IsNoneIfTimesMoveAsMuchBetweenMeasurements) {
     const std::vector<Trial> final{timed(0, 8), timed(1, 5), timed(2, 8), timed(3, 8)};
-    Campaign moving = campaign_of({timed(0, 8), timed(1, 5), timed(2, 5), timed(3, 5)});
+    Campaign moving = campaign_of({timed(0, 5), timed(1, 5), timed(2, 5), timed(3, 8)});
     moving.leaders = final_of(moving, final);
     EXPECT_EQ(rank(moving).gain.verdict, Gain::Verdict::none);
     EXPECT_EQ(xs_of(rank(moving).tied), Xs{0});
+    moving.trials[1] = timed(1, 3);
+    EXPECT_EQ(rank(moving).gain.verdict, Gain::Verdict::better);
     // Neither a change of pace for all nor one stray result says anything against the final.
     Campaign steady = campaign_of({timed(0, 16), timed(1, 10), timed(2, 16), timed(3, 9)});
     steady.leaders = final_of(steady, final);

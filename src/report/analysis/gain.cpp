@@ -72,6 +72,17 @@ double spread_between_measurements(const Campaign& campaign, const Judge& judge)
     return changes.size() < fewest ? 0 : estimate(changes).spread;
 }
 
+/// The gain as the search measured it, apart from the final. NaN if the two are tied there, or lack a row.
+double gain_in_search(const Campaign& campaign, const Judge& judge, const Entry& winner,
+                      const Entry& baseline) {
+    const auto won = std::ranges::find(campaign.trials, winner.trial->point, &Trial::point);
+    const auto base = std::ranges::find(campaign.trials, baseline.trial->point, &Trial::point);
+    if (won == campaign.trials.end() || base == campaign.trials.end()) return not_measured;
+    const Entry a = judge.entry(*won);
+    const Entry b = judge.entry(*base);
+    return judge.tied(a, b) ? not_measured : judge.ratio(a.value, b.value);
+}
+
 /// Whether the quantity has no noise: it is a count, or it stayed the same when the time was measured again.
 bool is_noiseless(const Campaign& campaign, const std::string& name) {
     if (name == "registers" || name == "spill_bytes" || name == "shared_bytes") return true;
@@ -128,7 +139,10 @@ Gain gain_of(const Campaign& campaign, const Objective& objective, const Entry& 
         const Bounds base = time_bounds(campaign, baseline, tail_risk);
         const double lasting =
             std::exp(normal_deviate(tail_risk / picks) * spread_between_measurements(campaign, judge));
-        gain.low = ratio * std::min(base.low / won.high, 1 / lasting);
+        // A busy search scatters widely, but cannot cast doubt on as much of the gain as it found itself.
+        const double confirmed =
+            winner.retimed ? gain_in_search(campaign, judge, winner, baseline) : not_measured;
+        gain.low = std::min(ratio * base.low / won.high, std::fmax(ratio / lasting, confirmed));
         gain.high = ratio * std::max(base.high / won.low, lasting);
     }
     gain.verdict = judge.tied(winner, baseline) ? Gain::Verdict::none : verdict_on(gain);
