@@ -13,29 +13,40 @@
 #SBATCH --partition=cpu --nodes=1 --ntasks-per-node=1 --cpus-per-task=64
 
 tune=("${TUTTI:-tutti}" tune)
+job=$SLURM_JOB_ID
 restarts=${SLURM_RESTART_COUNT:-0}
 for word; do # a restart must resume, not overwrite
     if [[ $word != --overwrite ]] || ((restarts == 0)); then tune+=("$word"); fi
 done
 
-# Slurm 22.05's srun can hang once a heterogeneous PMIx step is over, so rank 0 also notes its exit code.
-ending=$(mktemp) || exit
-noting=(bash -c 'trap true USR1 TERM; "$@"; code=$?; ((SLURM_PROCID)) || echo $code >"$0"; exit $code' "$ending")
+# Rank 0 notes its exit code here. srun's own is 1 if any compiler ran out of memory, and 137 if it killed a rank.
+TUTTI_EXIT_FILE=$(mktemp "$PWD/.tutti-exit.XXXXXX" || mktemp) || exit
+export TUTTI_EXIT_FILE
+trap 'rm -f "$TUTTI_EXIT_FILE"' EXIT
+trap true TERM
 
-# One MPI job, with a part for each group above.
-srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_0" "${noting[@]}" "${tune[@]}" \
-    : --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_1" "${tune[@]}" \
-    : --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_2" "${tune[@]}" --compile-only &
+# One MPI job, with a part for each group above. The MPI type is the site's; SLURM_MPI_TYPE names another.
+srun --kill-on-bad-exit=1 --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_0" "${tune[@]}" \
+    : --kill-on-bad-exit=1 --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_1" "${tune[@]}" \
+    : --kill-on-bad-exit=1 --cpus-per-task="$SLURM_CPUS_PER_TASK_HET_GROUP_2" "${tune[@]}" --compile-only &
+# Slurm 22.05's srun can hang once a heterogeneous PMIx step is over.
 launcher=$!
-(until [[ -s $ending ]]; do sleep 1; done; sleep 10; kill -KILL "$launcher") &>/dev/null &
+(until grep -q ended "$TUTTI_EXIT_FILE"; do sleep 1; done; sleep 10; kill -KILL "$launcher") &>/dev/null &
 watchdog=$!
-trap 'kill "$watchdog" 2>/dev/null; rm -f "$ending"' EXIT
-wait "$launcher" || (code=$?; exit "$(grep . "$ending" || echo $code)")
+trap 'kill "$watchdog" 2>/dev/null; rm -f "$TUTTI_EXIT_FILE"' EXIT
+wait "$launcher" || wait "$launcher" # SIGTERM cuts the first one short
 status=$?
+if read -r noted _ <"$TUTTI_EXIT_FILE"; then status=$noted; fi
 
-# 75 means saved and resumable; above 128, a rank was killed. A job that was cancelled stays so.
-if (((status == 75 || status > 128) && restarts < ${TUTTI_MAX_RESTARTS:-10})) &&
-    [[ $(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%T) == RUNNING* ]]; then
-    scontrol requeue "$SLURM_JOB_ID"
+# Where Slurm will not requeue this job, a new one follows it, with the options in this file.
+follow() { SLURM_RESTART_COUNT=$((restarts + 1)) sbatch --export=ALL --dependency="afterany:$job" "$0" "$@"; }
+
+# 75 means resumable; above 128, a rank was killed. A job that was cancelled stays so.
+if (((status == 75 || status > 128) && restarts < ${TUTTI_MAX_RESTARTS:-10})); then
+    if [[ $(squeue --noheader --jobs="$job" --format=%T) == RUNNING* ]]; then
+        scontrol requeue "$job" || follow "$@"
+    elif [[ $(squeue --noheader --jobs="$job" --states=all --Format=Requeue:2,PreemptTime) == "0 "[0-9]* ]]; then
+        follow "$@"
+    fi
 fi
 exit "$status"

@@ -46,6 +46,23 @@ if(NOT TUTTI_TEST_PYTHON)
     return()
 endif()
 
+# The same program on MPICH, as build/mpich/tutti. Only src/cluster sees mpi.h, so only that is compiled again:
+# its objects leave the linker no use for the first MPI.
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+    pkg_check_modules(MPICH QUIET IMPORTED_TARGET mpich)
+endif()
+if(MPICH_FOUND)
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cluster/*.cpp)
+    add_executable(tutti_on_mpich ${sources} $<TARGET_OBJECTS:tutti>)
+    set_target_properties(tutti_on_mpich PROPERTIES OUTPUT_NAME tutti EXPORT_COMPILE_COMMANDS OFF
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/mpich)
+    target_compile_definitions(tutti_on_mpich PRIVATE MPICH_SKIP_MPICXX)
+    target_link_options(tutti_on_mpich PRIVATE LINKER:--as-needed)
+    get_target_property(libraries tutti LINK_LIBRARIES)
+    target_link_libraries(tutti_on_mpich PRIVATE PkgConfig::MPICH ${libraries})
+endif()
+
 function(tutti_pytest name)
     add_test(NAME e2e.${name} COMMAND ${TUTTI_TEST_PYTHON} -m pytest -q ${ARGN}
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

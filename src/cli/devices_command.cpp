@@ -39,7 +39,7 @@ int run_devices(const std::string& job_path, const Devices& devices, const RankP
 
 const Command devices_command{
     "devices", "Show each rank's devices, their limits and memory, and which rank drives which",
-    "  tutti devices\n  srun --mpi=pmix --gpus-per-task=1 tutti devices job.toml",
+    "  tutti devices\n  srun --gpus-per-task=1 tutti devices job.toml",
     [](Options& options) -> Command::Action {
         const auto job_path = std::make_shared<std::string>();
         const auto devices = std::make_shared<Devices>();

@@ -105,13 +105,17 @@ public:
     Rank ranks() const override { return ranks_; }
 
     void send(Rank to, const std::shared_ptr<const std::string>& bytes) override {
+        // A failure is reported with another message, which must not fail in turn, and so on without end.
+        if (unreachable_.contains(to)) return;
         addressed_.insert(to);
         for (std::size_t offset = 0; offset < bytes->size(); offset += piece_bytes) {
             const std::size_t size = std::min(piece_bytes, bytes->size() - offset);
             const int tag = offset + size == bytes->size() ? last_piece : earlier_piece;
             auto& piece = transfers_->sending[to].emplace_back(Transfers::Sending{MPI_REQUEST_NULL, bytes});
-            check_mpi(MPI_Isend(bytes->data() + offset, static_cast<int>(size), MPI_BYTE, to, tag,
-                                transfers_->communicator, &piece.request));
+            const int code = MPI_Isend(bytes->data() + offset, static_cast<int>(size), MPI_BYTE, to, tag,
+                                       transfers_->communicator, &piece.request);
+            if (code != MPI_SUCCESS) unreachable_.insert(to);
+            check_mpi(code);
         }
     }
 
@@ -156,6 +160,7 @@ public:
 private:
     std::unique_ptr<Transfers> transfers_ = std::make_unique<Transfers>();
     std::set<Rank> addressed_;
+    std::set<Rank> unreachable_;
     int rank_ = 0;
     int ranks_ = 1;
     bool is_closed_ = false;

@@ -6,13 +6,19 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <string_view>
 
+#include "cluster/launcher.h"
 #include "cluster/signal_watch.h"
 
 namespace tutti::detail {
 
 /// Makes this whole process one rank of whatever launched it: takes over the signals that stop a job, and
 /// starts MPI if there are other ranks. Make it once, on the main thread, before any other thread.
+/// If the ranks cannot find each other, one throws InputError and the others exit.
+///
+/// srun's exit code says little: it is 1 after any process ran out of memory, and 137 once it has killed the
+/// other ranks. So rank 0 keeps "CODE STAGE" in the file that TUTTI_EXIT_FILE names, for a batch script.
 class RankProcess {
 public:
     RankProcess();
@@ -29,7 +35,11 @@ public:
     int run(const std::function<int()>& work);
 
 private:
-    void leave(int exit_code) const;
+    void start_mpi(const RankLaunch& launch);
+    [[noreturn]] void refuse(const RankLaunch& launch, const std::string& cause);
+    /// The code that the job should end with if this rank got no further.
+    void note_exit(int exit_code, std::string_view stage);
+    void leave(int exit_code);
 
     mutable std::mutex mutex_;
     std::string signal_name_;
@@ -37,6 +47,7 @@ private:
     SignalWatch signals_;
     std::optional<std::int64_t> communicator_;
     int rank_ = 0;
+    std::string exit_file_;
 };
 
 }  // namespace tutti::detail

@@ -1,1 +1,1 @@
-tutti_library(slurm USES traits)
+tutti_library(slurm USES job)

@@ -22,6 +22,13 @@ std::uint64_t group_count(const std::string& key, const std::string& text, std::
     return count;
 }
 
+std::string group_memory(const std::string& text) {
+    const std::size_t unit = text.find_first_not_of("0123456789");
+    const bool has_unit = unit > 0 && unit + 1 == text.size() && text.find_first_of("KMGTkmgt") == unit;
+    if (has_unit || (unit == std::string::npos && !text.empty())) return text;
+    throw InputError(fmt::format("mem must be a size such as 500M or 64G, not '{}'", text));
+}
+
 }  // namespace
 
 void set_group_key(NodeGroup& group, const std::string& key, const std::string& value) {
@@ -33,6 +40,8 @@ void set_group_key(NodeGroup& group, const std::string& key, const std::string& 
         group.gpus = group_count(key, value.substr(count_start), 0);
     } else if (key == "cpus") {
         group.cpus = group_count(key, value, 1);
+    } else if (key == "mem") {
+        group.memory = group_memory(value);
     } else if (key == "partition") {
         group.partition = value;
     } else if (key == "constraint") {
@@ -50,7 +59,7 @@ void set_group_key(NodeGroup& group, const std::string& key, const std::string& 
         group.compile_only = value == "true";
     } else {
         throw InputError(fmt::format("unknown key '{}' in --group{}", key,
-                                     suggest(key, {"nodes", "gpus", "cpus", "partition", "constraint",
+                                     suggest(key, {"nodes", "gpus", "cpus", "mem", "partition", "constraint",
                                                    "backend", "platform", "device", "compile_only"})));
     }
 }

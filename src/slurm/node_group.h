@@ -12,6 +12,7 @@ struct NodeGroup {
     std::uint64_t gpus = 1;  ///< Of each node.
     std::string gpu_type;
     std::uint64_t cpus = 0;  ///< Of each rank; 0 leaves it to the site.
+    std::string memory;      ///< Of each node, as sbatch's --mem takes it.
     std::string partition;
     std::string constraint;
     std::string backend;

@@ -3,12 +3,22 @@
 import subprocess
 
 import pytest
-from harness import BINARY, Tutti
+from harness import BINARY, BINARY_ON_MPICH, Tutti
 
 
 @pytest.fixture
 def tutti(tmp_path):
     return Tutti(tmp_path)
+
+
+@pytest.fixture(params=["openmpi", "mpich"])
+def mpi(request, tutti):
+    """Repeats a test with the program that is linked to each MPI."""
+    if request.param == "mpich":
+        if not BINARY_ON_MPICH.exists():
+            pytest.skip("needs MPICH")
+        tutti.binary = str(BINARY_ON_MPICH)
+    return request.param
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("TUTTI", str(ROOT / "build" / "tutti"))
+BINARY_ON_MPICH = Path(BINARY).parent / "mpich" / "tutti"
 PUBLIC_DATA = ROOT.parent / "shared"
 MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none"]
 
@@ -16,6 +17,7 @@ MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none"]
 class Tutti:
     def __init__(self, folder):
         self.folder = Path(folder)
+        self.binary = BINARY
         (self.folder / "tmp").mkdir(exist_ok=True)
         self.env = os.environ | {
             "XDG_CACHE_HOME": str(self.folder / "cache"),
@@ -23,6 +25,7 @@ class Tutti:
             "TUTTI_SITE_DEFAULTS": os.devnull,
             "SLURM_CONF": os.devnull,  # Else Slurm's commands look for a real cluster.
             "TMPDIR": str(self.folder / "tmp"),
+            "UCX_TLS": "self,sm",
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
             "OMPI_MCA_pml": "ob1",
@@ -40,7 +43,7 @@ class Tutti:
     def start(self, *arguments, ranks=None, env=None):
         launcher = [*MPIRUN, "-n", str(ranks)] if ranks else []
         return subprocess.Popen(
-            [*launcher, BINARY, *map(str, arguments)],
+            [*launcher, self.binary, *map(str, arguments)],
             cwd=self.folder,
             env=self.env | (env or {}),
             stdin=subprocess.DEVNULL,
