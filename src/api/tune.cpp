@@ -6,6 +6,7 @@
 #include "api/results_state.h"
 #include "cluster/mpi_link.h"
 #include "job/load.h"
+#include "worker/compiling/compile_faults.h"
 #include "worker/interrupted.h"
 #include "worker/matching/source_match.h"
 #include "worker/worker.h"
@@ -23,6 +24,9 @@ TuningOutcome match_and_tune(Job job, Transport& transport, TuningSettings setti
             for (const Problem& problem : problems)
                 match.require({MatchRequest::Occasion::tune, device.model, toolchain, problem.constants,
                                problem.space});
+        } catch (const MachineFault& fault) {
+            // Other ranks may be healthy.
+            warn(std::string("the job was not matched with its source, because ") + fault.what());
         } catch (const Interrupted&) {
             throw Interruption(Fatal{"stopped on request", Ending::stopped});
         }

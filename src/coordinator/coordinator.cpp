@@ -7,6 +7,7 @@
 #include "coordinator/campaign/transfer.h"
 #include "coordinator/drift/drift_watch.h"
 #include "coordinator/plan_rules.h"
+#include "coordinator/resume.h"
 
 namespace tutti::detail {
 namespace {
@@ -110,7 +111,9 @@ void Coordinator::on(Rank /*from*/, const Fatal& fatal) {
     if (!outcome_) outcome_ = {fatal.ending, fatal.message};
 }
 
-void Coordinator::on(Rank /*from*/, const CampaignNotes& learned) {
+void Coordinator::on(Rank from, const CampaignNotes& learned) {
+    if (const auto conflict = conflicting_input(campaigns_.at(learned.campaign).stored(), learned.notes))
+        return on(from, Fatal{*conflict, Ending::refused});
     campaigns_.at(learned.campaign).add_notes(learned.notes);
     for (const auto& [name, value] : learned.notes) {
         const std::string sentence = to_text(value);
@@ -240,6 +243,7 @@ void Coordinator::supply_devices() {
 
 void Coordinator::dispatch_compiles() {
     broker_.dispatch([&](std::uint32_t id) { return compile_order(campaigns_.at(id)); }, now_);
+    if (const auto& reason = broker_.dead_end()) outcome_ = {Ending::failed, *reason};
 }
 
 CompileBroker::Order Coordinator::compile_order(const CampaignRun& campaign) const {
@@ -260,6 +264,7 @@ void Coordinator::abandon_campaigns_without_devices() {
 }
 
 void Coordinator::conclude() {
+    if (outcome_) return;
     for (const auto& [id, campaign] : campaigns_) {
         if (!campaign.is_over()) return;
     }

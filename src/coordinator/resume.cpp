@@ -3,6 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
+
+#include "program/compiler_inputs.h"
 
 namespace tutti::detail {
 namespace {
@@ -57,7 +61,43 @@ void warn_of_changed_metrics(const Results& stored, const Plan& plan) {
     }
 }
 
+/// Campaigns on unlike nodes may each have their own build of a library, and this rank sees only one of them.
+std::set<std::string> changed_inputs(const Results& stored, const Job& job) {
+    InputHashes hashes;
+    std::set<std::string> current;
+    std::map<std::string, std::string> stale;
+    for (const Campaign& campaign : stored.campaigns) {
+        if (campaign.trials.empty()) continue;
+        for (const auto& [name, note] : campaign.info.notes) {
+            if (!is_input_note(name)) continue;
+            if (is_noted_input_current(job, note, hashes)) {
+                current.insert(name);
+            } else {
+                stale[name] = noted_input_name(note);
+            }
+        }
+    }
+    std::set<std::string> changes;
+    for (const auto& [name, input] : stale) {
+        if (!current.contains(name)) changes.insert(input);
+    }
+    return changes;
+}
+
 }  // namespace
+
+std::optional<std::string> conflicting_input(const Campaign& stored, const NamedValues& notes) {
+    if (stored.trials.empty()) return std::nullopt;
+    for (const auto& [name, note] : notes) {
+        const Value* before = is_input_note(name) ? find_value(stored.info.notes, name) : nullptr;
+        if (before == nullptr || *before == note) continue;
+        return fmt::format(
+            "{} has changed since earlier results were measured, or differs between ranks; make it the same "
+            "again to resume, or use --overwrite",
+            noted_input_name(note));
+    }
+    return std::nullopt;
+}
 
 std::vector<std::string> changes_between(const JobRecord& stored, const JobRecord& today) {
     std::map<std::string, std::string> before(stored.fingerprint.begin(), stored.fingerprint.end());
@@ -81,7 +121,10 @@ std::unique_ptr<Store> open_results(const std::string& path, const Plan& plan, b
     const Results& stored = store->results();
     if (stored.campaigns.empty()) return store;
 
-    const std::vector<std::string> changes = changes_between(stored.job, plan.record);
+    std::vector<std::string> changes = changes_between(stored.job, plan.record);
+    if (changes.empty()) {
+        for (const std::string& input : changed_inputs(stored, plan.job)) changes.push_back(input);
+    }
     if (changes.empty()) {
         warn_of_changed_metrics(stored, plan);
         return store;

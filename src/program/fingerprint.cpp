@@ -107,6 +107,7 @@ void fingerprint_names(const Job& job, Fingerprint& hashes) {
         parameters.emplace_back(job.parameters[k].name, job.passing.at(k));
     std::ranges::sort(parameters);
     hashes["the set of parameters"] = FieldHash(parameters).digest();
+    if (job.kernel_tuner_macros) hashes["the macros of Kernel Tuner"] = hash_of("defined");
     for (const Parameter& constant : job.constants) {
         const bool is_listed = std::ranges::count(job.listed_constants, constant.name) > 0;
         hashes["constant " + constant.name] =

@@ -57,7 +57,12 @@ std::string absolute_in(const Job& job, const std::string& path) {
 /// Host code is built in a temporary folder, so what it links with needs a full path.
 std::string with_full_path(const Job& job, const std::string& option) {
     if (option.starts_with('@')) return "@" + absolute_in(job, option.substr(1));
-    return names_a_file(option) && !option.starts_with('-') ? absolute_in(job, option) : option;
+    if (option.starts_with('-')) return option;
+    std::error_code error;
+    const bool is_a_file =
+        names_a_file(option) || (std::filesystem::path(option).has_extension() &&
+                                 std::filesystem::is_regular_file(absolute_in(job, option), error));
+    return is_a_file ? absolute_in(job, option) : option;
 }
 
 }  // namespace

@@ -36,6 +36,11 @@ struct Welcome {
     }
 };
 
+struct MemoryLimit {
+    std::uint64_t bytes = 0;  ///< 0 for none.
+    std::string group;        ///< The ranks of a host that name the same one share the limit.
+};
+
 struct Hello {
     std::string host;
     std::vector<std::uint32_t> cpus;  ///< The rank's affinity mask.
@@ -43,10 +48,11 @@ struct Hello {
     std::vector<DeviceInfo> devices;      ///< All it sees of the first of the job's backends that has any.
     std::vector<std::string> toolchains;  ///< What it can compile for.
     std::vector<std::string> notes;       ///< Why a backend offered nothing.
+    MemoryLimit memory;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(host, cpus, host_cpus, devices, toolchains, notes);
+        archive(host, cpus, host_cpus, devices, toolchains, notes, memory.bytes, memory.group);
     }
 };
 
@@ -176,10 +182,12 @@ struct NeedProgram {
     Point point;
     NamedValues other_constants;
     bool urgent = false;  ///< A baseline or a final is waiting for it.
+    /// A reference, verifier or support program, which the sender would compile itself if it were healthy.
+    std::optional<Program> helper;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(key, toolchain, campaign, point, other_constants, urgent);
+        archive(key, toolchain, campaign, point, other_constants, urgent, helper);
     }
 };
 

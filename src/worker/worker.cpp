@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "program/prepare.h"
+#include "worker/compiling/memory_limit.h"
 #include "worker/compiling/program_store.h"
 #include "worker/device/device_driver.h"
 #include "worker/device/device_probe.h"
@@ -38,7 +39,9 @@ public:
 private:
     void handle(Welcome& welcome) {
         if (welcome.job) job_ = std::make_unique<Job>(std::move(*welcome.job));
-        outbox_.to_coordinator(probe_.survey(job_.get(), filter_, inbox_.stop_token()));
+        Hello hello = probe_.survey(job_.get(), filter_, inbox_.stop_token());
+        hello.memory = memory_limit();
+        outbox_.to_coordinator(std::move(hello));
     }
 
     void handle(Assign& assignment) {

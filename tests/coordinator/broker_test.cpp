@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "coordinator/compiling/memory_slots.h"
+
 namespace tutti::detail {
 namespace {
 
@@ -65,6 +67,30 @@ TEST_F(Broker, ReplacesASilentBuilder) {
     dispatch();
     broker.set_silent(1, true, 60);
     EXPECT_EQ(dispatch(), Sent{"b@0>0"});
+}
+
+TEST_F(Broker, OthersBuildForASickRankUntilNoneIsLeft) {
+    const WarningScope quiet([](std::string_view) {});
+    broker.add_builder(0, {"cc"}, 1);
+    broker.add_builder(1, {"cc"}, 1);
+    need(0, "a");
+    dispatch();
+    broker.on_built(0, {.key = "a", .machine_fault = "no room"}, 1);
+    EXPECT_EQ(dispatch(), Sent{"a@1>0"});
+    EXPECT_FALSE(broker.dead_end());
+    broker.on_built(1, {.key = "a", .machine_fault = "no memory"}, 2);
+    EXPECT_EQ(dispatch(), Sent{});
+    EXPECT_NE(broker.dead_end().value_or("").find("no room"), std::string::npos);
+}
+
+TEST(MemorySlots, RanksThatShareALimitShareItsSlots) {
+    const Hello limited{.host = "node", .memory = {std::uint64_t{4} << 30, "/job"}};
+    Binding binding{.ranks = std::vector<Assign>(3, {.compile_slots = 8})};
+    fit_slots_to_memory({limited, limited, Hello{.host = "other"}}, binding);
+    EXPECT_EQ(binding.ranks[0].compile_slots, 3U);
+    EXPECT_EQ(binding.ranks[1].compile_slots, 3U);
+    EXPECT_EQ(binding.ranks[2].compile_slots, 8U);
+    EXPECT_EQ(binding.warnings.size(), 1U);
 }
 
 TEST_F(Broker, LearnsWhichValuesCompileSlowly) {

@@ -20,7 +20,13 @@ std::vector<std::string> nvcc_host_options(const Program& program) {
     return options;
 }
 
-const HostTool nvcc_host_tool{"CUDACXX", "nvcc", "source.cu", nvcc_host_options, "release ", &cpp_tool};
+const HostTool nvcc_host_tool{"CUDACXX",
+                              "nvcc",
+                              "source.cu",
+                              nvcc_host_options,
+                              "release ",
+                              &cpp_tool,
+                              {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}};
 
 std::unique_ptr<Compiler> make_cuda_compiler(Language language) {
     if (is_host_code(language)) return make_host_compiler(nvcc_host_tool);

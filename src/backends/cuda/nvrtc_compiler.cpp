@@ -26,8 +26,8 @@ public:
         std::array<const char*, nvrtc_stand_in_headers.size()> texts{};
         std::ranges::transform(nvrtc_stand_in_headers, names.begin(), &StandInHeader::name);
         std::ranges::transform(nvrtc_stand_in_headers, texts.begin(), &StandInHeader::text);
-        nvrtc.check(nvrtc.CreateProgram(&handle, source.c_str(), program.name.c_str(),
-                                        static_cast<int>(names.size()), texts.data(), names.data()));
+        nvrtc.check(nvrtc.CreateProgram(&handle, source.c_str(), name.c_str(), static_cast<int>(names.size()),
+                                        texts.data(), names.data()));
     }
     NvrtcRun(const NvrtcRun&) = delete;
     NvrtcRun& operator=(const NvrtcRun&) = delete;

@@ -7,9 +7,13 @@
 #include <cstdlib>
 #include <filesystem>
 #include <iterator>
+#include <optional>
 #include <sstream>
 
 #include "backends/compiler_options.h"
+#include "backends/host/host_inputs.h"
+#include "backends/outside_headers.h"
+#include "backends/traits.h"
 #include "core/files.h"
 #include "core/hash.h"
 #include "core/process.h"
@@ -36,18 +40,14 @@ CommandWords host_command(const HostTool& tool) {
 }
 
 CommandResult run_host_tool(CommandWords command, const CommandWords& arguments, const std::string& folder,
-                            double seconds) {
+                            double seconds, Variables environment = {}) {
+    environment.emplace_back("LC_ALL", "C");
     command.insert(command.end(), arguments.begin(), arguments.end());
-    const ChildSetup setup{.command = std::move(command),
-                           .environment = {{"LC_ALL", "C"}},
-                           .folder = folder,
-                           .share_group = true};
-    CommandResult result = run_command(setup, seconds);
-    // The tool or one of its own children may have been killed from outside, as when memory runs short.
-    const bool was_killed = !result.succeeded && !result.timed_out &&
-                            (result.ending + result.errors).find("signal") != std::string::npos;
-    if (was_killed) result = run_command(setup, seconds);
-    return result;
+    return run_command({.command = std::move(command),
+                        .environment = std::move(environment),
+                        .folder = folder,
+                        .share_group = true},
+                       seconds);
 }
 
 std::string line_starting(const std::string& text, std::string_view start) {
@@ -82,7 +82,18 @@ bool blames_the_source(const std::string& errors) {
     const auto has = [&](std::string_view text) { return errors.find(text) != std::string::npos; };
     return (has(": error") || has("\nError") || has("ptxas error")) && !has("atal error") &&
            !has("Fatal Error") && !has("internal compiler error") && !has("collect2") &&
-           !has("linker command");
+           !has("linker command") && !has("No such file") && !has("no such file") && !has("error: unable to");
+}
+
+bool names_further_sources(const Program& program) {
+    return std::ranges::any_of(program.options, [](const std::string& option) {
+        const std::string extension = std::filesystem::path(option).extension();
+        const auto is_source = [&](const LanguageTraits& traits) {
+            return std::ranges::count(traits.extensions, extension) > 0;
+        };
+        return option.starts_with('@') ||
+               (option.starts_with('/') && (extension == ".S" || !all_languages(is_source).empty()));
+    });
 }
 
 class HostCompiler final : public Compiler {
@@ -96,24 +107,69 @@ public:
 
     Binary compile(const Program& program) override {
         const TemporaryFolder folder;
+        if (!system_) system_.emplace(ask_for_folders(folder.path()));
         const std::string source = source_file(program);
         write_file(folder.path() + "/" + source, program.source);
         const CommandResult result = is_fortran() ? build_fortran(program, source, folder.path())
-                                                  : link(program, {source}, folder.path());
-        if (!result.succeeded) {
-            return {.status = Status::compile_error,
-                    .message = result.errors.empty() ? fmt::format("{} {}", command_[0], result.ending)
-                                                     : result.errors,
-                    .reusable = blames_the_source(result.errors)};
+                                                  : link(program, with_rules({source}), folder.path());
+        Binary binary = result.succeeded ? built(program, folder.path()) : failure(result);
+        const ToolReports reports{make_rules(program, source, folder.path()), result.output};
+        add_inputs(binary, host_compiler_inputs(program, reports, *system_, tool_.header_variable));
+        for (const char* name : tool_.option_variables) {
+            if (name != nullptr) add_inputs(binary, {CompilerInput{.names = {name}}});
         }
-        Binary binary{.image = read_file(folder.path() + "/program.so")};
-        for (std::size_t k = 0; k < program.functions.size(); ++k)
-            binary.entries.push_back(host_entry_name(k));
+        if (reports.make_rules.empty()) binary.reusable = false;
         return binary;
     }
 
 private:
     bool is_fortran() const { return &tool_ == &fortran_tool; }
+
+    static Binary built(const Program& program, const std::string& folder) {
+        Binary binary{.image = read_file(folder + "/program.so")};
+        for (std::size_t k = 0; k < program.functions.size(); ++k)
+            binary.entries.push_back(host_entry_name(k));
+        return binary;
+    }
+
+    Binary failure(const CommandResult& result) const {
+        return {.status = Status::compile_error,
+                .message =
+                    result.errors.empty() ? fmt::format("{} {}", command_[0], result.ending) : result.errors,
+                .reusable = blames_the_source(result.errors)};
+    }
+
+    std::string ask_for_folders(const std::string& folder) const {
+        const std::string empty = "empty" + std::filesystem::path(tool_.source_file).extension().string();
+        write_file(folder + "/" + empty, "");
+        Variables unset;
+        for (const std::string& name : search_variables()) unset.emplace_back(name, "");
+        const CommandWords verbose = tool_.calls != nullptr ? CommandWords{"-E", empty, "-Xcompiler", "-v"}
+                                                            : CommandWords{"-E", empty, "-v"};
+        const CommandWords linker = tool_.calls != nullptr ? host_command(*tool_.calls) : command_;
+        return run_host_tool(command_, verbose, folder, for_ever, unset).errors + "\n" +
+               run_host_tool(linker, {"-print-search-dirs"}, folder, for_ever, unset).output;
+    }
+
+    /// Other compilers may refuse the options that ask for them.
+    bool writes_make_rules() const {
+        return system_ && !system_->headers.empty() && (!is_fortran() || is_gnu());
+    }
+    bool is_gnu() const { return version_.find("GNU") != std::string::npos; }
+
+    CommandWords with_rules(CommandWords words) const {
+        if (writes_make_rules()) words.insert(words.end(), {"-MD", "-MF", "rules.d"});
+        return words;
+    }
+
+    /// Empty if it is not known what the compiler read.
+    std::string make_rules(const Program& program, const std::string& source,
+                           const std::string& folder) const {
+        // Each source overwrites the rules of the one before.
+        if (writes_make_rules() && names_further_sources(program))
+            return run_host_tool(command_, with_options({"-M", source}, program), folder, for_ever).output;
+        return std::filesystem::exists(folder + "/rules.d") ? read_file(folder + "/rules.d") : "";
+    }
 
     std::string source_file(const Program& program) const {
         const std::string extension = std::filesystem::path(program.name).extension();
@@ -133,7 +189,7 @@ private:
     /// -Bsymbolic keeps a function named like one of the C library's, such as `step`, from calling that one.
     CommandResult link(const Program& program, CommandWords inputs, const std::string& folder) const {
         inputs.insert(inputs.end(), {"-shared", "-o", "program.so", "-Xlinker", "-Bsymbolic", "-Xlinker",
-                                     "--no-undefined"});
+                                     "--no-undefined", "-Xlinker", "--trace"});
         inputs = with_options(std::move(inputs), program);
         inputs.emplace_back("-lm");
         return run_host_tool(command_, inputs, folder, for_ever);
@@ -143,13 +199,12 @@ private:
     /// procedures.
     CommandResult build_fortran(const Program& program, const std::string& source,
                                 const std::string& folder) const {
-        CommandWords arguments{"-c", source, "-o", "source.o"};
-        const bool is_gnu = version_.find("GNU") != std::string::npos;
-        if (is_gnu) arguments.insert(arguments.end(), {"-fc-prototypes", "-ffree-line-length-none"});
+        CommandWords arguments = with_rules({"-c", source, "-o", "source.o"});
+        if (is_gnu()) arguments.insert(arguments.end(), {"-fc-prototypes", "-ffree-line-length-none"});
         CommandResult result = run_host_tool(command_, with_options(arguments, program), folder, for_ever);
         if (!result.succeeded) return result;
-        std::string prototypes = is_gnu ? "#include <stdint.h>\n" + result.output : "";
-        for (const std::string& function : is_gnu ? CommandWords{} : program.functions)
+        std::string prototypes = is_gnu() ? "#include <stdint.h>\n" + result.output : "";
+        for (const std::string& function : is_gnu() ? CommandWords{} : program.functions)
             prototypes += fmt::format("double {}();\n", function);
         write_file(folder + "/entries.c", prototypes + program.glue);
         result = run_host_tool(host_command(c_tool), {"-c", "-O2", "-fPIC", "entries.c", "-o", "entries.o"},
@@ -165,13 +220,22 @@ private:
     const HostTool& tool_;
     CommandWords command_;
     std::string version_;
+    std::optional<SystemFolders> system_;
 };
 
 }  // namespace
 
-const HostTool c_tool{"CC", "cc", "source.c", piped_options};
+const HostTool c_tool{.variable = "CC",
+                      .program = "cc",
+                      .source_file = "source.c",
+                      .options = piped_options,
+                      .header_variable = "C_INCLUDE_PATH"};
 const HostTool cpp_tool{"CXX", "c++", "source.cpp", piped_options};
-const HostTool fortran_tool{"FC", "gfortran", "source.F90", fortran_options};
+const HostTool fortran_tool{.variable = "FC",
+                            .program = "gfortran",
+                            .source_file = "source.F90",
+                            .options = fortran_options,
+                            .header_variable = "C_INCLUDE_PATH"};
 
 std::unique_ptr<Compiler> make_host_compiler(const HostTool& tool) {
     return std::make_unique<HostCompiler>(tool);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct HostTool {
     /// How the line of --version that tells the version starts, if it is not the first.
     const char* version_start = nullptr;
     const HostTool* calls = nullptr;  ///< Another tool that it runs, and whose version then matters too.
+    std::array<const char*, 3> option_variables{};  ///< It takes further options from these.
+    const char* header_variable = "CPLUS_INCLUDE_PATH";
 };
 
 extern const HostTool c_tool;

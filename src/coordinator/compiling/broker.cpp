@@ -1,5 +1,7 @@
 #include "coordinator/compiling/broker.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 namespace tutti::detail {
@@ -85,7 +87,8 @@ void CompileBroker::forward(Rank builder, Build build, bool takes_slot, double n
     OwedBuilds& owed = owed_[{builder, build.program.key}];
     owed.builds.push_back(build);
     ++owed.unanswered;
-    if (takes_slot && !std::exchange(owed.holds_slot, true)) {
+    // A helper has no point for the model to learn from.
+    if (takes_slot && !build.program.helper && !std::exchange(owed.holds_slot, true)) {
         owed.started = now;
         add_load(builder, 1);
         pools_[build.program.toolchain].model.note_start(build.program.point);
@@ -99,12 +102,19 @@ Rank CompileBroker::choose_builder(const Pool& pool, Rank requester) const {
     const Builder& own = builders_.at(requester);
     const auto [least_overload, idlest] = *pool.by_overload.begin();
     const bool is_busier = own.overload() >= 0 && own.overload() > least_overload;
-    return own.is_silent || is_busier ? idlest : requester;
+    return own.is_silent || own.is_sick() || is_busier ? idlest : requester;
 }
 
 void CompileBroker::start(const std::string& key, bool is_urgent, double now) {
     std::vector<Build> builds = std::move(waiting_.extract(key).mapped());
     const Rank chosen = choose_builder(pools_[builds.front().program.toolchain], builds.front().recipient);
+    if (const Builder& builder = builders_.at(chosen); builder.is_sick()) {
+        if (dead_end_) return;
+        dead_end_ =
+            fmt::format("no healthy compiler is left: {}\nOnce that is mended, the same command resumes.",
+                        builder.machine_fault);
+        return;
+    }
     holders_[key] = chosen;
     for (Build& build : builds) {
         build.program.urgent |= is_urgent;
@@ -113,14 +123,18 @@ void CompileBroker::start(const std::string& key, bool is_urgent, double now) {
 }
 
 std::optional<std::uint32_t> CompileBroker::on_built(Rank from, const Built& built, double now) {
+    if (!built.machine_fault.empty()) set_aside(from, built.machine_fault);
     const auto found = owed_.find({from, built.key});
     if (found == owed_.end()) return std::nullopt;
     OwedBuilds& owed = found->second;
     const NeedProgram program = owed.builds.front().program;
     if (std::exchange(owed.holds_slot, false)) add_load(from, -1);
-    if (built.compile_ms > 0)
+    if (built.compile_ms > 0 && !program.helper)
         pools_[program.toolchain].model.note_end({program.point, built.compile_ms / 1000});
-    if (built.refused) {
+    if (!built.machine_fault.empty()) {
+        std::vector<Build> builds = std::move(owed_.extract(found).mapped().builds);
+        for (Build& build : builds) request(build.recipient, std::move(build.program), now);
+    } else if (built.refused) {
         replace_refusing_builder(from, owed_.extract(found).mapped().builds, now);
     } else if (--owed.unanswered == 0) {
         owed_.erase(found);
@@ -128,12 +142,25 @@ std::optional<std::uint32_t> CompileBroker::on_built(Rank from, const Built& bui
     return built.compile_ms > 0 ? std::optional(program.campaign) : std::nullopt;
 }
 
-/// Each recipient builds its program itself, and the rank is never again asked to build for another.
+void CompileBroker::set_aside(Rank rank, const std::string& machine_fault) {
+    if (builders_.at(rank).is_sick()) return;
+    leave_pools(rank);
+    builders_.at(rank).machine_fault = machine_fault;
+    // With a lone rank, the end of the run says the same.
+    if (builders_.size() > 1)
+        warn(fmt::format("rank {} compiles no more in this run: {}", rank, machine_fault));
+}
+
+/// Each healthy recipient builds its program itself, and the rank is never again asked to build for another.
 void CompileBroker::replace_refusing_builder(Rank rank, const std::vector<Build>& builds, double now) {
     leave_pools(rank);
     builders_.at(rank).has_refused = true;
     for (const Build& build : builds) {
         if (build.recipient == rank) continue;
+        if (builders_.at(build.recipient).is_sick()) {
+            request(build.recipient, build.program, now);
+            continue;
+        }
         holders_[build.program.key] = build.recipient;
         forward(build.recipient, build, /*takes_slot=*/true, now);
     }

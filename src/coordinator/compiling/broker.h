@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <unordered_map>
 
@@ -36,6 +37,8 @@ public:
     void dispatch(const OrderOf& order_of, double now);
 
     std::uint32_t slots_for(const std::string& toolchain) const;
+    /// Why the run cannot go on, once a program is needed that no healthy rank can compile.
+    const std::optional<std::string>& dead_end() const { return dead_end_; }
 
 private:
     struct Builder {
@@ -44,8 +47,10 @@ private:
         int load = 0;
         bool is_silent = false;
         bool has_refused = false;
+        std::string machine_fault;  ///< With one, it compiles nothing more, even for itself.
 
-        bool serves_others() const { return !is_silent && !has_refused; }
+        bool is_sick() const { return !machine_fault.empty(); }
+        bool serves_others() const { return !is_silent && !has_refused && !is_sick(); }
         int overload() const { return load - slots; }
     };
     /// The builders and waiting programs of one toolchain.
@@ -71,6 +76,7 @@ private:
     void forward(Rank builder, Build build, bool takes_slot, double now);
     void start(const std::string& key, bool is_urgent, double now);
     Rank choose_builder(const Pool& pool, Rank requester) const;
+    void set_aside(Rank rank, const std::string& machine_fault);
     void replace_refusing_builder(Rank rank, const std::vector<Build>& builds, double now);
     std::vector<CompileModel::Observation> running_compiles(const Pool& pool, double now) const;
     BuildQueue* next_queue(Pool& pool, const OrderOf& order_of, double now);
@@ -82,6 +88,7 @@ private:
     std::unordered_map<std::string, Rank> holders_;  ///< Who has each key's program, or is making it.
     std::map<std::pair<Rank, std::string>, OwedBuilds> owed_;
     std::set<std::pair<std::uint32_t, Point>> hurried_;  ///< Urgent once they are asked for.
+    std::optional<std::string> dead_end_;
 };
 
 }  // namespace tutti::detail

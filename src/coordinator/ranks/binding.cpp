@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "coordinator/compiling/memory_slots.h"
+
 namespace tutti::detail {
 namespace {
 
@@ -168,6 +170,7 @@ Binding bind_ranks(const std::vector<Hello>& hellos) {
     bind_devices(hellos, binding);
     warn_of_unused_gpus(hellos, binding);
     bind_cores(hellos, useful_ranks(hellos, binding), binding);
+    fit_slots_to_memory(hellos, binding);
     return binding;
 }
 

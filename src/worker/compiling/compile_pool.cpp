@@ -2,15 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
 #include <set>
+#include <shared_mutex>
 #include <thread>
 
 #include "backends/traits.h"
 #include "core/own_program.h"
 #include "core/process.h"
+#include "worker/compiling/compile_faults.h"
 #include "worker/compiling/compile_messages.h"
 #include "worker/compiling/compile_scratch.h"
 #include "worker/huge_pages.h"
@@ -70,6 +73,35 @@ private:
     Child child_;
 };
 
+/// Lets compiles run side by side, or one alone.
+class CompileTurns {
+public:
+    class Turn {
+    public:
+        Turn(CompileTurns& turns, bool alone) {
+            // While one waits here for the others to end, no new one starts.
+            const std::lock_guard in_line(turns.line_);
+            if (alone) {
+                alone_ = std::unique_lock(turns.running_);
+            } else {
+                together_ = std::shared_lock(turns.running_);
+            }
+        }
+
+    private:
+        std::unique_lock<std::shared_mutex> alone_;
+        std::shared_lock<std::shared_mutex> together_;
+    };
+
+private:
+    std::mutex line_;
+    std::shared_mutex running_;
+};
+
+double unix_seconds_now() {
+    return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 /// One that a later run may not meet, so that no cache keeps it.
 Binary transient_failure(Status status, std::string message) {
     return {.status = status, .message = std::move(message), .reusable = false};
@@ -118,50 +150,84 @@ struct CompilePool::State {
     }
 
     Binary build(const Program& program, std::optional<CompileProcess>& process) {
-        if (!program.fault.empty()) return transient_failure(Status::compile_error, program.fault);
+        if (!program.fault.empty()) return without_source(program);
         const double started = steady_seconds();
-        Binary binary;
-        try {
-            binary = compile(program, process);
-        } catch (const std::exception& error) {
-            binary = transient_failure(Status::compile_error,
-                                       fmt::format("cannot start a compiler: {}", error.what()));
-        }
+        Binary binary = compile_and_judge(program, process);
         binary.compile_ms = (steady_seconds() - started) * 1e3;
         binary.reusable = binary.reusable && program.reusable;
-        shorten_diagnostic(binary.message);
         cache.store(program.key, binary);
         return binary;
     }
 
-    Binary compile(const Program& program, std::optional<CompileProcess>& process) {
-        const std::string request = bytes_of(program);
-        std::string death = "the compiler was stopped";
-        for (int attempt = 0; attempt < 2 && !channels.is_closed(); ++attempt) {
-            if (!process) process.emplace(channels);
-            Child& child = process->child();
-            child.channel().send(request);
-            Channel::Reply reply = child.channel().receive(timeout_seconds);
-            const std::string output = child.take_output();
-            if (reply.state == Channel::State::received) return binary_from(std::move(reply.bytes));
-            const bool timed_out = reply.state == Channel::State::timed_out;
-            const double grace_seconds = timed_out || channels.is_closed() ? 0 : 1;
-            death = fmt::format("the compiler {}{}{}", child.end(grace_seconds).description,
-                                output.empty() ? "" : ":\n", output);
-            process.reset();
-            if (timed_out) {
-                return transient_failure(
-                    Status::compile_timeout,
-                    fmt::format("the compiler ran over compile_timeout, {} s", timeout_seconds));
-            }
+    /// A generator needs the machine as much as a compiler does.
+    static Binary without_source(const Program& program) {
+        Binary failure = transient_failure(Status::compile_error, program.fault);
+        try {
+            const TemporaryFolder folder;
+            write_file(folder.path() + "/probe", program.fault);
+        } catch (const std::system_error& error) {
+            return machine_fault(error.what());
         }
-        return transient_failure(Status::compile_error, death);
+        return tells_of_a_shortage(failure, program) ? machine_fault(failure.message) : failure;
+    }
+
+    /// A failure that is not plainly the program's counts only if it comes again, and a canary compiles.
+    Binary compile_and_judge(const Program& program, std::optional<CompileProcess>& process) {
+        Binary binary = compile(program, process, timeout_seconds, /*alone=*/false);
+        if (!is_about_the_program(binary) && binary.status != Status::compile_timeout) {
+            process.reset();
+            binary = compile(program, process, timeout_seconds, may_lack_memory(binary));
+        }
+        if (binary.is_machine_fault || tells_of_a_shortage(binary, program))
+            return machine_fault(binary.message);
+        if (is_about_the_program(binary)) return binary;
+        constexpr double least_patience_seconds = 60;
+        const Binary canary = compile(canary_for(program), process,
+                                      std::max(timeout_seconds, least_patience_seconds), /*alone=*/false);
+        return canary.status == Status::ok ? binary : machine_fault(canary.message);
+    }
+
+    Binary compile(const Program& program, std::optional<CompileProcess>& process, double seconds,
+                   bool alone) {
+        const CompileTurns::Turn turn(turns, alone);
+        if (channels.is_closed()) return transient_failure(Status::compile_error, "the compiler was stopped");
+        try {
+            const double began = unix_seconds_now();
+            Binary binary = ask(program, process, seconds);
+            cache.input_hashes().fill_in(binary, began);
+            shorten_diagnostic(binary.message);
+            return binary;
+        } catch (const std::exception& error) {
+            return {.status = Status::compile_error,
+                    .message = error.what(),
+                    .reusable = false,
+                    .is_machine_fault = true};
+        }
+    }
+
+    Binary ask(const Program& program, std::optional<CompileProcess>& process, double seconds) {
+        if (!process) process.emplace(channels);
+        Child& child = process->child();
+        child.channel().send(bytes_of(program));
+        Channel::Reply reply = child.channel().receive(seconds);
+        const std::string output = child.take_output();
+        if (reply.state == Channel::State::received) return binary_from(std::move(reply.bytes));
+        const bool timed_out = reply.state == Channel::State::timed_out;
+        const std::string ending = child.end(timed_out || channels.is_closed() ? 0 : 1).description;
+        process.reset();
+        if (timed_out) {
+            return transient_failure(Status::compile_timeout,
+                                     fmt::format("the compiler ran over compile_timeout, {} s", seconds));
+        }
+        return transient_failure(Status::compile_error, fmt::format("the compiler {}{}{}", ending,
+                                                                    output.empty() ? "" : ":\n", output));
     }
 
     const unsigned processes;
     const double timeout_seconds;
     BinaryCache& cache;
     OpenChannels channels;
+    CompileTurns turns;
     std::mutex mutex;
     std::condition_variable arrival;
     std::deque<Order> urgent;
@@ -216,6 +282,7 @@ Binary CompilePool::find_or_compile(Program program, const std::stop_token& stop
     std::optional<Binary> binary = std::move(answer->binary);
     lock.unlock();
     if (!binary) throw Interrupted();
+    if (binary->is_machine_fault) throw MachineFault(binary->message);
     state_->cache.warn_if_unwritable();
     return std::move(*binary);
 }

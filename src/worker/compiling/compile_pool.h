@@ -27,9 +27,10 @@ public:
     ~CompilePool() override;
 
     /// Compiles in order of arrival, `urgent` ones first, and stores the result in the cache.
-    /// A compiler that dies is tried once more in a fresh process.
+    /// A failure that may be the machine's is tried once more in a fresh process, and then put to a canary.
     void submit(Program program, bool urgent, Done done) override;
-    /// Takes the binary from the cache, or waits for its compile. Throws Interrupted on a stop.
+    /// Takes the binary from the cache, or waits for its compile. Throws Interrupted on a stop, and
+    /// MachineFault.
     Binary find_or_compile(Program program, const std::stop_token& stop = {});
 
 private:

@@ -6,6 +6,8 @@
 #include <map>
 
 #include "backends/compiler.h"
+#include "backends/outside_headers.h"
+#include "backends/traits.h"
 #include "core/process.h"
 #include "worker/compiling/compile_messages.h"
 #include "worker/compiling/compile_pool.h"
@@ -24,7 +26,9 @@ void keep_freed_memory() {
 Binary compile_with(std::unique_ptr<Compiler>& compiler, const Program& program) {
     try {
         if (!compiler) compiler = make_compiler(program.language);
-        return compiler->compile(program);
+        Binary binary = compiler->compile(program);
+        if (!is_host_code(program.language)) add_inputs(binary, device_compiler_inputs(program));
+        return binary;
     } catch (const std::exception& error) {
         return {.status = Status::compile_error, .message = error.what(), .reusable = false};
     }

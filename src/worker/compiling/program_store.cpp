@@ -1,6 +1,10 @@
 #include "worker/compiling/program_store.h"
 
+#include <utility>
+
+#include "backends/compiler.h"
 #include "backends/support_program.h"
+#include "backends/traits.h"
 #include "worker/helper_programs.h"
 #include "worker/interrupted.h"
 
@@ -8,12 +12,15 @@ namespace tutti::detail {
 namespace {
 
 std::size_t memory_taken_by(const Binary& binary) {
-    return 512 + binary.image.size() + binary.message.size();
+    constexpr std::size_t for_each_input = 256;
+    return 512 + binary.image.size() + binary.message.size() + for_each_input * binary.inputs.size();
 }
 
-void fulfil_if_wanted(const std::weak_ptr<PendingProgram>& pending,
-                      const std::shared_ptr<StoredProgram>& program) {
-    if (const ProgramHandle wanted = pending.lock()) wanted->fulfil(program);
+/// Such a program was made on another rank, for that rank's compiler.
+bool has_compiler_for(const Program& helper) {
+    if (traits_of(helper.language).compiles_through_driver) return true;
+    const std::optional<CompilerIdentity> compiler = identify_compiler(helper.language);
+    return compiler && compiler->toolchain == helper.toolchain;
 }
 
 }  // namespace
@@ -31,7 +38,12 @@ ProgramStore::ProgramStore(const Job& job, Rank rank, Outbox& outbox, BinaryCach
 ProgramStore::~ProgramStore() { queue_.close(); }
 
 void ProgramStore::open(const OpenCampaign& campaign) {
-    queue_.post([this, campaign] { campaigns_[campaign.campaign] = campaign; }, true);
+    queue_.post(
+        [this, campaign] {
+            campaigns_[campaign.campaign] = campaign;
+            for (NeedProgram& need : std::exchange(awaiting_a_campaign_, {})) ask_for(std::move(need));
+        },
+        true);
 }
 
 Program ProgramStore::make(Role role, const NeedProgram& wanted) {
@@ -86,30 +98,67 @@ void ProgramStore::find_or_compile(Program program, bool urgent, const Waiter& w
 
 void ProgramStore::finish_compile(const std::string& key, Binary binary) {
     cache_.warn_if_unwritable();
-    const Stored program = keep(key, std::move(binary), ProgramOrigin::compiled);
+    Stored program;
+    if (binary.is_machine_fault) {
+        // It is not kept, since another rank will deliver the real one.
+        program = std::make_shared<StoredProgram>();
+        program->binary = std::move(binary);
+    } else {
+        program = keep(key, std::move(binary), ProgramOrigin::compiled);
+    }
     const std::vector<Waiter> waiters = std::move(compiling_.extract(key).mapped());
     for (std::size_t k = 0; k < waiters.size(); ++k) waiters[k](program, k == 0);
+}
+
+void ProgramStore::fulfil(const Order& order, const Stored& program) {
+    const ProgramHandle wanted = order.pending.lock();
+    if (!wanted) return;
+    if (order.campaign) {
+        NamedValues news = input_notes(job_, program->binary);
+        std::erase_if(news, [&](const auto& note) {
+            return !noted_inputs_.emplace(*order.campaign, to_text(note.second)).second;
+        });
+        if (!news.empty()) outbox_.to_coordinator(CampaignNotes{*order.campaign, std::move(news)});
+    }
+    wanted->fulfil(program);
 }
 
 void ProgramStore::hand_out(const std::string& key, const Stored& program) {
     const auto waiting = asked_for_.extract(key);
     if (waiting.empty()) return;
-    for (const auto& pending : waiting.mapped()) fulfil_if_wanted(pending, program);
+    for (const Order& order : waiting.mapped()) fulfil(order, program);
 }
 
-void ProgramStore::supply_from_here(Program program, const std::weak_ptr<PendingProgram>& pending) {
-    find_or_compile(std::move(program), true,
-                    [pending](const Stored& stored, bool) { fulfil_if_wanted(pending, stored); });
+void ProgramStore::report_fault(const std::string& key, const Stored& failure) {
+    outbox_.to_coordinator(Built{.key = key, .machine_fault = failure->binary.message});
 }
 
-void ProgramStore::supply_kernel(NeedProgram wanted, const std::weak_ptr<PendingProgram>& pending) {
+/// The coordinator sends each Build for a campaign, and any will do for a helper.
+void ProgramStore::ask_for(NeedProgram helper) {
+    if (campaigns_.empty()) return awaiting_a_campaign_.push_back(std::move(helper));
+    helper.campaign = campaigns_.begin()->first;
+    outbox_.to_coordinator(std::move(helper));
+}
+
+void ProgramStore::supply_helper(const Program& program, const std::string& toolchain, const Order& order) {
+    find_or_compile(program, true, [this, program, toolchain, order](const Stored& stored, bool) {
+        if (!stored->binary.is_machine_fault) return fulfil(order, stored);
+        report_fault(program.key, stored);
+        std::vector<Order>& waiting = asked_for_[program.key];
+        waiting.push_back(order);
+        if (waiting.size() == 1)
+            ask_for({.key = program.key, .toolchain = toolchain, .urgent = true, .helper = program});
+    });
+}
+
+void ProgramStore::supply_kernel(NeedProgram wanted, const Order& order) {
     wanted.key = make(Role::kernel, wanted).key;
     if (const auto asked = asked_for_.find(wanted.key); asked != asked_for_.end()) {
-        asked->second.push_back(pending);
+        asked->second.push_back(order);
     } else if (const Stored found = find(wanted.key)) {
-        fulfil_if_wanted(pending, found);
+        fulfil(order, found);
     } else {
-        asked_for_[wanted.key].push_back(pending);
+        asked_for_[wanted.key].push_back(order);
         outbox_.to_coordinator(std::move(wanted));
     }
 }
@@ -119,20 +168,22 @@ void ProgramStore::order(Role role, NeedProgram wanted, std::weak_ptr<PendingPro
     queue_.post(
         [this, role, wanted = std::move(wanted), pending = std::move(pending)]() mutable {
             if (pending.expired()) return;
-            if (role == Role::kernel) return supply_kernel(std::move(wanted), pending);
-            supply_from_here(make(role, wanted), pending);
+            const Order order{pending, wanted.campaign};
+            if (role == Role::kernel) return supply_kernel(std::move(wanted), order);
+            supply_helper(make(role, wanted), wanted.toolchain, order);
         },
         urgent);
 }
 
 void ProgramStore::order_support(const DeviceInfo& device, std::weak_ptr<PendingProgram> pending) {
     queue_.post([this, program = support_program(device),
-                 pending = std::move(pending)] { supply_from_here(program, pending); },
+                 pending = std::move(pending)] { supply_helper(program, program.toolchain, {pending}); },
                 true);
 }
 
 void ProgramStore::deliver(const std::string& key, const Stored& program, Rank recipient,
                            bool compiled_for_it) {
+    if (program->binary.is_machine_fault) return report_fault(key, program);
     if (recipient == rank_) {
         hand_out(key, program);
     } else {
@@ -148,7 +199,9 @@ void ProgramStore::deliver(const std::string& key, const Stored& program, Rank r
 void ProgramStore::carry_out(const Build& order) {
     const std::string& key = order.program.key;
     if (const Stored found = find(key)) return deliver(key, found, order.recipient, false);
-    Program program = make(Role::kernel, order.program);
+    const std::optional<Program>& helper = order.program.helper;
+    if (helper && !has_compiler_for(*helper)) return outbox_.to_coordinator(Built{key, 0, true});
+    Program program = helper ? *helper : make(Role::kernel, order.program);
     if (program.key != key) {
         // This rank sees something else, such as no generator.
         if (order.recipient != rank_) return outbox_.to_coordinator(Built{key, 0, true});
@@ -172,7 +225,8 @@ void ProgramStore::receive(Delivery delivery) {
         [this, delivery = std::move(delivery)]() mutable {
             const Stored program = keep(delivery.key, std::move(delivery.binary), delivery.origin);
             hand_out(delivery.key, program);
-            cache_.store(delivery.key, program->binary);
+            // Where ranks share a cache, the builder has stored it.
+            if (!cache_.find(delivery.key)) cache_.store(delivery.key, program->binary);
             cache_.warn_if_unwritable();
         },
         true);

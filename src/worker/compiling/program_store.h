@@ -4,6 +4,8 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,7 +19,8 @@ namespace tutti::detail {
 ///
 /// A kernel that is neither in memory nor in the cache is asked of the coordinator. That picks a rank,
 /// perhaps this one, to `build` it, so that the cluster compiles each program once. References, verifiers and
-/// the support program are always compiled here, for this rank's CPU or device.
+/// the support program are helpers, which are compiled here, for this rank's CPU or device, unless this
+/// machine is at fault. Such a fault goes to the coordinator, and never to whoever ordered the program.
 class ProgramStore final : public ProgramSupplier {
 public:
     ProgramStore(const Job& job, Rank rank, Outbox& outbox, BinaryCache& cache,
@@ -34,6 +37,10 @@ private:
     using Stored = std::shared_ptr<StoredProgram>;
     /// `compiled_for_it` is true only for the waiter that caused the compile.
     using Waiter = std::function<void(const Stored& program, bool compiled_for_it)>;
+    struct Order {
+        std::weak_ptr<PendingProgram> pending;
+        std::optional<std::uint32_t> campaign;  ///< Whose record gets the program's inputs.
+    };
 
     // All of these run on the queue's thread, which alone touches the maps.
     Program make(Role role, const NeedProgram& wanted);
@@ -41,8 +48,11 @@ private:
     Stored keep(const std::string& key, Binary binary, ProgramOrigin origin);
     void find_or_compile(Program program, bool urgent, const Waiter& waiter);
     void finish_compile(const std::string& key, Binary binary);
-    void supply_from_here(Program program, const std::weak_ptr<PendingProgram>& pending);
-    void supply_kernel(NeedProgram wanted, const std::weak_ptr<PendingProgram>& pending);
+    void supply_helper(const Program& program, const std::string& toolchain, const Order& order);
+    void supply_kernel(NeedProgram wanted, const Order& order);
+    void ask_for(NeedProgram helper);
+    void report_fault(const std::string& key, const Stored& failure);
+    void fulfil(const Order& order, const Stored& program);
     void carry_out(const Build& order);
     void deliver(const std::string& key, const Stored& program, Rank recipient, bool compiled_for_it);
     void hand_out(const std::string& key, const Stored& program);
@@ -55,7 +65,9 @@ private:
     std::map<std::string, Stored> in_memory_;  ///< By Program::key, like the other maps.
     std::list<std::string> oldest_first_;
     std::size_t bytes_in_memory_ = 0;
-    std::map<std::string, std::vector<std::weak_ptr<PendingProgram>>> asked_for_;
+    std::map<std::string, std::vector<Order>> asked_for_;
+    std::vector<NeedProgram> awaiting_a_campaign_;
+    std::set<std::pair<std::uint32_t, std::string>> noted_inputs_;
     std::map<std::string, std::vector<Waiter>> compiling_;
     WorkQueue queue_;
     ProgramMaker maker_;
