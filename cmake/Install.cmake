@@ -8,10 +8,13 @@ install(DIRECTORY include/tutti TYPE INCLUDE)
 install(EXPORT tutti NAMESPACE tutti:: FILE tuttiConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tutti)
 write_basic_package_version_file(tuttiConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tuttiConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tutti)
-install(DIRECTORY examples jobs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/tutti USE_SOURCE_PERMISSIONS
+install(DIRECTORY examples jobs packaging slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/tutti USE_SOURCE_PERMISSIONS
         PATTERN "*.h5" EXCLUDE PATTERN "*.h5.*" EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY scripts DESTINATION ${CMAKE_INSTALL_DATADIR}/tutti USE_SOURCE_PERMISSIONS
         FILES_MATCHING PATTERN "*.py" PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/man1 TYPE MAN)
+install(FILES ${PROJECT_BINARY_DIR}/manual/tutti.bash RENAME tutti
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY docs TYPE DOC)
 install(FILES LICENSE README.md TYPE DOC OPTIONAL)
 

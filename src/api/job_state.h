@@ -25,6 +25,7 @@ struct JobState {
     /// Only for the command line, which lays its flags over a job file, or tunes a recorded table.
     std::function<Job()> prepare;
     std::optional<Subject> subject;
+    std::function<std::string()> signal_name;
 
     std::string current_text() const { return edited ? format_toml(*edited) : text; }
     /// The checked job with all its files, and with the constants that `pinned` names set.

@@ -68,6 +68,7 @@ Outcome tune(const Job& job, const TuneOptions& options) {
     const detail::JobState state = detail::JobState::of(job);
     detail::Callbacks callbacks(options.stop, options.on_warning);
     detail::TuningSettings settings{options.output, options.overwrite};
+    settings.signal_name = state.signal_name;
     if (options.on_progress) {
         settings.on_progress = [&](const Progress& progress) {
             callbacks.call(options.on_progress, progress);

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "program/program.h"
 
@@ -15,15 +17,23 @@ public:
     virtual Binary compile(const Program& program) = 0;
 };
 
-/// Throws InputError if this build or this machine lacks the language's compiler.
-std::unique_ptr<Compiler> make_compiler(Language language);
+/// Throws InputError if this build or this machine lacks the language's compiler. Of several versions it
+/// takes the one with that toolchain, or else the preferred one.
+std::unique_ptr<Compiler> make_compiler(Language language, const std::string& toolchain = {});
 
 struct CompilerIdentity {
     std::string compiler;  ///< See DeviceInfo.
     std::string toolchain;
+    /// Why it cannot compile for that model; empty if it can. Null if it serves every model.
+    std::function<std::string(const DeviceModel&)> objection;
+
+    std::string objection_to(const DeviceModel& model) const { return objection ? objection(model) : ""; }
 };
 
-/// Nothing if the compiler is missing, or if the language compiles through the driver.
-std::optional<CompilerIdentity> identify_compiler(Language language);
+/// Every version on this machine, the preferred one first. None if the language compiles through the driver.
+std::vector<CompilerIdentity> identify_compilers(Language language);
+
+/// The preferred one of those that serve the model, or else of all.
+std::optional<CompilerIdentity> identify_compiler(Language language, const DeviceModel* model = nullptr);
 
 }  // namespace tutti::detail

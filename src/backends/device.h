@@ -29,6 +29,12 @@ public:
     explicit OutOfMemory(const std::string& message) : DeviceError(Status::launch_error, message) {}
 };
 
+/// A backend's driver is installed, so its devices are meant to be used, but it does not work.
+class BrokenDriver : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
 struct TextureFormat {
     ElementType type = ElementType::float32;
     std::uint32_t lanes = 1;

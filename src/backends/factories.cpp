@@ -36,12 +36,20 @@ std::unique_ptr<Device> open_cpu(const DeviceInfo& info) {
     return open_device(info, traits_of(cpu_backend()).languages.front().language);
 }
 
-std::unique_ptr<Compiler> make_compiler(Language language) {
-    return factories_of(backend_of(language)).make_compiler(language);
+std::unique_ptr<Compiler> make_compiler(Language language, const std::string& toolchain) {
+    return factories_of(backend_of(language)).make_compiler(language, toolchain);
 }
 
-std::optional<CompilerIdentity> identify_compiler(Language language) {
-    return factories_of(backend_of(language)).identify_compiler(language);
+std::vector<CompilerIdentity> identify_compilers(Language language) {
+    return factories_of(backend_of(language)).identify_compilers(language);
+}
+
+std::optional<CompilerIdentity> identify_compiler(Language language, const DeviceModel* model) {
+    const std::vector<CompilerIdentity> compilers = identify_compilers(language);
+    for (const CompilerIdentity& compiler : compilers) {
+        if (model == nullptr || compiler.objection_to(*model).empty()) return compiler;
+    }
+    return compilers.empty() ? std::nullopt : std::optional(compilers.front());
 }
 
 const Inspector* inspector_of(Language language) {

@@ -14,8 +14,8 @@ namespace tutti::detail {
 struct BackendFactories {
     std::vector<DeviceInfo> (*list_devices)();
     std::unique_ptr<Device> (*open_device)(const DeviceInfo& info, Language language);
-    std::unique_ptr<Compiler> (*make_compiler)(Language language);
-    std::optional<CompilerIdentity> (*identify_compiler)(Language language);
+    std::unique_ptr<Compiler> (*make_compiler)(Language language, const std::string& toolchain);
+    std::vector<CompilerIdentity> (*identify_compilers)(Language language);
     bool is_left_out = false;              ///< The build lacked its toolkit. Jobs for it still load.
     const Inspector* inspector = nullptr;  ///< For its language that is not host code.
 };

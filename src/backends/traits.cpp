@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/error.h"
 
@@ -103,6 +104,13 @@ Variables compile_environment() {
         variables.insert(variables.end(), traits.compile_environment.begin(),
                          traits.compile_environment.end());
     return variables;
+}
+
+bool is_under_tool(Backend backend) {
+    for (const std::string& name : traits_of(backend).tool_variables) {
+        if (std::getenv(name.c_str()) != nullptr) return true;
+    }
+    return false;
 }
 
 std::vector<std::string> recorded_variables() {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/device_info.h"
+#include "core/measurement.h"
 
 // The half of a backend's descriptor that is plain data. It needs only `core`, so that `job` and all above it
 // can ask; factories.h has the other half. No other folder tells backends or languages apart by name.
@@ -117,6 +118,17 @@ struct ToolkitHeaders {
 
 using Variables = std::vector<std::pair<std::string, std::string>>;
 
+/// A tool that runs a program and checks its kernels.
+struct Sanitizer {
+    std::string program;
+    std::string comes_with;
+    std::vector<std::pair<std::string, Status>> checks;  ///< With the status that a finding gives.
+    /// The words before the program under test. A finding must give that exit code.
+    std::vector<std::string> (*command)(const std::string& check, int exit_code) = nullptr;
+    std::string line_prefix;  ///< Of its report on standard output.
+    std::string banner;
+};
+
 struct BackendTraits {
     Backend backend;
     std::string title;  ///< As in a sentence.
@@ -133,10 +145,15 @@ struct BackendTraits {
     /// if --arch means nothing to it.
     bool (*set_architecture)(DeviceModel& model, const std::string& architecture) = nullptr;
     std::string toolchain_match;  ///< What a rank needs to compile for another's device, if worth saying.
+    std::string compiler_mend;    ///< What to do if there is no compiler for a device.
+    std::string device_mend;      ///< What to do if a device that is listed cannot run a kernel.
     ToolkitHeaders headers;
     Variables (*device_environment)(const DeviceInfo& device) = nullptr;
     Variables compile_environment;
     std::vector<std::string> recorded_variables;  ///< Results keep their values, which choose the devices.
+    std::optional<Sanitizer> sanitizer;
+    std::vector<std::string>
+        tool_variables;  ///< One is set in a process that a profiler or sanitizer watches.
 };
 
 const std::vector<BackendTraits>& all_backends();
@@ -162,6 +179,8 @@ Variables device_environment(const DeviceInfo& device);
 /// The same for a compile process, which serves every language.
 Variables compile_environment();
 std::vector<std::string> recorded_variables();
+/// Whether a profiler or sanitizer watches this process, so that its launches cannot be timed.
+bool is_under_tool(Backend backend);
 
 // Parts of messages.
 

@@ -11,6 +11,8 @@
 
 namespace tutti::detail {
 
+inline constexpr const char* program_summary = "Finds the fastest correct configuration of a GPU kernel.";
+
 /// What a command takes. It keeps CLI11, which is slow to compile, in main.cpp alone.
 class Options {
 public:

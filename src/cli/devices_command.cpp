@@ -2,7 +2,6 @@
 #include <cstdio>
 
 #include "cli/device_options.h"
-#include "cluster/mpi_link.h"
 #include "cluster/rank_process.h"
 #include "program/prepare.h"
 #include "protocol/node.h"
@@ -24,19 +23,6 @@ RunEnding list_devices(Transport& transport, const std::string& job_path) {
     return {};
 }
 
-int run_devices(const std::string& job_path, const Devices& devices, const RankProcess& process) {
-    const std::optional<std::int64_t> communicator = process.communicator();
-    const std::unique_ptr<Link> link = communicator ? link_over(*communicator) : nullptr;
-    const RunEnding end =
-        run_rank({[&](Rank rank, Outbox& outbox) { return start_worker(rank, filter_of(devices), outbox); },
-                  [&](Transport& transport) { return list_devices(transport, job_path); }},
-                 link.get(), process.stop_token());
-    if (end.kind == Ending::done) return exit_done;
-    if (process.is_first()) print_error(end.message);
-    if (end.kind == Ending::stopped) return exit_resumable;
-    return end.kind == Ending::refused ? exit_bad_input : exit_failed;
-}
-
 const Command devices_command{
     "devices", "Show each rank's devices, their limits and memory, and which rank drives which",
     "  tutti devices\n  srun --gpus-per-task=1 tutti devices job.toml",
@@ -46,8 +32,9 @@ const Command devices_command{
         options.add("job", job_path.get(), "Show the binding that `tune` would use for this job");
         add_device_options(options, *devices);
         return [=] {
-            RankProcess process;
-            return process.run([&] { return run_devices(*job_path, *devices, process); });
+            return run_on_all_ranks(
+                {[&](Rank rank, Outbox& outbox) { return start_worker(rank, filter_of(*devices), outbox); },
+                 [&](Transport& transport) { return list_devices(transport, *job_path); }});
         };
     }};
 

@@ -165,7 +165,7 @@ private:
         std::string reason = traits.compiles_through_driver
                                  ? fmt::format("there is no {} device", traits.title)
                                  : "this machine or this build lacks its compiler";
-        if (const auto compiler = identify_compiler(language)) return compiler->toolchain;
+        if (const auto compiler = identify_compiler(language, &device)) return compiler->toolchain;
         try {
             for (const DeviceInfo& found :
                  traits.compiles_through_driver ? list_devices(device.backend) : std::vector<DeviceInfo>{}) {

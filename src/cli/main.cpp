@@ -11,10 +11,9 @@
 #include "backends/factories.h"
 #include "cli/command.h"
 #include "cli/parse_words.h"
-#include "cluster/mpi_link.h"
 #include "cluster/rank_process.h"
 #include "core/error.h"
-#include "protocol/node.h"
+#include "core/version.h"
 
 namespace tutti::detail {
 namespace {
@@ -70,22 +69,18 @@ private:
     CLI::App& app_;
 };
 
-std::string version_text() { return "tutti " TUTTI_VERSION " (" + backends_of_this_build() + ")"; }
+std::string version_text() {
+    return "tutti " + version_number() + " (" + backends_of_this_build() + "), commit " + source_commit();
+}
 
 /// Takes part in the job only to end it with this error, so that it is printed once and no rank waits.
 int refuse_on_all_ranks(const InputError& error) {
-    RankProcess process;
-    return process.run([&]() -> int {
-        const std::optional<std::int64_t> communicator = process.communicator();
-        const std::unique_ptr<Link> link = communicator ? link_over(*communicator) : nullptr;
-        const RankRoles refuse{[&](Rank, Outbox&) -> std::unique_ptr<Worker> { throw error; },
-                               [&](Transport&) -> RunEnding { throw error; }};
-        throw InputError(run_rank(refuse, link.get(), {}).message);
-    });
+    return run_on_all_ranks({[&](Rank, Outbox&) -> std::unique_ptr<Worker> { throw error; },
+                             [&](Transport&) -> RunEnding { throw error; }});
 }
 
 int dispatch(int argc, char** argv) {
-    CLI::App app("Finds the fastest correct configuration of a GPU kernel.", "tutti");
+    CLI::App app(program_summary, "tutti");
     app.set_version_flag("--version", version_text());
     app.require_subcommand(0, 1);
     app.footer(
@@ -111,7 +106,7 @@ int dispatch(int argc, char** argv) {
 
     const auto refuse = [&](const InputError& error) {
         const std::string_view name = argc > 1 ? argv[1] : "";
-        if (name == "tune" || name == "devices") return refuse_on_all_ranks(error);
+        if (name == "tune" || name == "devices" || name == "doctor") return refuse_on_all_ranks(error);
         throw error;
     };
     try {

@@ -13,19 +13,21 @@ namespace tutti::detail {
 namespace {
 
 /// Only rank 0 reads the files, so the flags are checked and applied there.
-tutti::Job job_from(const TuneFlags& flags) {
+tutti::Job job_from(const TuneFlags& flags, const RankProcess& process) {
+    const auto signal_name = [&process] { return process.signal_name(); };
     const auto prepare = [&flags] {
         flags.check();
         return flags.prepared_job();
     };
-    if (flags.replay.empty()) return JobState::wrap({.prepare = prepare});
+    if (flags.replay.empty()) return JobState::wrap({.prepare = prepare, .signal_name = signal_name});
     const auto adjust = [&flags](Job& job) { flags.apply_to(job); };
     const Subject replay = replay_subject({flags.replay, flags.workers, flags.replay_speed, adjust});
     const auto check_and_tune = [&flags, replay](Transport& transport, const TuningSettings& settings) {
         flags.check();
         return replay.tune(transport, settings);
     };
-    return JobState::wrap({.subject = Subject{replay.start_worker, check_and_tune}});
+    return JobState::wrap(
+        {.subject = Subject{replay.start_worker, check_and_tune}, .signal_name = signal_name});
 }
 
 void print_outcome(const tutti::Outcome& outcome, const TuneFlags& flags, const std::string& signal) {
@@ -54,7 +56,7 @@ int run_tune(const TuneFlags& flags, const RankProcess& process) {
         progress.clear();
         warn(message);
     };
-    const tutti::Outcome outcome = tutti::tune(job_from(flags), options);
+    const tutti::Outcome outcome = tutti::tune(job_from(flags, process), options);
     if (process.is_first()) print_outcome(outcome, flags, process.signal_name());
     if (outcome.state == tutti::Outcome::State::stopped) return exit_resumable;
     return outcome.ok() ? exit_done : exit_failed;

@@ -11,6 +11,7 @@
 #include "cluster/exit_code.h"
 #include "cluster/mpi_calls.h"
 #include "cluster/mpi_library.h"
+#include "cluster/mpi_link.h"
 #include "core/error.h"
 #include "core/files.h"
 
@@ -124,6 +125,20 @@ void RankProcess::leave(int exit_code) {
     if (!wait_until(deadline, [&] { return is_complete(barrier); })) MPI_Abort(MPI_COMM_WORLD, exit_code);
     note_exit(exit_code, "ended");
     finalize_or_exit(exit_code);
+}
+
+int run_on_all_ranks(RankRoles roles) {
+    RankProcess process;
+    roles.signal_name = [&] { return process.signal_name(); };
+    return process.run([&]() -> int {
+        const std::optional<std::int64_t> communicator = process.communicator();
+        const std::unique_ptr<Link> link = communicator ? link_over(*communicator) : nullptr;
+        const RunEnding end = run_rank(roles, link.get(), process.stop_token());
+        if (end.kind == Ending::done) return exit_done;
+        if (process.is_first()) print_error(end.message);
+        if (end.kind == Ending::stopped) return exit_resumable;
+        return end.kind == Ending::refused ? exit_bad_input : exit_failed;
+    });
 }
 
 }  // namespace tutti::detail

@@ -10,6 +10,7 @@
 
 #include "cluster/launcher.h"
 #include "cluster/signal_watch.h"
+#include "protocol/node.h"
 
 namespace tutti::detail {
 
@@ -49,5 +50,8 @@ private:
     int rank_ = 0;
     std::string exit_file_;
 };
+
+/// Makes this process a rank, plays its roles, and returns the exit code. Rank 0 prints why it is not 0.
+int run_on_all_ranks(RankRoles roles);
 
 }  // namespace tutti::detail

@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/process.h"
+#include "core/version.h"
 
 namespace tutti::detail {
 namespace {
@@ -27,9 +28,11 @@ const std::filesystem::path library_folder = [] {
 /// Library and program exchange raw structures, so another version would misread them.
 void check_version_of(const std::string& program) {
     const CommandResult answer = run_command({{program, "--version"}}, 60);
-    if (answer.output.starts_with("tutti " TUTTI_VERSION " ")) return;
-    throw MachineError(fmt::format("TUTTI_PROGRAM is {}, which is not tutti {}: {:.200}", program,
-                                   TUTTI_VERSION, answer.output + answer.errors));
+    if (answer.output.starts_with("tutti " + version_number() + " ") &&
+        answer.output.ends_with(source_commit() + "\n"))
+        return;
+    throw MachineError(fmt::format("TUTTI_PROGRAM is {}, which is not {}: {:.200}", program, version_line(),
+                                   answer.output + answer.errors));
 }
 
 std::string find_program() {
@@ -53,5 +56,7 @@ std::string tutti_program() {
     static const std::string program = find_program();
     return program;
 }
+
+std::string tutti_program_path() { return std::filesystem::canonical(tutti_program()); }
 
 }  // namespace tutti::detail

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -15,6 +14,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <system_error>
 #include <thread>
 
@@ -32,8 +32,9 @@ struct ExecPlan {
     std::vector<char*> command;
     std::vector<char*> environment;
     std::array<int, descriptor_count> descriptors;
+    std::vector<int> to_close;
     pid_t parent = ::getpid();
-    int error = 0;
+    volatile int error = 0;
 };
 
 bool place_descriptors(std::array<int, descriptor_count> sources) {
@@ -44,13 +45,11 @@ bool place_descriptors(std::array<int, descriptor_count> sources) {
     for (int target = 0; target < descriptor_count; ++target) {
         if (::dup2(sources[target], target) < 0) return false;
     }
-    ::closefrom(descriptor_count);
     return true;
 }
 
-int exec_planned(void* argument) {
-    auto& plan = *static_cast<ExecPlan*>(argument);
-    for (const int ignored : {SIGINT, SIGTERM, SIGUSR1}) std::signal(ignored, SIG_IGN);
+[[noreturn]] void exec_planned(ExecPlan& plan) {
+    for (const int ignored : {SIGINT, SIGTERM, SIGUSR1, SIGTSTP}) std::signal(ignored, SIG_IGN);
     for (const int restored : {SIGPIPE, SIGHUP}) std::signal(restored, SIG_DFL);
     sigset_t none;
     sigemptyset(&none);
@@ -58,6 +57,7 @@ int exec_planned(void* argument) {
         (plan.setup.share_group || ::setpgid(0, 0) == 0) && place_descriptors(plan.descriptors) &&
         (plan.setup.folder.empty() || ::chdir(plan.setup.folder.c_str()) == 0) &&
         ::sigprocmask(SIG_SETMASK, &none, nullptr) == 0) {
+        for (const int descriptor : plan.to_close) ::close(descriptor);
         ::execvpe(plan.command[0], plan.command.data(), plan.environment.data());
     }
     plan.error = errno;
@@ -82,22 +82,38 @@ std::vector<char*> as_argv(const std::vector<std::string>& words) {
     return pointers;
 }
 
+/// Libraries such as MPI's leave theirs open across an exec. closefrom would need glibc 2.34.
+std::vector<int> descriptors_to_close() {
+    std::vector<int> descriptors;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+        const int number = std::stoi(entry.path().filename());
+        if (number >= descriptor_count) descriptors.push_back(number);
+    }
+    return descriptors;
+}
+
+/// Not clone: profilers and sanitizers follow a child only through fork or vfork, and hang on one they
+/// missed.
+[[gnu::noinline]] pid_t start_planned(ExecPlan& plan) {
+    const pid_t pid = ::vfork();
+    if (pid == 0) exec_planned(plan);
+    return pid;
+}
+
 /// What posix_spawn does, plus the parent-death signal, which it cannot set.
 pid_t spawn(const ChildSetup& setup, const std::array<int, descriptor_count>& descriptors) {
     const std::vector<std::string> environment = child_environment(setup);
-    ExecPlan plan{setup, as_argv(setup.command), as_argv(environment), descriptors};
-    std::vector<char> stack(1 << 18);
+    ExecPlan plan{setup, as_argv(setup.command), as_argv(environment), descriptors, descriptors_to_close()};
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     ::pthread_sigmask(SIG_SETMASK, &all, &before);
-    const pid_t pid =
-        ::clone(exec_planned, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &plan);
+    const pid_t pid = start_planned(plan);
     if (pid < 0) plan.error = errno;
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (plan.error == 0) return pid;
     if (pid > 0) ::waitpid(pid, nullptr, 0);
-    throw std::system_error(plan.error, std::generic_category(), "cannot run " + setup.command.at(0));
+    throw std::system_error(int{plan.error}, std::generic_category(), "cannot run " + setup.command.at(0));
 }
 
 /// Waits without reaping, so that the process id stays ours.
@@ -113,10 +129,6 @@ std::optional<siginfo_t> await_exit(pid_t pid, double seconds) {
 }
 
 }  // namespace
-
-double steady_seconds() {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 Child::Child(const ChildSetup& setup) : leads_group_(!setup.share_group), output_(anonymous_file()) {
     // The system would reap the child at once, and its process id could be another's by the time it is
@@ -152,7 +164,8 @@ Child::Ending Child::end(double grace_seconds) {
     if (!info) {
         ending_ = {false, "could not be killed"};
     } else if (info->si_code == CLD_EXITED) {
-        ending_ = {info->si_status == 0, fmt::format("exited with code {}", info->si_status)};
+        ending_ = {info->si_status == 0, fmt::format("exited with code {}", info->si_status),
+                   info->si_status};
     } else {
         ending_ = {false, fmt::format("was killed by signal {} ({})", info->si_status,
                                       ::strsignal(info->si_status))};
@@ -181,17 +194,22 @@ Channel adopt_parent_channel() {
     return Channel(FileDescriptor(channel_descriptor));
 }
 
-CommandResult run_command(ChildSetup setup, double timeout_seconds, std::string_view input) {
+CommandResult run_command(ChildSetup setup, double timeout_seconds, std::string_view input,
+                          const std::stop_token& stop) {
     setup.channel_on_stdio = true;
     try {
         Child child(setup);
+        const std::stop_callback interrupt(stop, [&] { child.channel().shut_down(); });
         child.channel().send_raw(input);
         Channel::Reply reply = child.channel().receive_all(timeout_seconds);
         const bool timed_out = reply.state == Channel::State::timed_out;
-        const Child::Ending ending = child.end(timed_out ? 0 : 10);
-        return {ending.succeeded, timed_out,
+        const Child::Ending ending = child.end(timed_out || stop.stop_requested() ? 0 : 10);
+        return {ending.succeeded,
+                timed_out,
                 timed_out ? fmt::format("ran over {} s", timeout_seconds) : ending.description,
-                std::move(reply.bytes), child.take_output(1 << 16)};
+                std::move(reply.bytes),
+                child.take_output(1 << 16),
+                ending.exit_code};
     } catch (const std::system_error& error) {
         return {false, false, "could not be started", "", error.what()};
     }

@@ -1,17 +1,16 @@
 #pragma once
 
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "core/clock.h"
 #include "core/files.h"
 
 namespace tutti::detail {
-
-/// Seconds on a clock that never goes back.
-double steady_seconds();
 
 struct ChildSetup {
     std::vector<std::string> command;                              ///< Never passed through a shell.
@@ -43,7 +42,7 @@ public:
     Reply receive(double seconds = -1);
     /// Without its line end.
     Reply receive_line(double seconds = -1);
-    /// Everything up to the end of the stream.
+    /// Ends this side's sending, and gives everything up to the end of the stream.
     Reply receive_all(double seconds = -1);
     /// Ends every wait, in any thread.
     void shut_down() const;
@@ -55,8 +54,8 @@ private:
     std::string unread_;
 };
 
-/// A child process. It ignores SIGINT, SIGTERM and SIGUSR1, which are for its parent to act on, and is killed
-/// when this object or the thread that made it ends.
+/// A child process. It ignores SIGINT, SIGTERM, SIGUSR1 and SIGTSTP, which are for its parent to act on, and
+/// is killed when this object or the thread that made it ends.
 class Child {
 public:
     /// Throws std::system_error if the command cannot be started.
@@ -70,6 +69,7 @@ public:
     struct Ending {
         bool succeeded = false;
         std::string description;  ///< "exited with code 3", "was killed by SIGSEGV"
+        std::optional<int> exit_code;
     };
     /// Waits up to `seconds` for that.
     bool has_ended(double seconds) const;
@@ -79,6 +79,7 @@ public:
     std::string take_output(std::size_t limit = 2000);
 
 private:
+    SuspensionWatch suspensions_;  ///< For the time limits that its owner sets.
     int pid_ = -1;
     bool leads_group_;
     Channel channel_;
@@ -95,9 +96,11 @@ struct CommandResult {
     std::string ending;
     std::string output;  ///< Standard output.
     std::string errors;  ///< The end of standard error.
+    std::optional<int> exit_code;
 };
 
 /// Runs a command to its end. A command that cannot be started is a failed result.
-CommandResult run_command(ChildSetup setup, double timeout_seconds, std::string_view input = {});
+CommandResult run_command(ChildSetup setup, double timeout_seconds, std::string_view input = {},
+                          const std::stop_token& stop = {});
 
 }  // namespace tutti::detail

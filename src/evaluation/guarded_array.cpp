@@ -15,13 +15,9 @@ namespace {
 constexpr std::size_t guard_bytes = 64 << 10;
 
 BufferLayout guarded_layout(const Argument& argument, const Shape& shape) {
-    const std::size_t size = byte_size(argument, shape);
-    BufferLayout layout{(size + 15) / 16 * 16 + 2 * guard_bytes, guard_bytes, size};
-    if (argument.memory == Memory::texture) {
-        layout.texture = {argument.type,          argument.lanes,
-                          shape.back(),           shape.size() > 1 ? shape.front() : 0,
-                          argument.linear_filter, argument.zero_border};
-    }
+    BufferLayout layout = bare_layout(argument, shape);
+    layout.total = (layout.size + 15) / 16 * 16 + 2 * guard_bytes;
+    layout.offset = guard_bytes;
     return layout;
 }
 

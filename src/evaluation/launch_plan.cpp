@@ -77,6 +77,17 @@ std::size_t byte_size(const Argument& argument, const Shape& shape) {
     return static_cast<std::size_t>(bytes);
 }
 
+BufferLayout bare_layout(const Argument& argument, const Shape& shape) {
+    const std::size_t size = byte_size(argument, shape);
+    BufferLayout layout{size, 0, size};
+    if (argument.memory == Memory::texture) {
+        layout.texture = {argument.type,          argument.lanes,
+                          shape.back(),           shape.size() > 1 ? shape.front() : 0,
+                          argument.linear_filter, argument.zero_border};
+    }
+    return layout;
+}
+
 std::string scalar_bytes(const Argument& argument, const Scope& scope) {
     std::string bytes(size_of(argument.type) * argument.lanes, '\0');
     for (std::size_t lane = 0; lane < argument.value.size(); ++lane) {

@@ -18,6 +18,8 @@ Scope configuration_scope(const NamedValues& constants, const DeviceModel& devic
 bool has_buffer(const Argument& argument);
 Shape shape_of(const Argument& argument, const Scope& scope);
 std::size_t byte_size(const Argument& argument, const Shape& shape);
+/// A buffer that holds the array and nothing else.
+BufferLayout bare_layout(const Argument& argument, const Shape& shape);
 std::string scalar_bytes(const Argument& argument, const Scope& scope);
 
 /// Every launch of one run of the code, in order. `buffers` has a place for each of the job's arguments.

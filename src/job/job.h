@@ -8,122 +8,12 @@
 
 #include "backends/traits.h"
 #include "core/device_info.h"
-#include "core/element_type.h"
 #include "core/measurement.h"
 #include "expr/expression.h"
+#include "job/argument.h"
+#include "job/code.h"
 
 namespace tutti::detail {
-
-/// One backend's version of some code. Paths are keys of Job::files.
-struct Source {
-    Language language;
-    std::vector<std::string> files;      ///< Compiled together, in this order. Empty with a generator.
-    std::vector<std::string> generator;  ///< A command that prints the source for a configuration.
-    std::vector<Expression> options;     ///< With `{expression}` parts; one that comes out empty is dropped.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(language, files, generator, options);
-    }
-};
-
-/// One launch, or a repeated one. Its expressions, and its scalars' values, also see `step`: 0, 1, ...
-struct Stage {
-    Expression function;                   ///< With `{expression}` parts.
-    std::vector<Expression> problem_size;  ///< 1 to 3 axes; none for host code.
-    std::vector<Expression> block;         ///< Always 3 axes, with defaults filled in; none for host code.
-    std::vector<Expression> grid_div;      ///< As many as problem_size, with defaults filled in.
-    Expression shared_memory;              ///< Bytes of dynamic shared memory; may be empty.
-    std::vector<std::uint32_t> arguments;  ///< Positions in Job::arguments; all of them by default.
-    Expression repeat;                     ///< Empty means once.
-    std::vector<std::uint32_t> swap;       ///< None, or two buffers that trade names after each step.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(function, problem_size, block, grid_div, shared_memory, arguments, repeat, swap);
-    }
-};
-
-struct Code {
-    std::vector<Source> sources;  ///< At most one for each backend, the preferred one first.
-    std::vector<Stage> stages;    ///< At least one.
-    bool returns_time = false;    ///< Host code that times itself, and returns milliseconds as a double.
-
-    /// Null if there is none for this backend.
-    const Source* source_for(Backend backend) const;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(sources, stages, returns_time);
-    }
-};
-
-/// `scratch` is for a pipeline's intermediate values: guarded and restored, but not compared.
-enum class Access : std::uint8_t { read, write, read_write, scratch };
-
-enum class Memory : std::uint8_t {
-    global,
-    constant,  ///< Copied to `symbol`, or passed as a pointer: see KernelMemory.
-    local,     ///< Added to the dynamic shared memory, or passed as a pointer.
-    texture,   ///< A texture object of 1 or 2 dimensions.
-};
-
-/// Where an array's elements come from.
-struct Contents {
-    enum class Kind : std::uint8_t { none, random, expression, npy_file, raw_file };
-    Kind kind = Kind::none;   ///< As a fill, none means zeros.
-    Expression text;          ///< The expression in `i`, or the file's key in Job::files.
-    double random_scale = 1;  ///< Floats are uniform in [0, scale); integers in [0, 100 * scale).
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(kind, text, random_scale);
-    }
-};
-
-struct Argument {
-    std::string name;
-    Origin origin;
-    ElementType type = ElementType::float32;
-    std::uint32_t lanes = 1;        ///< 4 for float32x4. Sizes count vectors; `i` counts their elements.
-    std::vector<Expression> shape;  ///< `size`, outermost axis first. None for a scalar.
-    std::vector<Expression> value;  ///< A scalar's, one for each lane.
-    Access access = Access::read;
-    Memory memory = Memory::global;
-    std::string symbol;  ///< The __constant__ variable that gets a copy, if any.
-    bool linear_filter = false;
-    bool zero_border = false;  ///< A texture reads 0 outside its edges instead of the nearest element.
-    Contents fill;
-    Contents expect;
-    std::optional<double> rtol;  ///< These override [verify].
-    std::optional<double> atol;
-
-    bool is_scalar() const { return shape.empty(); }
-    bool is_output() const { return access == Access::write || access == Access::read_write; }
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(name, origin, type, lanes, shape, value, access, memory, symbol, linear_filter, zero_border,
-                fill, expect, rtol, atol);
-    }
-};
-
-struct Verification {
-    /// What outputs without an `expect` are compared with. `baseline` only if there are such outputs.
-    enum class Against : std::uint8_t { nothing, baseline, reference };
-    Against against = Against::nothing;
-    std::optional<Code> reference;  ///< Takes the job's arguments; a kernel sees the baseline's parameters.
-    std::optional<Code>
-        verifier;  ///< A host function of the job's arguments that returns 0 if they are right.
-    std::optional<double> rtol;
-    std::optional<double> atol;
-    std::optional<bool> on_device;  ///< By default on GPUs with room for the copies.
-    bool sanitize = false;          ///< The winner must also pass the backend's memory and race checkers.
-    std::vector<NamedValues> extra_sizes;  ///< Other values of constants, on which finalists must be right.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(against, reference, verifier, rtol, atol, on_device, sanitize, extra_sizes);
-    }
-};
 
 struct MeasureSettings {
     double compile_timeout = 120;  ///< All in seconds.

@@ -21,9 +21,7 @@ void read_document(const Node& root, Job& job, bool needs_kernel, const NamedVal
                      "search", "metrics"});
     const Node* kernel = needs_kernel ? &root.at("kernel") : root.find("kernel");
     if (kernel != nullptr) {
-        kernel->allow_only({"file", "language", "generator", "function", "options", "include_paths",
-                            "parameters_as", "needs", "problem_size", "block", "grid_div", "shared_memory",
-                            "returns_time", "restructure", "kernel_tuner_macros"});
+        check_kernel_keys(*kernel);
         read_restructuring(*kernel, job);
     }
     read_space(root, job, pinned);

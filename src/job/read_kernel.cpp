@@ -180,6 +180,12 @@ void refuse_restructuring(const Job& job) {
             fmt::format("'restructure' is for {} kernels", language_titles(is_restructured, "and")));
 }
 
+void check_kernel_keys(const Node& kernel) {
+    kernel.allow_only({"file", "language", "generator", "function", "options", "include_paths",
+                       "parameters_as", "needs", "problem_size", "block", "grid_div", "shared_memory",
+                       "returns_time", "restructure", "kernel_tuner_macros"});
+}
+
 void read_kernel(const Node& root, Job& job) {
     const Node& kernel = root.at("kernel");
     job.kernel.sources = read_sources(kernel, nullptr);

@@ -10,6 +10,7 @@ namespace tutti::detail {
 /// Of parameters, constants, arguments, stages and metrics.
 inline constexpr std::size_t max_job_entries = 1000;
 
+void check_kernel_keys(const Node& kernel);
 void read_restructuring(const Node& kernel, Job& job);
 /// [constants], [parameters] and [space]. A constant that `pinned` names takes that value.
 void read_space(const Node& root, Job& job, const NamedValues& pinned);

@@ -48,11 +48,12 @@ struct Hello {
     std::vector<DeviceInfo> devices;      ///< All it sees of the first of the job's backends that has any.
     std::vector<std::string> toolchains;  ///< What it can compile for.
     std::vector<std::string> notes;       ///< Why a backend offered nothing.
+    std::vector<std::string> warnings;    ///< Why a GPU that is there is not offered.
     MemoryLimit memory;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(host, cpus, host_cpus, devices, toolchains, notes, memory.bytes, memory.group);
+        archive(host, cpus, host_cpus, devices, toolchains, notes, warnings, memory.bytes, memory.group);
     }
 };
 

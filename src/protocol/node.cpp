@@ -55,9 +55,11 @@ public:
     explicit Node(Link* link) : link_(link) {}
 
     RunEnding run(const RankRoles& roles, const std::stop_token& stop) {
-        const std::stop_callback on_stop(stop, [this] {
+        const std::stop_callback on_stop(stop, [&] {
             const std::string whose = ranks() > 1 ? " of rank " + std::to_string(rank()) : "";
-            mailbox_.to_coordinator(Fatal{"stopped on request" + whose, Ending::stopped});
+            const std::string signal = roles.signal_name ? roles.signal_name() : "";
+            const std::string cause = signal.empty() ? "on request" + whose : "by " + signal;
+            mailbox_.to_coordinator(Fatal{"stopped " + cause, Ending::stopped});
         });
         report_failure_of([&] { worker_ = roles.start_worker(rank(), mailbox_); });
         RunEnding end = rank() == 0 ? lead(roles) : follow();
@@ -153,6 +155,7 @@ private:
         if (worker_) worker_->deliver(std::move(order));
     }
 
+    SuspensionWatch suspensions_;
     Mailbox mailbox_;
     Link* link_;
     std::unique_ptr<Worker> worker_;

@@ -24,6 +24,8 @@ struct RankRoles {
     std::function<std::unique_ptr<Worker>(Rank rank, Outbox& outbox)> start_worker;
     /// Rank 0 also runs this. What it returns or throws is how the run ends on every rank.
     std::function<RunEnding(Transport& transport)> coordinate;
+    /// The name of the signal behind a request to stop, if there is one. May be null.
+    std::function<std::string()> signal_name;
 };
 
 /// Runs the calling thread as one rank; with no link, as the only one. A request to stop, or an exception

@@ -14,8 +14,6 @@
 namespace tutti::detail {
 namespace {
 
-/// A cold node can take long to load its driver.
-constexpr double shortest_wait_for_hello = 120;
 constexpr int messages_per_batch = 256;
 constexpr double seconds_between_reports = 0.1;
 
@@ -81,8 +79,12 @@ RunRecord::State state_after(const RunEnding& outcome) {
 
 std::vector<Hello> greet(Transport& transport, std::optional<Job> job) {
     const double patience = std::max(shortest_wait_for_hello, job ? job->measure.lease_timeout : 0);
-    const double deadline = transport.now() + patience;
     transport.broadcast(Welcome{std::move(job)});
+    return await_hellos(transport, patience);
+}
+
+std::vector<Hello> await_hellos(Transport& transport, double patience) {
+    const double deadline = transport.now() + patience;
     std::vector<Hello> hellos(transport.ranks());
     std::set<Rank> missing;
     for (Rank rank = 0; rank < transport.ranks(); ++rank) missing.insert(rank);

@@ -6,6 +6,7 @@
 #include "backends/traits.h"
 #include "coordinator/resume.h"
 #include "core/files.h"
+#include "core/version.h"
 #include "exchange/import.h"
 #include "report/text/summary.h"
 #include "tuning/run_loop.h"
@@ -21,8 +22,8 @@ std::string own_command_line() {
 }
 
 std::map<std::string, std::string> run_environment() {
-    std::map<std::string, std::string> environment{{"version", TUTTI_VERSION},
-                                                   {"command", own_command_line()}};
+    std::map<std::string, std::string> environment{
+        {"version", version_number()}, {"commit", source_commit()}, {"command", own_command_line()}};
     std::vector<std::string> names = recorded_variables();
     names.insert(names.end(),
                  {"SLURM_JOB_ID", "SLURM_JOB_NODELIST", "SLURM_RESTART_COUNT", "OMP_NUM_THREADS"});
@@ -67,7 +68,7 @@ TuningOutcome tune_as_rank(const Subject& subject, const TuningSettings& setting
         outcome = subject.tune(transport, settings);
         return outcome.end;
     };
-    outcome.end = run_rank({subject.start_worker, coordinate}, link, stop);
+    outcome.end = run_rank({subject.start_worker, coordinate, settings.signal_name}, link, stop);
     return outcome;
 }
 

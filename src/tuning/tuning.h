@@ -17,6 +17,7 @@ struct TuningSettings {
     /// It throws to refuse the job. `is_compiled_here` tells whether rank 0 has the device's toolchain.
     std::function<void(const Job&, const DeviceInfo&, const std::vector<Problem>&, bool is_compiled_here)>
         vet;
+    std::function<std::string()> signal_name;  ///< See RankRoles.
 };
 
 inline constexpr const char* nothing_was_valid = "no configuration was valid";

@@ -79,6 +79,7 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
     DeviceProbe probe;
     const Hello hello = probe.survey(&job, filter, stop);
     if (stop.stop_requested()) throw Interrupted();
+    for (const std::string& warning : hello.warnings) warn(warning);
     SingleRun run{first_usable_device(job, hello)};
     const Space space = space_of(job, constants, run.device.model, LaunchLimits::apply);
     const NamedValues baseline = default_baseline(job, space);
@@ -109,6 +110,7 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
                     .configurations = {{run.configuration, binary}},
                     .return_outputs = return_outputs};
     request.wants_notes = true;
+    if (is_under_tool(run.device.model.backend)) request.mode = Request::Mode::verify;
     if (computes_expected(job)) {
         const NamedValues seen =
             verifies_against_baseline(job, run.device.model.backend) ? baseline : NamedValues();

@@ -39,9 +39,9 @@ bool has_precompiled_header(const std::string& folder) {
 }
 
 TEST(Nvrtc, PrecompiledHeadersAndEqualKeysLeaveTheCubinAsItIs) {
-    const std::optional<CompilerIdentity> identity = identify_nvrtc();
+    const std::optional<CompilerIdentity> identity = identify_compiler(Language("cuda"));
     if (!identity || identity->compiler < "NVRTC 12.9") GTEST_SKIP() << "needs NVRTC 12.9 or later";
-    const auto plain = make_nvrtc_compiler(PrecompiledHeaders::off);
+    const auto plain = make_nvrtc_compiler("", PrecompiledHeaders::off);
     const Binary by_two = plain->compile(half_program(2, 0));
     ASSERT_EQ(by_two.message, "");
     EXPECT_EQ(by_two.entries, std::vector<std::string>{"_Z6kernelI6__halfEvPT_i"});
@@ -49,7 +49,7 @@ TEST(Nvrtc, PrecompiledHeadersAndEqualKeysLeaveTheCubinAsItIs) {
     const Scratch scratch;
     const std::string usual = std::filesystem::temp_directory_path();
     ::setenv("TMPDIR", scratch.path("").c_str(), 1);
-    const auto fast = make_nvrtc_compiler(PrecompiledHeaders::on);
+    const auto fast = make_nvrtc_compiler("", PrecompiledHeaders::on);
     ::setenv("TMPDIR", usual.c_str(), 1);
     const Binary by_eight = fast->compile(half_program(8, 0));
     EXPECT_EQ(by_eight.message, "");
@@ -61,7 +61,7 @@ TEST(Nvrtc, PrecompiledHeadersAndEqualKeysLeaveTheCubinAsItIs) {
 }
 
 TEST(Nvrtc, KernelsMayIncludeTheHeadersOfC) {
-    if (!identify_nvrtc()) GTEST_SKIP() << "needs NVRTC";
+    if (!identify_compiler(Language("cuda"))) GTEST_SKIP() << "needs NVRTC";
     std::string text = "#include <cuda.h>\n#include <cuda_runtime.h>\n";
     for (const StandInHeader& header : nvrtc_stand_in_headers)
         text += std::string("#include <") + header.name + ">\n";
@@ -72,7 +72,7 @@ TEST(Nvrtc, KernelsMayIncludeTheHeadersOfC) {
 }
 
 TEST(Nvrtc, OnlyTheSourcesOwnErrorsAreReusable) {
-    if (!identify_nvrtc()) GTEST_SKIP() << "needs NVRTC";
+    if (!identify_compiler(Language("cuda"))) GTEST_SKIP() << "needs NVRTC";
     const auto compiler = make_nvrtc_compiler();
     const auto failure = [&](const std::string& text) {
         Binary binary = compiler->compile(program_of(source_job({{"main.c", text}}), {}));

@@ -3,6 +3,7 @@
 #include "backends/cuda/cuda_buffer.h"
 #include "backends/cuda/cuda_module.h"
 #include "backends/cuda/cuda_timer.h"
+#include "backends/traits.h"
 
 namespace tutti::detail::cuda {
 namespace {
@@ -23,6 +24,28 @@ private:
     unsigned repeats_;
 };
 
+/// For a process that a tool watches. Tools make each launch wait for its kernel, which the timer's hold
+/// cannot work with, and they would report on every launch of its calibration.
+class UntimedSequence final : public Sequence {
+public:
+    UntimedSequence(CUstream stream, std::vector<Launch> launches)
+        : stream_(stream), launches_(std::move(launches)) {}
+
+    std::optional<double> run() override {
+        for (const Launch& launch : launches_) {
+            const auto& module = *static_cast<CudaModule*>(launch.module);
+            module.allow_shared_memory(launch);
+            module.enqueue(launch);
+        }
+        check(driver().cuStreamSynchronize(stream_), "the kernel");
+        return std::nullopt;
+    }
+
+private:
+    CUstream stream_;
+    std::vector<Launch> launches_;
+};
+
 class CudaDevice final : public Device {
 public:
     explicit CudaDevice(const DeviceInfo& info) : context_(info.uuid) {
@@ -36,9 +59,12 @@ public:
         return std::make_unique<CudaModule>(binary, stream_.get());
     }
     std::unique_ptr<Sequence> prepare(const std::vector<Launch>& launches, unsigned repeats) override {
+        if (!timer_) return std::make_unique<UntimedSequence>(stream_.get(), launches);
         return std::make_unique<CudaSequence>(stream_.get(), *timer_, launches, repeats);
     }
-    void use_support(Module& module) override { timer_ = std::make_unique<Timer>(stream_.get(), module); }
+    void use_support(Module& module) override {
+        if (!is_under_tool(Backend("cuda"))) timer_ = std::make_unique<Timer>(stream_.get(), module);
+    }
     bool first_launch_counts() const override { return true; }
 
 private:

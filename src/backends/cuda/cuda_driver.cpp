@@ -10,6 +10,10 @@
 namespace tutti::detail::cuda {
 namespace {
 
+struct NoCard : DeviceError {
+    using DeviceError::DeviceError;
+};
+
 std::string error_text(const Driver& api, CUresult result) {
     const char* name = nullptr;
     const char* meaning = nullptr;
@@ -71,6 +75,7 @@ DeviceInfo describe(CUdevice device) {
          {"multiprocessors", limit(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)},
          {"warp_size", limit(CU_DEVICE_ATTRIBUTE_WARP_SIZE)},
          {"compute_capability", capability},
+         {"driver_cuda_version", std::int64_t{version}},
          {"float16", capability >= 53},
          {"float64", true},
          {"textures", true},
@@ -80,13 +85,30 @@ DeviceInfo describe(CUdevice device) {
 
 }  // namespace
 
+void* EntryPoints::find(const char* name, int version) const {
+    void* address = nullptr;
+    if (get_address_ == nullptr) return nullptr;
+    return get_address_(name, &address, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM) == CUDA_SUCCESS ? address
+                                                                                                    : nullptr;
+}
+
+void* EntryPoints::require(const char* name, int version) const {
+    void* address = find(name, version);
+    if (address == nullptr)
+        throw BrokenDriver(
+            fmt::format("the NVIDIA driver is too old, and lacks {}; install 525 or later", name));
+    return address;
+}
+
 const Driver& driver() {
     static const Driver api = [] {
         Driver loaded;
         const CUresult result = loaded.cuInit(0);
-        if (result != CUDA_SUCCESS)
-            throw DeviceError(Status::crash, "the driver did not start: " + error_text(loaded, result));
-        return loaded;
+        if (result == CUDA_SUCCESS) return loaded;
+        const std::string message = "the driver did not start: " + error_text(loaded, result);
+        if (result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY)
+            throw NoCard(Status::crash, message);
+        throw DeviceError(Status::crash, message);
     }();
     return api;
 }
@@ -116,9 +138,15 @@ namespace tutti::detail {
 
 std::vector<DeviceInfo> list_cuda_devices() {
     std::vector<DeviceInfo> devices;
-    for (const CUdevice device : cuda::all_devices()) {
-        devices.push_back(cuda::describe(device));
-        devices.back().ordinal = devices.size() - 1;
+    try {
+        for (const CUdevice device : cuda::all_devices()) {
+            devices.push_back(cuda::describe(device));
+            devices.back().ordinal = devices.size() - 1;
+        }
+    } catch (const cuda::NoCard&) {
+        throw;
+    } catch (const DeviceError& error) {
+        throw BrokenDriver(error.what());
     }
     return devices;
 }

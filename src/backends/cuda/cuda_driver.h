@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cuda.h>
+#include <cudaTypedefs.h>
 
 #include <string>
 
@@ -9,70 +10,85 @@
 
 namespace tutti::detail::cuda {
 
-// Two steps, so that cuda.h first renames each function to the version that it declares.
-#define TUTTI_QUOTE(name) #name
-#define TUTTI_DRIVER_CALL(name) \
-    decltype(::name)* const name = library.require<decltype(::name)>(TUTTI_QUOTE(name))
+/// Finds the driver's functions by the CUDA version that gave each its signature. The names in cuda.h would
+/// be those of the Toolkit that built tutti, which an older driver lacks.
+class EntryPoints {
+public:
+    /// Null if the driver lacks it.
+    void* find(const char* name, int version) const;
+    void* require(const char* name, int version) const;
+
+private:
+    SharedLibrary library_{"libcuda.so.1"};
+    /// This symbol keeps its first signature, and is null before CUDA 11.3.
+    CUresult (*get_address_)(const char*, void**, int, cuuint64_t) =
+        library_.find<CUresult(const char*, void**, int, cuuint64_t)>("cuGetProcAddress");
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name.
+#define TUTTI_DRIVER_CALL(name, version) \
+    const PFN_##name##_v##version name = \
+        reinterpret_cast<PFN_##name##_v##version>(entries.require(#name, version))
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Driver {
-    SharedLibrary library{"libcuda.so.1"};
-    TUTTI_DRIVER_CALL(cuInit);
-    TUTTI_DRIVER_CALL(cuDriverGetVersion);
-    TUTTI_DRIVER_CALL(cuGetErrorName);
-    TUTTI_DRIVER_CALL(cuGetErrorString);
-    TUTTI_DRIVER_CALL(cuDeviceGetCount);
-    TUTTI_DRIVER_CALL(cuDeviceGet);
-    TUTTI_DRIVER_CALL(cuDeviceGetName);
-    TUTTI_DRIVER_CALL(cuDeviceGetUuid);
-    TUTTI_DRIVER_CALL(cuDeviceGetAttribute);
-    TUTTI_DRIVER_CALL(cuDeviceTotalMem);
-    TUTTI_DRIVER_CALL(cuDevicePrimaryCtxRetain);
-    TUTTI_DRIVER_CALL(cuDevicePrimaryCtxRelease);
-    TUTTI_DRIVER_CALL(cuCtxSetCurrent);
-    TUTTI_DRIVER_CALL(cuCtxSynchronize);
-    TUTTI_DRIVER_CALL(cuMemAlloc);
-    TUTTI_DRIVER_CALL(cuMemFree);
-    TUTTI_DRIVER_CALL(cuMemHostAlloc);
-    TUTTI_DRIVER_CALL(cuMemFreeHost);
-    TUTTI_DRIVER_CALL(cuMemHostRegister);
-    TUTTI_DRIVER_CALL(cuMemHostUnregister);
-    TUTTI_DRIVER_CALL(cuMemcpyHtoDAsync);
-    TUTTI_DRIVER_CALL(cuMemcpyDtoHAsync);
-    TUTTI_DRIVER_CALL(cuMemcpyDtoDAsync);
-    TUTTI_DRIVER_CALL(cuMemcpy2DUnaligned);
-    TUTTI_DRIVER_CALL(cuArrayCreate);
-    TUTTI_DRIVER_CALL(cuArrayDestroy);
-    TUTTI_DRIVER_CALL(cuTexObjectCreate);
-    TUTTI_DRIVER_CALL(cuTexObjectDestroy);
-    TUTTI_DRIVER_CALL(cuModuleLoadData);
-    TUTTI_DRIVER_CALL(cuModuleUnload);
-    TUTTI_DRIVER_CALL(cuModuleGetFunction);
-    TUTTI_DRIVER_CALL(cuModuleGetGlobal);
-    TUTTI_DRIVER_CALL(cuFuncGetAttribute);
-    TUTTI_DRIVER_CALL(cuFuncSetAttribute);
-    TUTTI_DRIVER_CALL(cuLaunchKernel);
-    TUTTI_DRIVER_CALL(cuStreamCreate);
-    TUTTI_DRIVER_CALL(cuStreamDestroy);
-    TUTTI_DRIVER_CALL(cuStreamSynchronize);
-    TUTTI_DRIVER_CALL(cuStreamBeginCapture);
-    TUTTI_DRIVER_CALL(cuStreamEndCapture);
-    TUTTI_DRIVER_CALL(cuGraphInstantiateWithFlags);
-    TUTTI_DRIVER_CALL(cuGraphUpload);
-    TUTTI_DRIVER_CALL(cuGraphLaunch);
-    TUTTI_DRIVER_CALL(cuGraphDestroy);
-    TUTTI_DRIVER_CALL(cuGraphExecDestroy);
-    TUTTI_DRIVER_CALL(cuEventCreate);
-    TUTTI_DRIVER_CALL(cuEventDestroy);
-    TUTTI_DRIVER_CALL(cuEventRecord);
-    TUTTI_DRIVER_CALL(cuEventSynchronize);
-    TUTTI_DRIVER_CALL(cuEventElapsedTime);
+    EntryPoints entries;
+    TUTTI_DRIVER_CALL(cuInit, 2000);
+    TUTTI_DRIVER_CALL(cuDriverGetVersion, 2020);
+    TUTTI_DRIVER_CALL(cuGetErrorName, 6000);
+    TUTTI_DRIVER_CALL(cuGetErrorString, 6000);
+    TUTTI_DRIVER_CALL(cuDeviceGetCount, 2000);
+    TUTTI_DRIVER_CALL(cuDeviceGet, 2000);
+    TUTTI_DRIVER_CALL(cuDeviceGetName, 2000);
+    TUTTI_DRIVER_CALL(cuDeviceGetUuid, 11040);
+    TUTTI_DRIVER_CALL(cuDeviceGetAttribute, 2000);
+    TUTTI_DRIVER_CALL(cuDeviceTotalMem, 3020);
+    TUTTI_DRIVER_CALL(cuDevicePrimaryCtxRetain, 7000);
+    TUTTI_DRIVER_CALL(cuDevicePrimaryCtxRelease, 11000);
+    TUTTI_DRIVER_CALL(cuCtxSetCurrent, 4000);
+    TUTTI_DRIVER_CALL(cuCtxSynchronize, 2000);
+    TUTTI_DRIVER_CALL(cuMemAlloc, 3020);
+    TUTTI_DRIVER_CALL(cuMemFree, 3020);
+    TUTTI_DRIVER_CALL(cuMemHostAlloc, 2020);
+    TUTTI_DRIVER_CALL(cuMemFreeHost, 2000);
+    TUTTI_DRIVER_CALL(cuMemHostRegister, 6050);
+    TUTTI_DRIVER_CALL(cuMemHostUnregister, 4000);
+    TUTTI_DRIVER_CALL(cuMemcpyHtoDAsync, 3020);
+    TUTTI_DRIVER_CALL(cuMemcpyDtoHAsync, 3020);
+    TUTTI_DRIVER_CALL(cuMemcpyDtoDAsync, 3020);
+    TUTTI_DRIVER_CALL(cuMemcpy2DUnaligned, 3020);
+    TUTTI_DRIVER_CALL(cuArrayCreate, 3020);
+    TUTTI_DRIVER_CALL(cuArrayDestroy, 2000);
+    TUTTI_DRIVER_CALL(cuTexObjectCreate, 5000);
+    TUTTI_DRIVER_CALL(cuTexObjectDestroy, 5000);
+    TUTTI_DRIVER_CALL(cuModuleLoadData, 2000);
+    TUTTI_DRIVER_CALL(cuModuleUnload, 2000);
+    TUTTI_DRIVER_CALL(cuModuleGetFunction, 2000);
+    TUTTI_DRIVER_CALL(cuModuleGetGlobal, 3020);
+    TUTTI_DRIVER_CALL(cuFuncGetAttribute, 2020);
+    TUTTI_DRIVER_CALL(cuFuncSetAttribute, 9000);
+    TUTTI_DRIVER_CALL(cuLaunchKernel, 4000);
+    TUTTI_DRIVER_CALL(cuStreamCreate, 2000);
+    TUTTI_DRIVER_CALL(cuStreamDestroy, 4000);
+    TUTTI_DRIVER_CALL(cuStreamSynchronize, 2000);
+    TUTTI_DRIVER_CALL(cuStreamBeginCapture, 10010);
+    TUTTI_DRIVER_CALL(cuStreamEndCapture, 10000);
+    TUTTI_DRIVER_CALL(cuGraphInstantiateWithFlags, 11040);
+    TUTTI_DRIVER_CALL(cuGraphUpload, 11010);
+    TUTTI_DRIVER_CALL(cuGraphLaunch, 10000);
+    TUTTI_DRIVER_CALL(cuGraphDestroy, 10000);
+    TUTTI_DRIVER_CALL(cuGraphExecDestroy, 10000);
+    TUTTI_DRIVER_CALL(cuEventCreate, 2000);
+    TUTTI_DRIVER_CALL(cuEventDestroy, 4000);
+    TUTTI_DRIVER_CALL(cuEventRecord, 2000);
+    TUTTI_DRIVER_CALL(cuEventSynchronize, 2000);
+    TUTTI_DRIVER_CALL(cuEventElapsedTime, 2000);
     /// Null in drivers older than CUDA 12.4.
-    decltype(::cuFuncGetParamInfo)* const parameter_info =
-        library.find<decltype(::cuFuncGetParamInfo)>("cuFuncGetParamInfo");
+    const PFN_cuFuncGetParamInfo_v12040 parameter_info =
+        reinterpret_cast<PFN_cuFuncGetParamInfo_v12040>(entries.find("cuFuncGetParamInfo", 12040));
 };
 
 #undef TUTTI_DRIVER_CALL
-#undef TUTTI_QUOTE
 
 /// Loads and initialises the driver on first use. Throws if there is none.
 const Driver& driver();

@@ -28,21 +28,22 @@ const HostTool nvcc_host_tool{"CUDACXX",
                               &cpp_tool,
                               {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}};
 
-std::unique_ptr<Compiler> make_cuda_compiler(Language language) {
+std::unique_ptr<Compiler> make_cuda_compiler(Language language,
+                                             [[maybe_unused]] const std::string& toolchain) {
     if (is_host_code(language)) return make_host_compiler(nvcc_host_tool);
 #ifdef TUTTI_HAS_CUDA
-    return make_nvrtc_compiler();
+    return make_nvrtc_compiler(toolchain);
 #else
     throw InputError("CUDA was left out of this build of tutti; install the CUDA Toolkit and build it again");
 #endif
 }
 
-std::optional<CompilerIdentity> identify_cuda_compiler(Language language) {
+std::vector<CompilerIdentity> identify_cuda_compilers(Language language) {
     if (is_host_code(language)) return identify_host_compiler(nvcc_host_tool);
 #ifdef TUTTI_HAS_CUDA
-    return identify_nvrtc();
+    return identify_nvrtcs();
 #else
-    return std::nullopt;
+    return {};
 #endif
 }
 
@@ -58,7 +59,7 @@ BackendFactories cuda_factories() {
     return {.list_devices = list_cuda_devices,
             .open_device = open,
             .make_compiler = make_cuda_compiler,
-            .identify_compiler = identify_cuda_compiler,
+            .identify_compilers = identify_cuda_compilers,
             .inspector = &cuda_inspector};
 }
 
@@ -71,7 +72,7 @@ BackendFactories cuda_factories() {
                 throw std::runtime_error(reason);
             },
             .make_compiler = make_cuda_compiler,
-            .identify_compiler = identify_cuda_compiler,
+            .identify_compilers = identify_cuda_compilers,
             .is_left_out = true};
 }
 

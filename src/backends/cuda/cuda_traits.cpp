@@ -87,20 +87,50 @@ Variables show_only_this_card(const DeviceInfo& device) {
     return {{"CUDA_VISIBLE_DEVICES", device.uuid}};
 }
 
+Sanitizer compute_sanitizer() {
+    const auto command = [](const std::string& check, int exit_code) -> std::vector<std::string> {
+        return {"compute-sanitizer",
+                "--tool",
+                check,
+                "--error-exitcode",
+                std::to_string(exit_code),
+                "--print-limit",
+                "4",
+                "--report-api-errors",
+                "no"};
+    };
+    return {.program = "compute-sanitizer",
+            .comes_with = "the CUDA Toolkit",
+            .checks = {{"memcheck", Status::out_of_bounds},
+                       {"racecheck", Status::wrong_result},
+                       {"initcheck", Status::wrong_result}},
+            .command = command,
+            .line_prefix = "=========",
+            .banner = "COMPUTE-SANITIZER"};
+}
+
 }  // namespace
 
 BackendTraits cuda_traits() {
-    return {.backend = Backend("cuda"),
-            .title = "CUDA",
-            .languages = {cuda_kernels(), cuda_host_code()},
-            .keeps_probe = true,
-            .generic_attributes = {{"compute_capability", std::int64_t{90}}, {"textures", true}},
-            .set_architecture = set_cuda_architecture,
-            .toolchain_match = "the same NVRTC version",
-            .headers = cuda_headers(),
-            .device_environment = show_only_this_card,
-            .compile_environment = {{"CUDA_CACHE_DISABLE", "1"}},
-            .recorded_variables = {"CUDA_VISIBLE_DEVICES"}};
+    return {
+        .backend = Backend("cuda"),
+        .title = "CUDA",
+        .languages = {cuda_kernels(), cuda_host_code()},
+        .keeps_probe = true,
+        .generic_attributes = {{"compute_capability", std::int64_t{90}}, {"textures", true}},
+        .set_architecture = set_cuda_architecture,
+        .toolchain_match = "the same NVRTC version",
+        .compiler_mend =
+            "load a CUDA Toolkit that fits the card and its driver, or list its libnvrtc.so in TUTTI_NVRTC",
+        .device_mend =
+            "see with nvidia-smi whether the card is healthy and free, and ask the site if it is not",
+        .headers = cuda_headers(),
+        .device_environment = show_only_this_card,
+        .compile_environment = {{"CUDA_CACHE_DISABLE", "1"}},
+        .recorded_variables = {"CUDA_VISIBLE_DEVICES"},
+        .sanitizer = compute_sanitizer(),
+        .tool_variables = {"NV_SANITIZER_INJECTION_PORT_BASE", "NV_NSIGHT_INJECTION_PORT_BASE",
+                           "NV_COMPUTE_PROFILER_PERFWORKS_DIR"}};
 }
 
 }  // namespace tutti::detail

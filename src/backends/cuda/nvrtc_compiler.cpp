@@ -88,7 +88,7 @@ private:
 
 class NvrtcCompiler final : public Compiler {
 public:
-    explicit NvrtcCompiler(PrecompiledHeaders headers) {
+    NvrtcCompiler(const std::string& toolchain, PrecompiledHeaders headers) : nvrtc_(find_nvrtc(toolchain)) {
         if (headers == PrecompiledHeaders::on && nvrtc_.GetPCHCreateStatus != nullptr) folder_.emplace();
     }
 
@@ -183,21 +183,17 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Compiler> make_nvrtc_compiler(PrecompiledHeaders headers) {
-    return std::make_unique<NvrtcCompiler>(headers);
+std::unique_ptr<Compiler> make_nvrtc_compiler(const std::string& toolchain, PrecompiledHeaders headers) {
+    return std::make_unique<NvrtcCompiler>(toolchain, headers);
 }
 
-std::optional<CompilerIdentity> identify_nvrtc() {
-    try {
-        const Nvrtc nvrtc;
-        const std::string name = fmt::format("NVRTC {}.{}", nvrtc.major, nvrtc.minor);
-        // NVRTC does not tell its patch level, so the library's size stands in.
-        return CompilerIdentity{
-            name, fmt::format("{}, {} bytes, {} headers", name, std::filesystem::file_size(nvrtc.file),
-                              nvrtc.include_folders.empty() ? "without" : "with")};
-    } catch (const InputError&) {
-        return std::nullopt;
+std::vector<CompilerIdentity> identify_nvrtcs() {
+    std::vector<CompilerIdentity> identities;
+    for (const Nvrtc& nvrtc : installed_nvrtcs()) {
+        const auto objection = [nvrtc](const DeviceModel& model) { return nvrtc.objection(model); };
+        identities.push_back({nvrtc.name(), nvrtc.toolchain(), objection});
     }
+    return identities;
 }
 
 }  // namespace tutti::detail

@@ -3,7 +3,12 @@
 #include <cuda.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
 #include <filesystem>
+#include <functional>
+#include <sstream>
 
 #include "core/error.h"
 
@@ -18,26 +23,65 @@ void preload_nvrtc_builtins(const std::filesystem::path& folder, int major, int 
     if (std::filesystem::exists(path, error)) const SharedLibrary builtins(path);
 }
 
-SharedLibrary open_nvrtc() {
-    const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
-    std::string causes;
-    for (const std::string& path : {name, TUTTI_CUDA_LIBRARY_DIR "/" + name, std::string("libnvrtc.so")}) {
-        try {
-            return SharedLibrary(path);
-        } catch (const std::runtime_error& error) {
-            if (causes.empty()) causes = error.what();
-        }
+/// Where Toolkits are usually put side by side, the newest first.
+std::vector<std::string> toolkit_folders() {
+    std::vector<std::string> folders;
+    std::error_code unreadable;
+    for (const auto& entry : std::filesystem::directory_iterator("/usr/local", unreadable)) {
+        if (entry.path().filename().string().starts_with("cuda")) folders.push_back(entry.path());
     }
-    throw InputError(
-        fmt::format("NVRTC is missing ({}); add the CUDA Toolkit's libraries to LD_LIBRARY_PATH", causes));
+    std::ranges::sort(folders, [](const std::string& a, const std::string& b) {
+        return ::strverscmp(a.c_str(), b.c_str()) > 0;
+    });
+    for (const char* variable : {"CUDA_PATH", "CUDA_HOME"}) {
+        if (const char* folder = std::getenv(variable)) folders.insert(folders.begin(), folder);
+    }
+    return folders;
 }
 
-std::vector<std::string> toolkit_include_folders(const std::filesystem::path& libraries) {
+std::vector<std::string> nvrtc_candidates() {
+    std::vector<std::string> paths;
+    if (const char* told = std::getenv("TUTTI_NVRTC"); told != nullptr && *told != '\0') {
+        std::istringstream list(told);
+        for (std::string path; std::getline(list, path, ':');) paths.push_back(path);
+        return paths;
+    }
+    constexpr int own_major = CUDA_VERSION / 1000;
+    constexpr int oldest_major = 12;
+    const auto file = [](int major) { return fmt::format("libnvrtc.so.{}", major); };
+    paths = {file(own_major), TUTTI_CUDA_LIBRARY_DIR "/" + file(own_major), "libnvrtc.so"};
+    std::vector<std::string> prefixes{""};
+    for (const std::string& folder : toolkit_folders()) prefixes.push_back(folder + "/lib64/");
+    for (const std::string& prefix : prefixes) {
+        for (int major = own_major + 1; major >= oldest_major; --major) paths.push_back(prefix + file(major));
+    }
+    return paths;
+}
+
+/// Loads one after another until `is_wanted` takes one, since each is a hundred megabytes.
+std::vector<Nvrtc> load_nvrtcs(const std::function<bool(const Nvrtc&)>& is_wanted,
+                               std::string& first_failure) {
+    std::vector<Nvrtc> loaded;
+    for (const std::string& path : nvrtc_candidates()) {
+        try {
+            Nvrtc nvrtc(path);
+            if (std::ranges::find(loaded, nvrtc.file, &Nvrtc::file) != loaded.end()) continue;
+            if (is_wanted(nvrtc)) return {std::move(nvrtc)};
+            loaded.push_back(std::move(nvrtc));
+        } catch (const std::runtime_error& error) {
+            if (first_failure.empty()) first_failure = error.what();
+        }
+    }
+    return loaded;
+}
+
+std::vector<std::string> toolkit_include_folders(const std::filesystem::path& libraries, int major) {
     namespace fs = std::filesystem;
     std::error_code error;
     // The second is where Debian and Ubuntu keep them, with the libraries in /usr/lib/TRIPLET.
-    for (const fs::path& folder : {libraries / "../include", libraries / "../../include",
-                                   fs::path(TUTTI_CUDA_LIBRARY_DIR "/../include")}) {
+    std::vector<fs::path> candidates{libraries / "../include", libraries / "../../include"};
+    if (major == CUDA_VERSION / 1000) candidates.emplace_back(TUTTI_CUDA_LIBRARY_DIR "/../include");
+    for (const fs::path& folder : candidates) {
         if (!fs::exists(folder / "cuda_fp16.h", error)) continue;
         std::vector<std::string> folders{fs::canonical(folder)};
         if (fs::exists(folder / "cccl", error)) folders.push_back(folders[0] + "/cccl");
@@ -48,7 +92,7 @@ std::vector<std::string> toolkit_include_folders(const std::filesystem::path& li
 
 }  // namespace
 
-Nvrtc::Nvrtc() : library_(open_nvrtc()) {
+Nvrtc::Nvrtc(const std::string& path) : library_(path) {
     check(Version(&major, &minor));
     const auto find = [&]<class Function>(Function*& function, const char* name) {
         function = library_.find<Function>(name);
@@ -60,10 +104,51 @@ Nvrtc::Nvrtc() : library_(open_nvrtc()) {
     Dl_info place{};
     if (::dladdr(reinterpret_cast<void*>(Version), &place) == 0)
         throw std::runtime_error("cannot locate NVRTC");
-    const std::filesystem::path path = std::filesystem::canonical(place.dli_fname);
-    file = path;
-    include_folders = toolkit_include_folders(path.parent_path());
-    preload_nvrtc_builtins(path.parent_path(), major, minor);
+    file = std::filesystem::canonical(place.dli_fname);
+    const std::filesystem::path folder = std::filesystem::path(file).parent_path();
+    include_folders = toolkit_include_folders(folder, major);
+    preload_nvrtc_builtins(folder, major, minor);
+}
+
+std::string Nvrtc::name() const { return fmt::format("NVRTC {}.{}", major, minor); }
+
+std::string Nvrtc::toolchain() const {
+    // NVRTC does not tell its patch level, so the library's size stands in.
+    return fmt::format("{}, {} bytes, {} headers", name(), std::filesystem::file_size(file),
+                       include_folders.empty() ? "without" : "with");
+}
+
+std::string Nvrtc::objection(const DeviceModel& model) const {
+    int count = 0;
+    check(GetNumSupportedArchs(&count));
+    std::vector<int> capabilities(count);
+    check(GetSupportedArchs(capabilities.data()));
+    const std::int64_t capability = model.attribute("compute_capability");
+    if (std::ranges::count(capabilities, capability) == 0) {
+        const bool is_too_old = !capabilities.empty() && capability < capabilities.front();
+        return fmt::format("{} does not know {}, which needs {} one", name(), model.architecture,
+                           is_too_old ? "an older" : "a newer");
+    }
+    // A driver loads the cubins of any Toolkit of its own major version.
+    const std::int64_t driver = model.attribute("driver_cuda_version");
+    if (driver == 0 || driver / 1000 >= major) return "";
+    return fmt::format("{} is too new for a driver of CUDA {}.{}", name(), driver / 1000, driver % 1000 / 10);
+}
+
+std::vector<Nvrtc> installed_nvrtcs() {
+    std::string ignored;
+    return load_nvrtcs([](const Nvrtc&) { return false; }, ignored);
+}
+
+Nvrtc find_nvrtc(const std::string& toolchain) {
+    std::string cause;
+    const auto is_wanted = [&](const Nvrtc& nvrtc) {
+        return toolchain.empty() || nvrtc.toolchain() == toolchain;
+    };
+    std::vector<Nvrtc> found = load_nvrtcs(is_wanted, cause);
+    if (!found.empty()) return std::move(found.front());
+    throw InputError(
+        fmt::format("NVRTC is missing ({}); add the CUDA Toolkit's libraries to LD_LIBRARY_PATH", cause));
 }
 
 void Nvrtc::check(nvrtcResult result) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/shared_library.h"
+#include "core/device_info.h"
 
 namespace tutti::detail {
 
@@ -14,8 +15,15 @@ class Nvrtc {
     SharedLibrary library_;
 
 public:
-    /// Throws InputError if it is not installed.
-    Nvrtc();
+    /// `path` is as dlopen takes it. Throws if there is no NVRTC there.
+    explicit Nvrtc(const std::string& path);
+
+    /// "NVRTC 13.0"
+    std::string name() const;
+    /// Equal for two only if they make the same binaries.
+    std::string toolchain() const;
+    /// Why it cannot compile for that model; empty if it can.
+    std::string objection(const DeviceModel& model) const;
 
     /// Throws unless the call succeeded.
     void check(nvrtcResult result) const;
@@ -25,6 +33,8 @@ public:
     decltype(&::nvrtc##name) name = library_.require<decltype(::nvrtc##name)>("nvrtc" #name)
     // NOLINTEND(bugprone-macro-parentheses)
     TUTTI_NVRTC_FUNCTION(Version);
+    TUTTI_NVRTC_FUNCTION(GetNumSupportedArchs);
+    TUTTI_NVRTC_FUNCTION(GetSupportedArchs);
     TUTTI_NVRTC_FUNCTION(GetErrorString);
     TUTTI_NVRTC_FUNCTION(CreateProgram);
     TUTTI_NVRTC_FUNCTION(DestroyProgram);
@@ -48,5 +58,10 @@ public:
     std::string file;
     std::vector<std::string> include_folders;  ///< The Toolkit's; none if it has no headers here.
 };
+
+/// Every version on this machine, the preferred one first.
+std::vector<Nvrtc> installed_nvrtcs();
+/// The one with that toolchain, or else the preferred one. Throws InputError if there is none at all.
+Nvrtc find_nvrtc(const std::string& toolchain);
 
 }  // namespace tutti::detail

@@ -241,14 +241,14 @@ std::unique_ptr<Compiler> make_host_compiler(const HostTool& tool) {
     return std::make_unique<HostCompiler>(tool);
 }
 
-std::optional<CompilerIdentity> identify_host_compiler(const HostTool& tool) {
+std::vector<CompilerIdentity> identify_host_compiler(const HostTool& tool) {
     const std::string version = host_version(tool);
-    if (version.empty()) return std::nullopt;
+    if (version.empty()) return {};
     Hasher details;
     details.add(processor_hash());
     for (const std::string& word : host_command(tool)) details.add(word);
     if (tool.calls != nullptr) details.add(host_version(*tool.calls));
-    return CompilerIdentity{version, fmt::format("{} {} {}", tool.variable, version, details.digest())};
+    return {{version, fmt::format("{} {} {}", tool.variable, version, details.digest())}};
 }
 
 }  // namespace tutti::detail

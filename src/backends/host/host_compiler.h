@@ -28,6 +28,6 @@ extern const HostTool fortran_tool;
 
 /// The tool outlives the compiler. Throws InputError if it does not run.
 std::unique_ptr<Compiler> make_host_compiler(const HostTool& tool);
-std::optional<CompilerIdentity> identify_host_compiler(const HostTool& tool);
+std::vector<CompilerIdentity> identify_host_compiler(const HostTool& tool);
 
 }  // namespace tutti::detail

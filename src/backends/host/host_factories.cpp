@@ -16,8 +16,9 @@ BackendFactories host_factories() {
     return {.list_devices = [] { return std::vector{describe_host()}; },
             .open_device = [](const DeviceInfo&,
                               Language) { return open_host_device(std::make_unique<Accelerator>()); },
-            .make_compiler = [](Language language) { return make_host_compiler(host_tool_for(language)); },
-            .identify_compiler =
+            .make_compiler = [](Language language,
+                                const std::string&) { return make_host_compiler(host_tool_for(language)); },
+            .identify_compilers =
                 [](Language language) { return identify_host_compiler(host_tool_for(language)); }};
 }
 

@@ -55,7 +55,9 @@ BackendTraits host_traits() {
             .title = "the host",
             .languages = {c_code(), cpp_code(), fortran_code()},
             .is_cpu = true,
-            .probes_in_child = false};
+            .probes_in_child = false,
+            .compiler_mend = "load a compiler's module, or name it in CC, CXX or FC",
+            .device_mend = "check that CC can build a shared library, and that TMPDIR is not mounted noexec"};
 }
 
 }  // namespace tutti::detail

@@ -3,6 +3,7 @@
 #include <CL/cl_ext.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "backends/nvml.h"
@@ -44,11 +45,50 @@ std::int64_t device_number(cl_device_id device, cl_device_info name) {
     return static_cast<std::int64_t>(query<Value>(clGetDeviceInfo, device, name));
 }
 
+bool has_extension(cl_device_id device, const char* name) {
+    return query<std::string>(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
+}
+
+// Older headers lack these.
+constexpr cl_device_info amd_topology = 0x4037;
+constexpr cl_device_info amd_board_name = 0x4038;
+constexpr cl_device_info khr_pci_bus_info = 0x410F;
+constexpr const char* amd_queries = "cl_amd_device_attribute_query";
+
+/// AMD's name for a card is its instruction set, and gfx90a is both the MI210 and the MI250X.
+std::string model_name(cl_device_id device) {
+    std::string name = query<std::string>(clGetDeviceInfo, device, CL_DEVICE_NAME);
+    if (!name.starts_with("gfx") || !has_extension(device, amd_queries)) return name;
+    const std::string board = query<std::string>(clGetDeviceInfo, device, amd_board_name);
+    // Some boards have no name, or share one between several products.
+    return fmt::format("{}{}{}, {} units", board, board.empty() ? "" : " ", name,
+                       device_number<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
+}
+
+std::optional<std::string> pci_address(cl_device_id device) {
+    if (has_extension(device, "cl_khr_pci_bus_info")) {
+        const auto parts = query<std::array<cl_uint, 4>>(clGetDeviceInfo, device, khr_pci_bus_info);
+        return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", parts[0], parts[1], parts[2], parts[3]);
+    }
+    if (!has_extension(device, amd_queries)) return std::nullopt;
+    // A type, 17 unused bytes, then the bus, the device and the function.
+    const auto bytes = query<std::array<unsigned char, 24>>(clGetDeviceInfo, device, amd_topology);
+    return fmt::format("{:02x}:{:02x}.{:x}", bytes[21], bytes[22], bytes[23]);
+}
+
+/// A position would make one card of several that a scheduler shows to one rank each.
+std::string unique_name(cl_device_id device, const DeviceInfo& info, std::size_t position) {
+    if (info.is_gpu && has_extension(device, "cl_khr_device_uuid"))
+        return gpu_uuid_text(
+            query<std::array<char, CL_UUID_SIZE_KHR>>(clGetDeviceInfo, device, CL_DEVICE_UUID_KHR));
+    const std::optional<std::string> address = info.is_gpu ? pci_address(device) : std::nullopt;
+    if (address) return fmt::format("{}-pci-{}", info.host, *address);
+    return fmt::format("{}-{}-{}", info.host, info.model.architecture, position);
+}
+
 DeviceInfo describe(cl_platform_id platform, cl_device_id device, std::size_t position) {
     const auto text = [&](cl_device_info name) { return query<std::string>(clGetDeviceInfo, device, name); };
-    const auto has = [extensions = text(CL_DEVICE_EXTENSIONS)](const char* name) {
-        return extensions.find(name) != std::string::npos;
-    };
+    const auto has = [&](const char* name) { return has_extension(device, name); };
     const bool nvidia = has("cl_nv_device_attribute_query");
     const auto axes =
         query<std::array<std::size_t, 3>>(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
@@ -59,16 +99,13 @@ DeviceInfo describe(cl_platform_id platform, cl_device_id device, std::size_t po
     info.is_gpu = (device_number<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0;
     info.driver = text(CL_DRIVER_VERSION);
     info.model.backend = Backend("opencl");
-    info.model.name = text(CL_DEVICE_NAME);
+    info.model.name = model_name(device);
     info.model.architecture = query<std::string>(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
     info.compiler = info.model.architecture + " OpenCL";
     info.toolchain =
         fmt::format("{}, {}, {}", query<std::string>(clGetPlatformInfo, platform, CL_PLATFORM_VERSION),
                     info.model.name, info.driver);
-    info.uuid = info.is_gpu && has("cl_khr_device_uuid")
-                    ? gpu_uuid_text(query<std::array<char, CL_UUID_SIZE_KHR>>(clGetDeviceInfo, device,
-                                                                              CL_DEVICE_UUID_KHR))
-                    : fmt::format("{}-{}-{}", info.host, info.model.architecture, position);
+    info.uuid = unique_name(device, info, position);
     info.model.attributes = {
         {"max_threads_per_block", device_number<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)},
         {"max_block_x", static_cast<std::int64_t>(axes[0])},
@@ -120,7 +157,14 @@ std::vector<FoundDevice> find_devices() {
         if (result == CL_DEVICE_NOT_FOUND) continue;
         check(result, "listing OpenCL devices");
         for (cl_uint k = 0; k < std::min(count, most); ++k) {
-            found.push_back({devices[k], describe(platform, devices[k], k)});
+            DeviceInfo info = describe(platform, devices[k], k);
+            // AMD's address leaves out the PCI domain, in which alone the cards of some nodes differ.
+            const auto is_namesake = [&](const FoundDevice& other) {
+                return other.info.uuid == info.uuid &&
+                       other.info.model.architecture == info.model.architecture;
+            };
+            if (std::ranges::any_of(found, is_namesake)) info.uuid += fmt::format("-{}", k);
+            found.push_back({devices[k], std::move(info)});
             found.back().info.ordinal = found.size() - 1;
         }
     }

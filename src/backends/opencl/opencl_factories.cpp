@@ -8,8 +8,8 @@ namespace tutti::detail {
 BackendFactories opencl_factories() {
     return {.list_devices = list_opencl_devices,
             .open_device = [](const DeviceInfo& info, Language) { return open_opencl_device(info); },
-            .make_compiler = [](Language) { return make_opencl_compiler(); },
-            .identify_compiler = [](Language) { return std::optional<CompilerIdentity>(); },
+            .make_compiler = [](Language, const std::string&) { return make_opencl_compiler(); },
+            .identify_compilers = [](Language) { return std::vector<CompilerIdentity>(); },
             .inspector = &opencl::inspector};
 }
 

@@ -47,7 +47,8 @@ BackendTraits opencl_traits() {
             .title = "OpenCL",
             .languages = {opencl_kernels()},
             .has_platforms = true,
-            .toolchain_match = "the same platform and device"};
+            .toolchain_match = "the same platform and device",
+            .device_mend = "try the vendor's own tools on it, or choose another with --platform"};
 }
 
 }  // namespace tutti::detail

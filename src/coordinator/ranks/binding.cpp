@@ -50,16 +50,6 @@ private:
 
 bool sees_gpu(const Hello& hello) { return std::ranges::any_of(hello.devices, &DeviceInfo::is_gpu); }
 
-/// "rank 3", "ranks 1, 2, 5", or the first few of many.
-std::string rank_list(const std::vector<std::size_t>& ranks) {
-    constexpr std::size_t shown = 8;
-    std::string text = ranks.size() == 1 ? "rank" : "ranks";
-    for (std::size_t k = 0; k < std::min(ranks.size(), shown); ++k) {
-        text += fmt::format("{} {}", k == 0 ? "" : ",", ranks[k]);
-    }
-    return ranks.size() > shown ? fmt::format("{} and {} more", text, ranks.size() - shown) : text;
-}
-
 void bind_devices(const std::vector<Hello>& hellos, Binding& binding) {
     if (hellos.size() == 1) {
         binding.ranks[0].devices = hellos[0].devices;
@@ -162,11 +152,32 @@ void bind_cores(const std::vector<Hello>& hellos, const std::vector<std::size_t>
                     rank_list(pinned)));
 }
 
+/// Once for all the ranks that say the same.
+void pass_on_warnings(const std::vector<Hello>& hellos, Binding& binding) {
+    std::map<std::string, std::vector<std::size_t>> ranks_by_warning;
+    for (std::size_t rank = 0; rank < hellos.size(); ++rank) {
+        for (const std::string& warning : hellos[rank].warnings) ranks_by_warning[warning].push_back(rank);
+    }
+    for (const auto& [warning, ranks] : ranks_by_warning)
+        binding.warnings.push_back(hellos.size() == 1 ? warning
+                                                      : fmt::format("{}: {}", rank_list(ranks), warning));
+}
+
 }  // namespace
+
+std::string rank_list(const std::vector<std::size_t>& ranks) {
+    constexpr std::size_t shown = 8;
+    std::string text = ranks.size() == 1 ? "rank" : "ranks";
+    for (std::size_t k = 0; k < std::min(ranks.size(), shown); ++k) {
+        text += fmt::format("{} {}", k == 0 ? "" : ",", ranks[k]);
+    }
+    return ranks.size() > shown ? fmt::format("{} and {} more", text, ranks.size() - shown) : text;
+}
 
 Binding bind_ranks(const std::vector<Hello>& hellos) {
     Binding binding;
     binding.ranks.resize(hellos.size());
+    pass_on_warnings(hellos, binding);
     bind_devices(hellos, binding);
     warn_of_unused_gpus(hellos, binding);
     bind_cores(hellos, useful_ranks(hellos, binding), binding);
@@ -185,7 +196,10 @@ Binding bind_ranks_without_job(std::vector<Hello> hellos) {
 
 std::string no_device_message(const std::vector<Hello>& hellos) {
     std::set<std::string> notes;
-    for (const Hello& hello : hellos) notes.insert(hello.notes.begin(), hello.notes.end());
+    for (const Hello& hello : hellos) {
+        notes.insert(hello.notes.begin(), hello.notes.end());
+        notes.insert(hello.warnings.begin(), hello.warnings.end());
+    }
     std::string message = "no device was found";
     for (const std::string& note : notes) message += "\n  " + note;
     return message;

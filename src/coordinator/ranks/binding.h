@@ -19,6 +19,9 @@ Binding bind_ranks(const std::vector<Hello>& hellos);
 /// The same where ranks list the devices of every backend: each keeps to its first backend that has any.
 Binding bind_ranks_without_job(std::vector<Hello> hellos);
 
+/// "rank 3", "ranks 1, 2, 5", or the first few of many.
+std::string rank_list(const std::vector<std::size_t>& ranks);
+
 /// "no device was found", with what the ranks said about it.
 std::string no_device_message(const std::vector<Hello>& hellos);
 

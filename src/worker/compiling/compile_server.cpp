@@ -25,7 +25,7 @@ void keep_freed_memory() {
 
 Binary compile_with(std::unique_ptr<Compiler>& compiler, const Program& program) {
     try {
-        if (!compiler) compiler = make_compiler(program.language);
+        if (!compiler) compiler = make_compiler(program.language, program.toolchain);
         Binary binary = compiler->compile(program);
         if (!is_host_code(program.language)) add_inputs(binary, device_compiler_inputs(program));
         return binary;
@@ -43,12 +43,13 @@ int serve_compiles() {
     errno = 0;
     if (::nice(niceness) == -1 && errno != 0) fail_with_errno("cannot lower the priority");
     keep_freed_memory();
-    std::map<Language, std::unique_ptr<Compiler>> compilers;
+    std::map<std::pair<Language, std::string>, std::unique_ptr<Compiler>> compilers;
     while (true) {
         Channel::Reply request = parent.receive();
         if (request.state != Channel::State::received) return EXIT_SUCCESS;
         const Program program = program_from(std::move(request.bytes));
-        if (!parent.send(bytes_of(compile_with(compilers[program.language], program)))) return EXIT_SUCCESS;
+        if (!parent.send(bytes_of(compile_with(compilers[{program.language, program.toolchain}], program))))
+            return EXIT_SUCCESS;
     }
 }
 

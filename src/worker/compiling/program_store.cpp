@@ -19,8 +19,8 @@ std::size_t memory_taken_by(const Binary& binary) {
 /// Such a program was made on another rank, for that rank's compiler.
 bool has_compiler_for(const Program& helper) {
     if (traits_of(helper.language).compiles_through_driver) return true;
-    const std::optional<CompilerIdentity> compiler = identify_compiler(helper.language);
-    return compiler && compiler->toolchain == helper.toolchain;
+    const std::vector<CompilerIdentity> compilers = identify_compilers(helper.language);
+    return std::ranges::count(compilers, helper.toolchain, &CompilerIdentity::toolchain) > 0;
 }
 
 }  // namespace

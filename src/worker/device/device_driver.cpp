@@ -5,6 +5,7 @@
 
 #include "program/baseline.h"
 #include "worker/device/fault_handler.h"
+#include "worker/device/sanitizer.h"
 #include "worker/helper_programs.h"
 
 namespace tutti::detail {
@@ -49,6 +50,15 @@ void mark_relapse(Task::Kind kind, Measurement& measurement) {
                                            : "failed in the audit, after being right: ");
 }
 
+Outcome run_sanitizer(const Job& job, const DeviceInfo& device, const ReadyTask& ready,
+                      const std::stop_token& stop) {
+    const Binary& binary = ready.programs[0]->binary;
+    if (binary.status != Status::ok) return {.measurements = {{binary.status, binary.message}}};
+    const Request request{.constants = ready.constants,
+                          .configurations = {{values_at(job.parameters, ready.task.points[0]), binary}}};
+    return {.measurements = {sanitize(job, device, request, stop)}};
+}
+
 Outcome run_ready_task(const Job& job, const ReadyTask& ready, bool wants_notes, FaultHandler& handler,
                        DeviceProcess& process) {
     const Task& task = ready.task;
@@ -91,6 +101,7 @@ Outcome run_ready_task(const Job& job, const ReadyTask& ready, bool wants_notes,
 
 void drive_device(const Job& job, const SealedJob& sealed_job, const Assign& assignment, std::uint32_t device,
                   TaskBoard& board, Outbox& outbox, const std::stop_token& stop) {
+    require_sanitizer(job, assignment.devices[device]);
     DeviceProcess process(job, sealed_job, assignment.devices[device], stop);
     FaultHandler handler(job, assignment.devices[device], process);
     std::set<std::uint32_t> assessed_campaigns;
@@ -104,7 +115,9 @@ void drive_device(const Job& job, const SealedJob& sealed_job, const Assign& ass
             const std::uint32_t campaign = ready.task.campaign;
             const bool wants_notes =
                 ready.task.other_constants.empty() && !assessed_campaigns.contains(campaign);
-            Outcome outcome = run_ready_task(job, ready, wants_notes, handler, process);
+            Outcome outcome = ready.task.kind == Task::Kind::sanitize
+                                  ? run_sanitizer(job, assignment.devices[device], ready, stop)
+                                  : run_ready_task(job, ready, wants_notes, handler, process);
             if (!outcome.notes.empty()) {
                 assessed_campaigns.insert(campaign);
                 outbox.to_coordinator(CampaignNotes{campaign, std::move(outcome.notes)});

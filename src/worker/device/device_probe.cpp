@@ -75,10 +75,33 @@ std::vector<Source> sources_to_try(const Job* job, const DeviceFilter& filter) {
     return sources;
 }
 
+/// Each device gets the preferred compiler that knows it, since no one version may serve old and new cards.
+void give_compilers(Language language, std::vector<DeviceInfo>& devices, Hello& hello) {
+    const BackendTraits& backend = traits_of(backend_of(language));
+    const std::vector<CompilerIdentity> compilers = identify_compilers(language);
+    for (const CompilerIdentity& compiler : compilers) hello.toolchains.push_back(compiler.toolchain);
+    if (compilers.empty())
+        hello.notes.push_back(fmt::format("{}: its compiler was not found", name_of(backend.backend)));
+    for (DeviceInfo& device : devices) {
+        const auto serves = [&](const CompilerIdentity& each) {
+            return each.objection_to(device.model).empty();
+        };
+        if (const auto chosen = std::ranges::find_if(compilers, serves); chosen != compilers.end()) {
+            device.compiler = chosen->compiler;
+            device.toolchain = chosen->toolchain;
+            continue;
+        }
+        const std::string cause =
+            compilers.empty() ? "it has no compiler" : compilers.front().objection_to(device.model);
+        const std::string fault = fmt::format("{} cannot be used with {}: {}; {}", device.model.name,
+                                              backend.title, cause, backend.compiler_mend);
+        if (std::ranges::count(hello.warnings, fault) == 0) hello.warnings.push_back(fault);
+    }
+}
+
 }  // namespace
 
-std::vector<DeviceInfo> DeviceProbe::ask(Backend backend, const std::stop_token& stop,
-                                         std::vector<std::string>& notes) {
+std::vector<DeviceInfo> DeviceProbe::ask(Backend backend, const std::stop_token& stop, Hello& hello) {
     if (!traits_of(backend).probes_in_child) return list_devices(backend);
     auto child = std::make_unique<Child>(ChildSetup{{tutti_program(), "internal-probe"}});
     Channel::Reply reply;
@@ -88,12 +111,20 @@ std::vector<DeviceInfo> DeviceProbe::ask(Backend backend, const std::stop_token&
         child->channel().send(name_of(backend));
         reply = child->channel().receive(patience_seconds);
     }
-    ProbeReply found = reply.state == Channel::State::received
-                           ? unpack<ProbeReply>(std::move(reply.bytes))
-                           : ProbeReply{{}, "the process that lists devices " + child->end(1).description};
-    if (found.devices.empty())
-        notes.push_back(
-            fmt::format("{}: {}", name_of(backend), found.problem.empty() ? "no device" : found.problem));
+    ProbeReply found =
+        reply.state == Channel::State::received
+            ? unpack<ProbeReply>(std::move(reply.bytes))
+            : ProbeReply{{}, "the process that lists devices " + child->end(1).description, true};
+    if (found.devices.empty()) {
+        const std::string problem = found.problem.empty() ? "no device" : found.problem;
+        if (found.is_broken) {
+            const BackendTraits& traits = traits_of(backend);
+            hello.warnings.push_back(
+                fmt::format("{} cannot be used: {}; {}", traits.title, problem, traits.device_mend));
+        } else {
+            hello.notes.push_back(fmt::format("{}: {}", name_of(backend), problem));
+        }
+    }
     if (!found.devices.empty() && traits_of(backend).keeps_probe) kept_probes_[backend] = std::move(child);
     return std::move(found.devices);
 }
@@ -106,19 +137,13 @@ Hello DeviceProbe::survey(const Job* job, const DeviceFilter& filter, const std:
         std::vector<DeviceInfo> devices;
         if (traits_of(source.language).compiles_through_driver) {
             if (!hello.devices.empty() && !wants_devices) continue;
-            devices = ask(backend, stop, hello.notes);
+            devices = ask(backend, stop, hello);
             for (const DeviceInfo& device : devices) hello.toolchains.push_back(device.toolchain);
         } else {
-            if (wants_devices) devices = ask(backend, stop, hello.notes);
-            const std::optional<CompilerIdentity> compiler = identify_compiler(source.language);
-            if (compiler) hello.toolchains.push_back(compiler->toolchain);
-            if (!compiler)
-                hello.notes.push_back(fmt::format("{}: its compiler was not found", name_of(backend)));
-            if (!compiler && job != nullptr) continue;
-            for (DeviceInfo& device : devices) {
-                device.compiler = compiler ? compiler->compiler : "";
-                device.toolchain = compiler ? compiler->toolchain : "";
-            }
+            if (wants_devices) devices = ask(backend, stop, hello);
+            give_compilers(source.language, devices, hello);
+            if (job != nullptr)
+                std::erase_if(devices, [](const DeviceInfo& device) { return device.toolchain.empty(); });
         }
         if (!wants_devices) continue;
         apply_filter(devices, filter, job != nullptr, hello.notes);
@@ -134,6 +159,7 @@ int serve_probe() {
         reply.devices = list_devices(Backend(parent.receive().bytes));
     } catch (const std::exception& error) {
         reply.problem = error.what();
+        reply.is_broken = dynamic_cast<const BrokenDriver*>(&error) != nullptr;
     }
     parent.send(pack(reply));
     parent.receive();

@@ -19,8 +19,7 @@ public:
     Hello survey(const Job* job, const DeviceFilter& filter, const std::stop_token& stop);
 
 private:
-    std::vector<DeviceInfo> ask(Backend backend, const std::stop_token& stop,
-                                std::vector<std::string>& notes);
+    std::vector<DeviceInfo> ask(Backend backend, const std::stop_token& stop, Hello& hello);
 
     std::map<Backend, std::unique_ptr<Child>> kept_probes_;  ///< See BackendTraits::keeps_probe.
 };

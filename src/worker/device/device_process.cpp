@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "backends/traits.h"
 #include "core/own_program.h"
 #include "worker/huge_pages.h"
@@ -25,6 +27,15 @@ std::string_view doing(Step::Activity activity) {
     }
 }
 
+/// A failure is evidence that a second attempt might lose.
+bool has_only_times(const DeviceAnswer& answer) {
+    const auto* outcome = std::get_if<Outcome>(&answer);
+    const auto is_timed = [](const Measurement& one) {
+        return one.status == Status::ok && !one.samples_ms.empty();
+    };
+    return outcome != nullptr && std::ranges::all_of(outcome->measurements, is_timed);
+}
+
 }  // namespace
 
 DeviceProcess::DeviceProcess(const Job& job, const SealedJob& sealed_job, DeviceInfo device,
@@ -46,6 +57,17 @@ void DeviceProcess::restart() {
 }
 
 DeviceAnswer DeviceProcess::evaluate(const Request& request) {
+    // A sample that spans a suspension could make the best configuration look like a clear loser.
+    constexpr int most_attempts = 3;
+    for (int attempt = 1;; ++attempt) {
+        const double suspended_before = seconds_suspended();
+        DeviceAnswer answer = evaluate_once(request);
+        if (seconds_suspended() == suspended_before || !has_only_times(answer) || attempt == most_attempts)
+            return answer;
+    }
+}
+
+DeviceAnswer DeviceProcess::evaluate_once(const Request& request) {
     // Host code is never unloaded, and each program holds a descriptor.
     const bool loads_host_code =
         job_.verify.verifier || is_host_code(source_of(job_, Role::kernel, device_.model.backend).language);
@@ -69,8 +91,10 @@ DeviceAnswer DeviceProcess::await_answer() {
     Step step{Step::Activity::opening, 0, opening_seconds};
     while (true) {
         const double since = steady_seconds();
+        // A profiler may replay a launch many times, or wait for its user.
+        const bool is_unlimited = step.seconds < 0 || is_under_tool(device_.model.backend);
         Channel::Reply message =
-            child_->channel().receive(step.seconds < 0 ? -1 : step.seconds + step_repeat_seconds);
+            child_->channel().receive(is_unlimited ? -1 : step.seconds + step_repeat_seconds);
         if (step.activity == Step::Activity::waiting) seconds_waited_ += steady_seconds() - since;
         if (stop_.stop_requested()) throw Interrupted();
         if (message.state != Channel::State::received) return explain_silence(message.state, step);

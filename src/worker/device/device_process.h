@@ -34,6 +34,7 @@ public:
     double seconds_waited() const { return seconds_waited_; }
 
 private:
+    DeviceAnswer evaluate_once(const Request& request);
     DeviceAnswer await_answer();
     Fault explain_silence(Channel::State state, const Step& step);
 

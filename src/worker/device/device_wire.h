@@ -39,10 +39,11 @@ using DeviceReply = std::variant<Step, Outcome, Fault, Refusal>;
 struct ProbeReply {
     std::vector<DeviceInfo> devices;
     std::string problem;
+    bool is_broken = false;  ///< The backend is not just absent.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(devices, problem);
+        archive(devices, problem, is_broken);
     }
 };
 
