@@ -18,7 +18,7 @@ Job job_at(const std::string& path) {
 
 void read_document(const Node& root, Job& job, bool needs_kernel, const NamedValues& pinned) {
     root.allow_only({"kernel", "stages", "constants", "parameters", "space", "arguments", "verify", "measure",
-                     "search", "metrics"});
+                     "search", "metrics", "types"});
     const Node* kernel = needs_kernel ? &root.at("kernel") : root.find("kernel");
     if (kernel != nullptr) {
         check_kernel_keys(*kernel);
