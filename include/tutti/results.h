@@ -43,6 +43,9 @@ class TUTTI_API Results {
 public:
     /// Results without rows.
     Results();
+    /// Moving copies too, which is as cheap, and leaves no results unusable.
+    Results(const Results&) = default;
+    Results& operator=(const Results&) = default;
     /// Reads a finished, running or killed job, or another tuner's file. It changes nothing on disk.
     static Results open(const std::string& path);
 

@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "api/guard.h"
 #include "api/job_state.h"
 #include "core/files.h"
+#include "evaluation/launch_plan.h"
+#include "evaluation/workload_supply.h"
 #include "job/load.h"
+#include "job/problem.h"
 #include "program/prepare.h"
 
 namespace tutti::detail {
@@ -31,16 +35,35 @@ Node node_of(const std::string& key, const Setting& setting, std::size_t depth =
     return node;
 }
 
-/// A table's entry, which is made if it is missing, or the table in a list that has this `name`.
+/// A table's entry, or the table in a list that has this `name`. The end of the children if there is none.
+auto find_child(Node& parent, const std::string& name) {
+    return std::ranges::find_if(parent.children, [&](const Node& child) {
+        if (parent.is_table()) return child.key == name;
+        const Node* own_name = child.is_table() ? child.find("name") : nullptr;
+        return own_name != nullptr && own_name->value == Value(name);
+    });
+}
+
+/// Returns whether the key was there.
+bool erase_key(Node& root, std::string_view key) {
+    Node* parent = &root;
+    while (true) {
+        const std::size_t dot = key.find('.');
+        const auto child = find_child(*parent, std::string(key.substr(0, dot)));
+        if (child == parent->children.end()) return false;
+        if (dot == std::string_view::npos) {
+            parent->children.erase(child);
+            return true;
+        }
+        parent = &*child;
+        key.remove_prefix(dot + 1);
+    }
+}
+
+/// A table's entry is made if it is missing.
 Node& child_of(Node& parent, const std::string& name, std::string_view whole_key) {
-    if (parent.is_table()) {
-        const auto found = std::ranges::find(parent.children, name, &Node::key);
-        return found != parent.children.end() ? *found : parent.add(Node::Kind::table, name, {});
-    }
-    for (Node& element : parent.children) {
-        const Node* own_name = element.is_table() ? element.find("name") : nullptr;
-        if (own_name != nullptr && own_name->value == Value(name)) return element;
-    }
+    if (const auto found = find_child(parent, name); found != parent.children.end()) return *found;
+    if (parent.is_table()) return parent.add(Node::Kind::table, name, {});
     throw InputError(
         fmt::format("cannot set '{}': '{}' holds nothing named '{}'", whole_key, parent.key, name));
 }
@@ -89,6 +112,31 @@ std::shared_ptr<const NpyArray> checked_array(const std::string& name, Array arr
                                      array.bytes.size(), bytes));
     }
     return std::make_shared<const NpyArray>(NpyArray{*type, std::move(array.shape), std::move(array.bytes)});
+}
+
+/// An array's size may depend on parameters, and then need only fit the baseline.
+NamedValues first_configuration(const Job& job, const NamedValues& constants) {
+    if (!job.baseline.empty()) return job.baseline;
+    if (!sizes_vary(job)) return {};
+    const Space space = space_of(job, constants, generic_device(), LaunchLimits::ignore);
+    return values_at(job.parameters, space.size() > 0 ? space.point(0) : Point(job.parameters.size()));
+}
+
+void check_data_files(const Job& job) {
+    std::set<std::pair<const Contents*, Shape>> checked;
+    for (const NamedValues& constants : problems_of(job)) {
+        const Scope scope =
+            configuration_scope(constants, generic_device(), first_configuration(job, constants));
+        for (const Argument& argument : job.arguments) {
+            for (const Contents* contents : {&argument.fill, &argument.expect}) {
+                if (contents->kind != Contents::Kind::npy_file && contents->kind != Contents::Kind::raw_file)
+                    continue;
+                const Shape shape = shape_of(argument, scope);
+                if (checked.emplace(contents, shape).second)
+                    read_contents_file(job, argument, *contents, shape);
+            }
+        }
+    }
 }
 
 }  // namespace
@@ -147,9 +195,21 @@ Job& Job::set(std::string_view key, const Setting& value) {
     node = detail::node_of(node.key, value);
     for (const detail::Node& section : root.children) {
         for (const detail::Node* table : section.elements()) {
-            if (!table->is_table()) throw InputError(fmt::format("cannot set '{}': it needs a table", key));
+            if (table->is_table()) continue;
+            if (key != section.key) throw InputError(fmt::format("cannot set '{}': it needs a table", key));
+            throw InputError(
+                fmt::format("cannot set '{0}': its section is missing, as in 'parameters.{0}'; a whole "
+                            "section takes a Table",
+                            key));
         }
     }
+    return *this = JobState::wrap(std::move(state));
+}
+
+Job& Job::remove(std::string_view key) {
+    JobState state = *state_;
+    if (!detail::erase_key(detail::keys_of(state), key))
+        throw InputError(fmt::format("cannot remove '{}': the job has no such key", key));
     return *this = JobState::wrap(std::move(state));
 }
 
@@ -184,13 +244,14 @@ Job& Job::add_array(const std::string& name, Array contents, const Table& keys) 
 Job& Job::expect(const std::string& name, Array values) {
     const std::string file = name + ".expected.npy";
     JobState state = JobState::of(Job(*this).set("arguments." + name + ".expect_file", file));
+    detail::erase_key(detail::keys_of(state), "arguments." + name + ".expect");
     state.arrays[file] = detail::checked_array(name, std::move(values));
     return *this = JobState::wrap(std::move(state));
 }
 
 void Job::check() const {
     const detail::WarningScope left_to_tune({});
-    detail::with_typed_errors([&] { return state_->prepared(); });
+    detail::with_typed_errors([&] { detail::check_data_files(state_->prepared()); });
 }
 
 std::string Job::text() const { return state_->current_text(); }

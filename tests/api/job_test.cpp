@@ -1,6 +1,10 @@
 #include <gmock/gmock.h>
 
+#include <array>
+#include <cstdint>
 #include <fstream>
+#include <string_view>
+#include <utility>
 
 #include "api/jobs.h"
 
@@ -32,7 +36,7 @@ TEST_F(Api, SlipsInAJobAreNamed) {
     };
     EXPECT_THAT(after("search.sede", 1), HasSubstr("unknown key 'sede' in 'search'; did you mean 'seed'?"));
     EXPECT_THAT(after("serch.seed", 1), HasSubstr("did you mean 'search'?"));
-    EXPECT_THAT(after("seed", 1), HasSubstr("cannot set 'seed'"));
+    EXPECT_THAT(after("seed", 1), HasSubstr("cannot set 'seed': its section is missing"));
     EXPECT_THAT(after("search..seed", 1), HasSubstr("is no key"));
     EXPECT_THAT(after("arguments.z.fill", 1), HasSubstr("nothing named 'z'"));
     EXPECT_THAT(after("kernel.file.name", 1), HasSubstr("nothing named 'name'"));
@@ -42,6 +46,55 @@ TEST_F(Api, SlipsInAJobAreNamed) {
     EXPECT_THAT(refusal_of([] { Job().add_array("x", {"float32", {3}, "1234"}); }), HasSubstr("has 4 bytes"));
     EXPECT_THAT(refusal_of([] { Job().add_array("x", {"flaot32", {1}, "1234"}); }), HasSubstr("'float32'"));
     EXPECT_THAT(refusal_of([] { Array::of(std::vector<int>{1}).as<float>(); }), HasSubstr("holds int32"));
+}
+
+TEST_F(Api, WhatWasMovedFromCanStillBeUsed) {
+    // NOLINTBEGIN(bugprone-use-after-move,performance-move-const-arg)
+    Job job = doubling_job();
+    Job taken = std::move(job);
+    taken = std::move(job);
+    EXPECT_EQ(job.text(), taken.text());
+    Outcome outcome;
+    const Outcome kept = std::move(outcome);
+    EXPECT_EQ(outcome.results.rows().size(), kept.results.rows().size());
+    // NOLINTEND(bugprone-use-after-move,performance-move-const-arg)
+}
+
+TEST_F(Api, ASettingTakesViewsAndArraysButNoNumberThatWouldWrap) {
+    Job job;
+    job.set("kernel.function", std::string_view("scale it", 5)).set("parameters.p", std::array{1, 2});
+    job.set("search.seed", std::uint64_t{INT64_MAX});
+    EXPECT_THAT(job.text(), HasSubstr("function = \"scale\"\n"));
+    EXPECT_THAT(job.text(), HasSubstr("p = [1, 2]\n"));
+    EXPECT_THAT(job.text(), HasSubstr("seed = 9223372036854775807\n"));
+    EXPECT_THAT(refusal_of([&] { job.set("search.seed", UINT64_MAX); }),
+                HasSubstr("18446744073709551615 is too large"));
+}
+
+TEST_F(Api, KeysCanBeRemoved) {
+    Job job = doubling_job().set("search.seed", 3).set("arguments.y.rtol", 0.5);
+    job.append("arguments", {{"name", "z"}});
+    EXPECT_EQ(job.remove("search").remove("arguments.y.rtol").remove("arguments.z").text(),
+              doubling_job().text());
+    for (const char* key : {"search.seed", "arguments.z", "kernel.file.name", "", "kernel."})
+        EXPECT_THAT(refusal_of([&] { job.remove(key); }), HasSubstr("no such key")) << key;
+}
+
+TEST_F(Api, AnExpectedArrayReplacesAnExpression) {
+    Job job = doubling_job().remove("arguments.y.expect_file").set("arguments.y.expect", "x[i]");
+    EXPECT_EQ(run(job).row.status, "wrong_result");
+    EXPECT_EQ(run(job.expect("y", Array::of(std::vector<float>{2, 4, 6, 8}))).row.status, "ok");
+}
+
+TEST_F(Api, CheckComparesArraysWithTheirArguments) {
+    const auto after = [](const Job& job) { return refusal_of([&] { job.check(); }); };
+    EXPECT_THAT(after(doubling_job().expect("y", Array::of(std::vector<float>{2, 4}))),
+                HasSubstr("float32 of shape (2,), but 'y' is float32 of shape (4,)"));
+    EXPECT_THAT(after(doubling_job().expect("y", Array::of(std::vector<int>{2, 4, 6, 8}))),
+                HasSubstr("holds int32"));
+    Job job = doubling_job().set("arguments.x.size", "2 * p");
+    EXPECT_THAT(after(job), HasSubstr("'x' is float32 of shape (2,)"));
+    EXPECT_NO_THROW(job.set("space.restrictions", "p == 2").check());
 }
 
 TEST_F(Api, TextStaysTextInAJob) {
