@@ -9,6 +9,7 @@
 #include "backends/traits.h"
 #include "core/device_info.h"
 #include "core/measurement.h"
+#include "core/shared_bytes.h"
 #include "expr/expression.h"
 #include "job/argument.h"
 #include "job/code.h"
@@ -85,6 +86,8 @@ struct Job {
     std::string text;
     /// Sources, headers and data by normalised path, relative to `folder` unless absolute. See bundle_files.
     std::map<std::string, std::string> files;
+    /// Raw data files that a caller holds in memory. `serialize` leaves them out, so that they can be mapped.
+    SharedFiles arrays;
 
     Code kernel;
     std::vector<std::string> include_paths;

@@ -40,6 +40,7 @@ SealedJob::SealedJob(const Job& job) : file_(::memfd_create("tutti-job", MFD_CLO
     std::ofstream stream(path_of_descriptor(file_.get()), std::ios::binary);
     cereal::BinaryOutputArchive archive(stream);
     archive(job);
+    write_shared_files(stream, job.arrays);
     stream.close();
     if (!stream) fail_with_errno("cannot copy the job for the device");
     if (::fcntl(file_.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL) != 0)
@@ -52,6 +53,7 @@ Job read_sealed_job(int descriptor) {
     cereal::BinaryInputArchive archive(stream);
     Job job;
     archive(job);
+    job.arrays = map_shared_files(stream, descriptor);
     return job;
 }
 
