@@ -4,6 +4,7 @@ project(tutti VERSION 0.2.0 DESCRIPTION "Auto-tuner for GPU kernels across a clu
 option(TUTTI_CUDA "Build the CUDA backend if the CUDA Toolkit is found" ON)
 option(TUTTI_TESTS "Build the tests" ON)
 option(TUTTI_BENCH "Build the benchmarks" ON)
+option(TUTTI_PYTHON "Build the Python module; needs nanobind" OFF)
 option(TUTTI_WERROR "Treat warnings as errors" OFF)
 option(TUTTI_UNITY "Compile each folder as a few large units: the fastest clean build" ON)
 
@@ -32,6 +33,9 @@ foreach(folder core expr space job program strategies store exchange report prot
     add_subdirectory(src/${folder})
 endforeach()
 
+if(TUTTI_PYTHON)
+    add_subdirectory(python)
+endif()
 if(TUTTI_BENCH)
     add_subdirectory(bench)
 endif()

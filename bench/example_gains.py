@@ -17,6 +17,13 @@ def print_ceilings() -> None:
     a, b, c = cupy.random.random((3, size, size), dtype=cupy.float32)
     gemm_ms = event_ms(lambda: cupy.cublas.gemm("N", "N", a.T, b.T, c.T))
     print(f"cuBLAS SGEMM at {size}: {gemm_ms:.4f} ms, {2 * size**3 / gemm_ms / 1e6:.0f} GFLOP/s")
+    size = tomllib.loads((ROOT / "jobs/tensor_gemm/job.toml").read_text())["constants"]["n"]
+    # The job's own inputs, since a tensor core's power, and so its clock, depends on the values.
+    squares = cupy.arange(size * size, dtype=cupy.int64).reshape(size, size) ** 2
+    a, b = (cupy.sin(squares % prime).astype(cupy.float16) for prime in (1000003, 999983))
+    c = cupy.empty_like(a)
+    gemm_ms = event_ms(lambda: cupy.dot(a, b.T, out=c))
+    print(f"cuBLAS in float16 at {size}: {gemm_ms:.4f} ms, {2 * size**3 / gemm_ms / 1e9:.0f} TFLOP/s")
 
 
 def main() -> None:

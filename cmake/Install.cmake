@@ -16,6 +16,13 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/man1 TYPE MAN)
 install(FILES ${PROJECT_BINARY_DIR}/manual/tutti.bash RENAME tutti
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY docs TYPE DOC)
+# The manual links to these as it does in a checkout.
+file(RELATIVE_PATH doc_to_data ${CMAKE_INSTALL_FULL_DOCDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tutti)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/manual)
+foreach(folder examples packaging)
+    file(CREATE_LINK ${doc_to_data}/${folder} ${PROJECT_BINARY_DIR}/manual/${folder} SYMBOLIC)
+    install(FILES ${PROJECT_BINARY_DIR}/manual/${folder} TYPE DOC)
+endforeach()
 install(FILES LICENSE README.md TYPE DOC OPTIONAL)
 
 set(CPACK_GENERATOR DEB TGZ)

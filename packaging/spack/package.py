@@ -10,7 +10,7 @@ class Tutti(CMakePackage):
     license("Apache-2.0")
 
     # The sources are those of a checkout: `spack dev-build`, or `spack develop` in an environment.
-    has_code = False
+    manual_download = True
     version("0.2.0")
 
     variant("cuda", default=True, description="Build the CUDA backend")
@@ -19,7 +19,7 @@ class Tutti(CMakePackage):
     depends_on("cxx", type="build")
     depends_on("cmake@3.25:", type="build")
     depends_on("mpi")
-    depends_on("hdf5@1.10: ~mpi")
+    depends_on("hdf5@1.10.7:1.10,1.12.1: ~mpi")
     depends_on("zlib-api")
     depends_on("fmt@9:")
     depends_on("ocl-icd +headers")

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -50,6 +51,7 @@ struct BufferLayout {
     std::size_t offset = 0;
     std::size_t size = 0;
     std::optional<TextureFormat> texture;
+    bool is_pointed_at = false;  ///< Buffer::address will be asked for.
 };
 
 class Buffer {
@@ -59,6 +61,10 @@ public:
     virtual void write(std::string_view bytes) = 0;
     virtual void read(std::span<char> bytes) = 0;
     virtual void copy_from(Buffer& source) = 0;
+    /// Where a kernel finds the `size` bytes, for a pointer inside another argument.
+    virtual std::uint64_t address() const {
+        throw DeviceError(Status::launch_error, "this device takes no pointers inside arguments");
+    }
 };
 
 class Module {
@@ -69,6 +75,18 @@ public:
     virtual void set_symbol(const std::string& /*name*/, std::string_view /*bytes*/) {}
 };
 
+/// A TensorMap with its expressions worked out. Axes are outermost first, and count elements.
+struct TensorLayout {
+    ElementType type = ElementType::float32;
+    std::vector<std::uint64_t> size;
+    std::vector<std::uint64_t> strides;  ///< One for each axis.
+    std::vector<std::uint64_t> box;
+    std::vector<std::uint64_t> steps;
+    std::size_t swizzle = 0;
+    std::size_t l2_promotion = 0;
+    bool pads_with_nan = false;
+};
+
 struct LaunchArgument {
     enum class Kind : std::uint8_t { scalar, buffer, whole_allocation, local };
     Kind kind = Kind::scalar;
@@ -76,6 +94,7 @@ struct LaunchArgument {
     std::string bytes;
     Buffer* buffer = nullptr;
     std::size_t local_bytes = 0;
+    std::optional<TensorLayout> tensor_map;  ///< The buffer is passed as this descriptor.
 };
 
 struct Launch {
@@ -84,6 +103,9 @@ struct Launch {
     std::array<std::size_t, 3> grid{1, 1, 1};  ///< In blocks.
     std::array<std::size_t, 3> block{1, 1, 1};
     std::size_t shared_bytes = 0;
+    std::array<std::size_t, 3> cluster{1, 1, 1};  ///< In blocks. The grid is a multiple of it.
+    int carveout = -1;                            ///< A percentage; -1 leaves it to the driver.
+    bool cooperative = false;
     bool returns_time = false;
     std::vector<LaunchArgument> arguments;
 };

@@ -51,6 +51,8 @@ struct KernelMemory {
     /// A constant argument is copied to its symbol, and not passed.
     bool has_symbols = false;
     bool has_textures = false;
+    /// A launch can be cooperative, have clusters, set the carve-out, and pass tensor maps.
+    bool has_launch_attributes = false;
     bool pads_three_lanes = false;  ///< A vector of 3 takes the room of 4.
 };
 

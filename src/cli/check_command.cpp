@@ -22,7 +22,7 @@ struct CheckOptions {
 int run_check(const CheckOptions& given) {
     const NamedValues assignments = parse_assignments(given.assignments);
     const Job job = prepare_job(given.job, assignments);
-    const NamedValues chosen = assigned_parameters(job, assignments);
+    const std::vector<NamedValues> choices = assigned_combinations(job, assignments);
     const std::vector<Backend> backends = chosen_backends(job, given.backend);
     const auto takes_arch = [&](Backend backend) { return has_architecture(backend, given.architecture); };
     if (!given.architecture.empty() && std::ranges::none_of(backends, takes_arch)) {
@@ -36,14 +36,16 @@ int run_check(const CheckOptions& given) {
     });
     std::set<CheckResult::Verdict> verdicts;
     for (const Backend backend : backends) {
-        const CheckResult result = check_job(job, backend, given.architecture, chosen);
-        verdicts.insert(result.verdict);
-        if (result.verdict == CheckResult::Verdict::fails) {
-            fmt::print(stderr, "tutti: error: {}\n", result.message);
-        } else {
-            fmt::print("{}\n", result.message);
+        for (const NamedValues& chosen : choices) {
+            const CheckResult result = check_job(job, backend, given.architecture, chosen);
+            verdicts.insert(result.verdict);
+            if (result.verdict == CheckResult::Verdict::fails) {
+                fmt::print(stderr, "tutti: error: {}\n", result.message);
+            } else {
+                fmt::print("{}\n", result.message);
+            }
+            if (!result.resources.empty()) fmt::print("  {}\n", result.resources);
         }
-        if (!result.resources.empty()) fmt::print("  {}\n", result.resources);
     }
     if (verdicts.contains(CheckResult::Verdict::fails)) return exit_failed;
     if (verdicts.contains(CheckResult::Verdict::compiles)) return exit_done;
@@ -54,7 +56,7 @@ Command::Action declare_check(Options& options) {
     const auto given = std::make_shared<CheckOptions>();
     options.require("job", &given->job, "The job file");
     options.add("--set", &given->assignments,
-                "NAME=VALUE for a parameter or constant; other parameters are the baseline's");
+                "NAME=VALUE or NAME=A,B for a parameter or constant; other parameters are the baseline's");
     options.add("--arch", &given->architecture,
                 fmt::format("The {} architecture to compile for; by default {}", titles_with_architectures(),
                             default_architectures()));

@@ -29,6 +29,7 @@ std::vector<NamedValues> check_baselines(const Job& job, const Space& space, con
         for (Index k = 0; k < first.size(); ++k) first[k] = values_at(job.parameters, space.point(k));
         return first;
     }
+    if (job.is_baseline_pinned_out) return {job.baseline};
     const std::optional<Point> point = find_point(job.parameters, job.baseline);
     if (point && space.find(*point)) return {values_at(job.parameters, *point)};
     fail_at(job.baseline_origin,

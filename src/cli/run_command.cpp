@@ -50,19 +50,23 @@ int run_configuration(const RunFlags& options) {
     const DeviceFilter filter = filter_of(options.devices);
     const NamedValues assignments = parse_assignments(options.assignments);
     const Job job = prepare_job(options.job, assignments);
-    const NamedValues chosen = assigned_parameters(job, assignments);
+    const std::vector<NamedValues> choices = assigned_combinations(job, assignments);
     const std::vector<NamedValues> problems = problems_of(job);
     const bool saving = !options.save_folder.empty();
     if (saving && problems.size() > 1) {
         throw InputError(fmt::format("--save needs one problem, and the job has {}: pick one with --set",
                                      problems.size()));
     }
+    if (saving && choices.size() > 1)
+        throw InputError("--save needs one configuration, and --set gives several");
     int code = exit_done;
     for (const NamedValues& constants : problems) {
-        const SingleRun run = run_single(job, constants, chosen, filter, saving);
-        print_single_run(job, run, constants);
-        if (saving) save_run_outputs(run, options.save_folder);
-        if (run.measurement.status != Status::ok) code = exit_failed;
+        for (const NamedValues& chosen : choices) {
+            const SingleRun run = run_single(job, constants, chosen, filter, saving);
+            print_single_run(job, run, constants);
+            if (saving) save_run_outputs(run, options.save_folder);
+            if (run.measurement.status != Status::ok) code = exit_failed;
+        }
     }
     return code;
 }
@@ -71,7 +75,7 @@ Command::Action declare_run(Options& options) {
     auto chosen = std::make_shared<RunFlags>();
     options.require("job", &chosen->job, "The job file");
     options.add("--set", &chosen->assignments,
-                "NAME=VALUE for a parameter or constant; other parameters are the baseline's");
+                "NAME=VALUE or NAME=A,B for a parameter or constant; other parameters are the baseline's");
     options.add("--save", &chosen->save_folder,
                 "Write each output to NAME.npy in this folder, right or wrong");
     options.add("--backend", &chosen->devices.backend, backend_choices());

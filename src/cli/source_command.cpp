@@ -118,6 +118,10 @@ std::vector<std::string> source_launch_lines(const Job& job, const Program& prog
             line += fmt::format(", grid {} x {} x {} blocks, block {} x {} x {} threads", grid[0], grid[1],
                                 grid[2], block[0], block[1], block[2]);
         }
+        if (const auto& cluster = launch.cluster; cluster[0] * cluster[1] * cluster[2] > 1)
+            line += fmt::format(", cluster {} x {} x {} blocks", cluster[0], cluster[1], cluster[2]);
+        if (launch.cooperative) line += ", cooperative";
+        if (launch.carveout >= 0) line += fmt::format(", carve-out {}%", launch.carveout);
         if (launch.shared_bytes > 0)
             line += fmt::format(", {} bytes of dynamic shared memory", launch.shared_bytes);
         lines.push_back("Launch: " + line);

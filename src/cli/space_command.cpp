@@ -29,13 +29,7 @@ Job space_job(const SpaceOptions& given) {
     const NamedValues assignments = parse_assignments(given.assignments);
     Job job = load_search_space(given.job, assignments);
     if (job.restructure.any()) job = prepare_job(given.job, assignments);
-    for (const auto& [name, value] : assigned_parameters(job, assignments)) {
-        std::vector<Value>& values = std::ranges::find(job.parameters, name, &Parameter::name)->values;
-        if (std::ranges::find(values, value) == values.end()) {
-            throw InputError(fmt::format("--set: '{}' does not have the value {}", name, to_text(value)));
-        }
-        values = {value};
-    }
+    pin_parameters(job, assignments);
     return job;
 }
 
@@ -110,7 +104,8 @@ Command::Action declare_space(Options& options) {
     options.add("--list", &given->list, "Print them all, as CSV");
     options.add("--sample", &given->sample, "Print this many, drawn uniformly and without repeats, as CSV");
     options.add("--seed", &given->seed, "The seed of the sample; by default the job's");
-    options.add("--set", &given->assignments, "Pin a constant or parameter, as NAME=VALUE; may be repeated");
+    options.add("--set", &given->assignments,
+                "NAME=VALUE or NAME=A,B for a constant or parameter; may be repeated");
     return [given] { return run_space(*given); };
 }
 

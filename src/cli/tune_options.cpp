@@ -65,7 +65,7 @@ void TuneFlags::declare(Options& options) {
     options.add("--prior", &priors, "Results of another GPU, size or version to learn from; may be repeated");
     options.add("--retry", &retry, "Measure stored failures with this status again; may be repeated");
     options.add("--sanitize", &sanitize, "Crown only a winner that passes the memory and race checkers");
-    options.add("--set", &constants, "NAME=VALUE for a constant; may be repeated");
+    options.add("--set", &constants, "NAME=VALUE or NAME=A,B for a constant or parameter; may be repeated");
     options.add("--samples", &samples, "Time this many launches of each configuration; 0 adapts");
     options.add("--cache", &cache, "warm or cold: the state of the device's cache at each timed launch");
     add_device_options(options, devices);
@@ -106,13 +106,7 @@ Job TuneFlags::prepared_job() const {
     const NamedValues assignments = parse_assignments(constants);
     Job prepared = prepare_job(job, assignments);
     require_parameters(prepared);
-    const NamedValues parameters = assigned_parameters(prepared, assignments);
-    if (!parameters.empty()) {
-        throw InputError(
-            fmt::format("--set takes constants here, and '{}' is a parameter; `tutti run` runs one "
-                        "configuration",
-                        parameters.front().first));
-    }
+    pin_parameters(prepared, assignments);
     apply_to(prepared);
     return prepared;
 }

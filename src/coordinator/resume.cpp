@@ -84,7 +84,42 @@ std::set<std::string> changed_inputs(const Results& stored, const Job& job) {
     return changes;
 }
 
+/// Campaigns are kept apart by their constants, so a job that lists one may gain and lose problems. A new
+/// value for a job's only problem is more likely a slip.
+void allow_other_problems(std::vector<std::string>& changes, const Job& job, const Results& stored) {
+    const auto is_changed = [&](const std::string& name) {
+        return std::ranges::count(changes, "constant " + name) > 0;
+    };
+    if (std::ranges::none_of(keys_of_problems(job, stored), is_changed)) return;
+    for (const Parameter& constant : job.constants) std::erase(changes, "constant " + constant.name);
+}
+
 }  // namespace
+
+std::vector<std::string> keys_of_problems(const Job& job, const Results& stored) {
+    std::vector<std::string> keys;
+    for (const Parameter& constant : job.constants) {
+        bool is_listed = std::ranges::count(job.listed_constants, constant.name) > 0;
+        // All campaigns list the same.
+        if (!stored.campaigns.empty())
+            is_listed |=
+                std::ranges::count(stored.campaigns.front().info.listed_constants, constant.name) > 0;
+        if (is_listed) keys.push_back(constant.name);
+    }
+    return keys;
+}
+
+void relabel_campaigns(const Job& job, Store& store) {
+    const std::vector<std::string> keys = keys_of_problems(job, store.results());
+    std::vector<CampaignRecord> outdated;
+    for (const Campaign& stored : store.results().campaigns) {
+        if (stored.info.listed_constants != keys) outdated.push_back(stored.info);
+    }
+    for (CampaignRecord& record : outdated) {
+        record.listed_constants = keys;
+        store.append(std::move(record));
+    }
+}
 
 std::optional<std::string> conflicting_input(const Campaign& stored, const NamedValues& notes) {
     if (stored.trials.empty()) return std::nullopt;
@@ -122,6 +157,7 @@ std::unique_ptr<Store> open_results(const std::string& path, const Plan& plan, b
     if (stored.campaigns.empty()) return store;
 
     std::vector<std::string> changes = changes_between(stored.job, plan.record);
+    allow_other_problems(changes, plan.job, stored);
     if (changes.empty()) {
         for (const std::string& input : changed_inputs(stored, plan.job)) changes.push_back(input);
     }
@@ -138,12 +174,13 @@ std::unique_ptr<Store> open_results(const std::string& path, const Plan& plan, b
                          " holds imported results, which cannot be continued; use --overwrite or "
                          "another output, and --prior to learn from them");
     }
+    const bool is_of_constants = changes.front().starts_with("constant ") && !changes.front().ends_with(')');
     std::string list;
     for (const std::string& change : changes) list += (list.empty() ? "" : ", ") + change;
     throw InputError(
         fmt::format("{} holds results of a job that has since changed: {}; use --overwrite to discard them, "
-                    "or another output",
-                    path, list));
+                    "or another output{}",
+                    path, list, is_of_constants ? "; to add a problem, give the constant both values" : ""));
 }
 
 double tuning_clock(const Results& results) {

@@ -23,4 +23,9 @@ std::optional<std::string> conflicting_input(const Campaign& stored, const Named
 /// Where the tuning clock stands after the stored runs.
 double tuning_clock(const Results& results);
 
+/// The constants that tell campaigns apart: those that the job lists, or listed in an earlier run.
+std::vector<std::string> keys_of_problems(const Job& job, const Results& stored);
+/// Makes the stored campaigns list them, even those that this run leaves alone.
+void relabel_campaigns(const Job& job, Store& store);
+
 }  // namespace tutti::detail

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "evaluation/tensor_layout.h"
 #include "job/problem.h"
 
 namespace tutti::detail {
@@ -9,15 +12,6 @@ namespace {
 
 constexpr std::int64_t most_steps = 10000;
 constexpr double most_bytes = 0x1p50;
-
-std::size_t at_least(std::int64_t least, const Expression& expression, const Scope& scope,
-                     std::string_view what) {
-    const std::int64_t value = evaluate_integer(expression, scope);
-    if (value < least)
-        fail_at(expression.origin,
-                fmt::format("{} must be at least {}, but '{}' is {}", what, least, expression.text, value));
-    return value;
-}
 
 void set_geometry(Launch& launch, const Stage& stage, const Scope& scope) {
     for (std::size_t axis = 0; axis < stage.block.size(); ++axis) {
@@ -30,6 +24,20 @@ void set_geometry(Launch& launch, const Stage& stage, const Scope& scope) {
     }
     if (!stage.shared_memory.empty())
         launch.shared_bytes = at_least(0, stage.shared_memory, scope, "shared memory");
+    for (std::size_t axis = 0; axis < stage.cluster.size(); ++axis) {
+        const std::size_t blocks = launch.cluster.at(axis) =
+            at_least(1, stage.cluster[axis], scope, "a cluster size");
+        launch.grid.at(axis) = (launch.grid.at(axis) + blocks - 1) / blocks * blocks;
+    }
+    if (!stage.carveout.empty()) {
+        const std::int64_t percent = evaluate_integer(stage.carveout, scope);
+        if (percent < -1 || percent > 100)
+            fail_at(
+                stage.carveout.origin,
+                fmt::format("'carveout' is {}, but must be from 0 to 100, or -1 for the default", percent));
+        launch.carveout = static_cast<int>(percent);
+    }
+    launch.cooperative = stage.cooperative;
 }
 
 void pass_argument(Launch& launch, const Argument& argument, const KernelMemory& takes, const Scope& scope,
@@ -50,6 +58,15 @@ void pass_argument(Launch& launch, const Argument& argument, const KernelMemory&
 }
 
 }  // namespace
+
+std::size_t at_least(std::int64_t least, const Expression& expression, const Scope& scope,
+                     std::string_view what) {
+    const std::int64_t value = evaluate_integer(expression, scope);
+    if (value < least)
+        fail_at(expression.origin,
+                fmt::format("{} must be at least {}, but '{}' is {}", what, least, expression.text, value));
+    return value;
+}
 
 Scope configuration_scope(const NamedValues& constants, const DeviceModel& device,
                           const NamedValues& configuration) {
@@ -121,8 +138,13 @@ std::vector<Launch> plan_launches(const Job& job, const Code& code, Language lan
             set_step(step);
             Launch launch{.module = &module, .entry = entry, .returns_time = code.returns_time};
             if (!traits.is_host_code) set_geometry(launch, stage, scope);
-            for (const std::uint32_t k : stage.arguments)
-                pass_argument(launch, job.arguments[k], traits.memory, scope, buffers[k]);
+            for (std::size_t slot = 0; slot < stage.arguments.size(); ++slot) {
+                const Argument& argument = job.arguments[stage.arguments[slot]];
+                pass_argument(launch, argument, traits.memory, scope, buffers[stage.arguments[slot]]);
+                const auto map = std::ranges::find(stage.tensor_maps, slot, &TensorMap::slot);
+                if (map != stage.tensor_maps.end())
+                    launch.arguments.back().tensor_map = tensor_layout(*map, argument, scope);
+            }
             launches.push_back(std::move(launch));
             if (stage.swap.size() == 2) std::swap(buffers[stage.swap[0]], buffers[stage.swap[1]]);
         }

@@ -15,6 +15,10 @@ Scope configuration_scope(const NamedValues& constants, const DeviceModel& devic
                           const NamedValues& configuration);
 
 /// Whether the argument is an array in a buffer, rather than a scalar or local memory.
+/// Throws InputError, which calls it `what`, if its value is smaller.
+std::size_t at_least(std::int64_t least, const Expression& expression, const Scope& scope,
+                     std::string_view what);
+
 bool has_buffer(const Argument& argument);
 Shape shape_of(const Argument& argument, const Scope& scope);
 std::size_t byte_size(const Argument& argument, const Shape& shape);

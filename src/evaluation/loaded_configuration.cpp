@@ -9,6 +9,7 @@
 #include "core/process.h"
 #include "evaluation/power_meter.h"
 #include "evaluation/stopping.h"
+#include "evaluation/tensor_layout.h"
 
 namespace tutti::detail {
 namespace {
@@ -223,8 +224,12 @@ std::string LoadedConfiguration::identity(const Binary& binary) const {
         hash.add(launch.entry < binary.entries.size() ? binary.entries[launch.entry] : "");
         for (std::size_t axis = 0; axis < launch.grid.size(); ++axis)
             hash.add(fmt::format("{} {} {}", launch.grid[axis], launch.block[axis], launch.shared_bytes));
-        for (const LaunchArgument& argument : launch.arguments)
+        for (const std::size_t blocks : launch.cluster) hash.add(std::to_string(blocks));
+        hash.add(std::to_string(launch.carveout));
+        for (const LaunchArgument& argument : launch.arguments) {
             hash.add(argument.bytes).add(std::to_string(argument.local_bytes));
+            if (argument.tensor_map) hash.add(layout_text(*argument.tensor_map));
+        }
     }
     for (const Argument& argument : context_.job().arguments) {
         if (has_buffer(argument)) hash.add(contents_key(context_.job(), argument, scope_));

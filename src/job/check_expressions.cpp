@@ -58,10 +58,7 @@ private:
         for (const Stage& stage : code.stages) {
             check_all(interpolated_parts(stage.function), common_);
             check_all({stage.repeat}, common_);
-            check_all(stage.problem_size, in_launch_);
-            check_all(stage.block, in_launch_);
-            check_all(stage.grid_div, in_launch_);
-            check_all({stage.shared_memory}, in_launch_);
+            check_all(stage.launch_expressions(), in_launch_);
         }
     }
 

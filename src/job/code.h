@@ -22,6 +22,23 @@ struct Source {
     }
 };
 
+/// An array that a stage takes as a descriptor for the tensor memory accelerator. Axes are outermost first.
+struct TensorMap {
+    std::uint32_t slot = 0;           ///< The position in Stage::arguments that it takes over.
+    std::vector<Expression> size;     ///< The array's own, unless the job gives another view.
+    std::vector<Expression> strides;  ///< In elements, for all axes but the last. None for a dense view.
+    std::vector<Expression> box;
+    std::vector<Expression> steps;  ///< None if the box takes every element.
+    Expression swizzle;             ///< These are in bytes, and may be empty.
+    Expression l2_promotion;
+    bool pads_with_nan = false;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(slot, size, strides, box, steps, swizzle, l2_promotion, pads_with_nan);
+    }
+};
+
 /// One launch, or a repeated one. Its expressions, and its scalars' values, also see `step`: 0, 1, ...
 struct Stage {
     Expression function;                   ///< With `{expression}` parts.
@@ -32,10 +49,17 @@ struct Stage {
     std::vector<std::uint32_t> arguments;  ///< Positions in Job::arguments; all of them by default.
     Expression repeat;                     ///< Empty means once.
     std::vector<std::uint32_t> swap;       ///< None, or two buffers that trade names after each step.
+    bool cooperative = false;              ///< Even if the compiler does not see that it must be.
+    std::vector<Expression> cluster;       ///< Blocks along up to 3 axes; may be empty.
+    Expression carveout;                   ///< The percentage of L1 for shared memory; may be empty.
+    std::vector<TensorMap> tensor_maps;
 
+    /// All that its launches depend on, but for `function` and `repeat`.
+    std::vector<Expression> launch_expressions() const;
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(function, problem_size, block, grid_div, shared_memory, arguments, repeat, swap);
+        archive(function, problem_size, block, grid_div, shared_memory, arguments, repeat, swap, cooperative,
+                cluster, carveout, tensor_maps);
     }
 };
 

@@ -97,11 +97,15 @@ struct Job {
 
     std::vector<Parameter> constants;           ///< Each combination of their values is one problem.
     std::vector<std::string> listed_constants;  ///< Those written as lists.
+    /// Those computed from one that varies. Each has a single value in `constants`, which only holds its
+    /// place.
+    std::vector<std::pair<std::string, Expression>> derived_constants;
     std::vector<Parameter> parameters;
     std::vector<Passing> passing;  ///< One for each parameter.
     std::vector<Expression> restrictions;
     NamedValues baseline;  ///< Empty, or a value for every parameter.
     Origin baseline_origin;
+    bool is_baseline_pinned_out = false;  ///< --set leaves it out of the space, so it serves only to verify.
 
     std::vector<Argument> arguments;
     Verification verify;
@@ -112,8 +116,8 @@ struct Job {
     template <class Archive>
     void serialize(Archive& archive) {
         archive(path, folder, text, files, kernel, include_paths, needs, restructure, kernel_tuner_macros,
-                constants, listed_constants, parameters, passing, restrictions, baseline, baseline_origin,
-                arguments, verify, measure, search, metrics);
+                constants, listed_constants, derived_constants, is_baseline_pinned_out, parameters, passing,
+                restrictions, baseline, baseline_origin, arguments, verify, measure, search, metrics);
     }
 };
 

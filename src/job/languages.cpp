@@ -8,13 +8,6 @@
 
 namespace tutti::detail {
 
-const Source* Code::source_for(Backend backend) const {
-    for (const Source& source : sources) {
-        if (backend_of(source.language) == backend) return &source;
-    }
-    return nullptr;
-}
-
 std::vector<std::string> language_names() {
     std::vector<std::string> names;
     for (const LanguageTraits* traits : all_languages()) names.emplace_back(name_of(traits->language));

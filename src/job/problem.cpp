@@ -24,6 +24,8 @@ public:
             limit(product({stage.block[axis]}), axis_limits.at(axis), origin);
         }
         limit(product(stage.block), "max_threads_per_block", origin);
+        if (!stage.cluster.empty())
+            limit(product(stage.cluster), "max_cluster_size", stage.cluster.front().origin);
         add_shared_memory(stage);
     }
 
@@ -97,6 +99,15 @@ std::vector<NamedValues> problems_of(const Job& job) {
         }
         problems = std::move(extended);
     }
+    for (NamedValues& problem : problems) {
+        for (const auto& [name, formula] : job.derived_constants) {
+            const std::vector<Value> values = evaluate_list(formula, Scope().add(problem));
+            if (values.size() != 1)
+                fail_at(formula.origin,
+                        fmt::format("'{}' follows a constant that varies, so it must have one value", name));
+            set_value(problem, name, values.front());
+        }
+    }
     return problems;
 }
 
@@ -130,6 +141,13 @@ std::optional<std::string> unsupported_reason(const Job& job, const DeviceModel&
     if (job.measure.energy && device.attribute("energy") == 0)
         return "the job measures energy, and the device has no counter for it";
     if (is_host_code(source->language)) return std::nullopt;
+    for (const Stage& stage : job.kernel.stages) {
+        if (stage.cooperative && !traits_of(source->language).memory.has_launch_attributes)
+            return fmt::format("the launch is cooperative, which {} cannot do",
+                               traits_of(source->language).title);
+        if (!stage.tensor_maps.empty() && device.attribute("tensor_maps") == 0)
+            return "the kernel takes tensor maps, and the device has none";
+    }
     for (const Argument& argument : job.arguments) {
         if (auto reason = unsupported_argument(argument, traits_of(source->language), device)) return reason;
     }

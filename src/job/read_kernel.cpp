@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "job/languages.h"
+#include "job/passed_arguments.h"
 #include "job/sections.h"
 
 namespace tutti::detail {
@@ -18,6 +19,22 @@ std::vector<Expression> read_axes(const Node& node) {
 std::string kernel_languages_with(bool KernelMemory::*kind, bool wanted = true) {
     return language_titles(
         [&](const LanguageTraits& traits) { return !traits.is_host_code && traits.memory.*kind == wanted; });
+}
+
+std::vector<std::string> with_launch_keys(std::vector<std::string> keys) {
+    keys.insert(keys.end(), {"function", "problem_size", "block", "grid_div", "shared_memory", "cooperative",
+                             "cluster", "carveout"});
+    return keys;
+}
+
+void read_launch_attributes(const Node& table, const Code& code, Stage& stage) {
+    if (constexpr auto attributes = &KernelMemory::has_launch_attributes; !has_memory(code, attributes)) {
+        table.refuse({"cooperative", "cluster", "carveout", "tensor_maps"},
+                     fmt::format("is for {} kernels", kernel_languages_with(attributes)));
+    }
+    if (const Node* cooperative = table.find("cooperative")) stage.cooperative = cooperative->flag();
+    if (const Node* cluster = table.find("cluster")) stage.cluster = read_axes(*cluster);
+    if (const Node* carveout = table.find("carveout")) stage.carveout = carveout->expression();
 }
 
 /// Replaces what the table gives, and keeps the rest.
@@ -41,6 +58,7 @@ void read_launch(const Node& table, const Code& code, Stage& stage) {
         }
     }
     if (const Node* bytes = table.find("shared_memory")) stage.shared_memory = bytes->expression();
+    read_launch_attributes(table, code, stage);
 }
 
 std::vector<Expression> default_block(const Job& job, const Origin& origin) {
@@ -71,23 +89,9 @@ std::vector<std::uint32_t> all_arguments(const Job& job) {
     return positions;
 }
 
-std::vector<std::uint32_t> argument_positions(const Node& node, const Job& job) {
-    std::vector<std::string> names;
-    names.reserve(job.arguments.size());
-    for (const Argument& argument : job.arguments) names.push_back(argument.name);
-    std::vector<std::uint32_t> positions;
-    for (const Node* element : node.elements()) {
-        const std::string& name = element->text();
-        const auto found = std::ranges::find(names, name);
-        if (found == names.end())
-            element->fail(fmt::format("unknown argument '{}'{}", name, suggest(name, names)));
-        positions.push_back(found - names.begin());
-    }
-    return positions;
-}
-
 std::vector<std::uint32_t> read_swap(const Node& node, const Job& job) {
-    std::vector<std::uint32_t> pair = argument_positions(node, job);
+    std::vector<std::uint32_t> pair;
+    for (const Node* name : node.elements()) pair.push_back(argument_position(*name, job));
     if (pair.size() != 2 || pair[0] == pair[1]) node.fail("'swap' takes the names of two different arrays");
     const Argument& a = job.arguments[pair[0]];
     const Argument& b = job.arguments[pair[1]];
@@ -99,12 +103,9 @@ std::vector<std::uint32_t> read_swap(const Node& node, const Job& job) {
 }
 
 Stage read_stage(const Node& table, Stage stage, const Job& job) {
-    table.allow_only(
-        {"function", "problem_size", "block", "grid_div", "shared_memory", "arguments", "repeat", "swap"});
+    table.allow_only(with_launch_keys({"arguments", "repeat", "swap"}));
     read_launch(table, job.kernel, stage);
     complete_launch(table, job.kernel, job, stage);
-    if (const Node* arguments = table.find("arguments"))
-        stage.arguments = argument_positions(*arguments, job);
     if (const Node* repeat = table.find("repeat")) stage.repeat = repeat->expression();
     if (const Node* swap = table.find("swap")) stage.swap = read_swap(*swap, job);
     return stage;
@@ -112,14 +113,23 @@ Stage read_stage(const Node& table, Stage stage, const Job& job) {
 
 void read_stages(const Node& root, Job& job) {
     const Node& kernel = root.at("kernel");
-    Stage common{.arguments = all_arguments(job)};
+    Stage common;
     read_launch(kernel, job.kernel, common);
+    std::vector<const Node*> passed_lists;
     for (const Node* table : repeated_section(root, "stages")) {
         job.kernel.stages.push_back(read_stage(*table, common, job));
+        const Node* own = table->find("arguments");
+        passed_lists.push_back(own != nullptr ? own : kernel.find("arguments"));
     }
-    if (!job.kernel.stages.empty()) return;
-    complete_launch(kernel, job.kernel, job, common);
-    job.kernel.stages.push_back(common);
+    if (job.kernel.stages.empty()) {
+        complete_launch(kernel, job.kernel, job, common);
+        job.kernel.stages.push_back(common);
+        passed_lists.push_back(kernel.find("arguments"));
+    }
+    const Node* maps = kernel.find("tensor_maps");
+    for (std::size_t k = 0; k < passed_lists.size(); ++k)
+        read_passed_arguments(passed_lists[k], maps, job, job.kernel.stages[k]);
+    if (maps != nullptr) refuse_unused_tensor_maps(*maps, passed_lists, job);
 }
 
 void read_passing(const Node& node, Job& job) {
@@ -181,9 +191,9 @@ void refuse_restructuring(const Job& job) {
 }
 
 void check_kernel_keys(const Node& kernel) {
-    kernel.allow_only({"file", "language", "generator", "function", "options", "include_paths",
-                       "parameters_as", "needs", "problem_size", "block", "grid_div", "shared_memory",
-                       "returns_time", "restructure", "kernel_tuner_macros"});
+    kernel.allow_only(with_launch_keys({"file", "language", "generator", "options", "include_paths",
+                                        "parameters_as", "needs", "arguments", "tensor_maps", "returns_time",
+                                        "restructure", "kernel_tuner_macros"}));
 }
 
 void read_kernel(const Node& root, Job& job) {
@@ -208,8 +218,7 @@ void read_kernel(const Node& root, Job& job) {
 }
 
 Code read_helper_code(const Node& table, const Job& job) {
-    table.allow_only(
-        {"file", "function", "language", "options", "problem_size", "block", "grid_div", "shared_memory"});
+    table.allow_only(with_launch_keys({"file", "language", "options"}));
     Code code{.sources = read_sources(table, &job.kernel)};
     Stage stage{.arguments = all_arguments(job)};
     if (has_device_code(code)) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "job/assignments.h"
 #include "job/sections.h"
 
 namespace tutti::detail {
@@ -74,24 +75,43 @@ const std::vector<Node>& limited_entries(const Node& table) {
     return table.entries();
 }
 
+bool follows_varying_constant(const Node& entry, const Job& job, const Scope& fixed) {
+    if (!entry.holds<std::string>()) return false;
+    const auto varies = [&](const std::string& name) {
+        return lists_name(names_of(job.constants), name) && !fixed.values.contains(name);
+    };
+    return std::ranges::any_of(names_in(entry.expression()), varies);
+}
+
 /// Returns those with one value.
 Scope read_constants(const Node& table, Job& job, const NamedValues& pinned) {
-    Scope scope;
+    Scope fixed;
+    Scope first_problem;
     std::size_t problems = 1;
     for (const Node& entry : limited_entries(table)) {
-        Parameter constant = read_values(entry, job, scope);
+        const bool follows = follows_varying_constant(entry, job, fixed);
+        Parameter constant = read_values(entry, job, follows ? first_problem : fixed);
+        const bool was_single = constant.values.size() == 1;
+        const Value* given = find_value(pinned, entry.key);
+        if (given != nullptr) constant.values = assigned_values(constant, *given);
+        const bool is_single = was_single && constant.values.size() == 1;
+        if (follows && given == nullptr) {
+            if (!is_single)
+                entry.fail(
+                    fmt::format("'{}' follows a constant that varies, so it must have one value", entry.key));
+            job.derived_constants.emplace_back(entry.key, entry.expression());
+        } else if (is_single) {
+            fixed.values[entry.key] = constant.values.front();
+        }
+        if (entry.is_list() || !is_single) job.listed_constants.push_back(entry.key);
         problems *= constant.values.size();
         if (problems > max_problems) {
             entry.fail(fmt::format("the constants make more than the limit of {} problems", max_problems));
         }
-        if (entry.is_list() || constant.values.size() > 1) job.listed_constants.push_back(entry.key);
-        const bool is_single = constant.values.size() == 1;
-        if (const Value* value = find_value(pinned, entry.key))
-            constant.values = {as_listed_in(constant, *value)};
-        if (is_single) scope.values[entry.key] = constant.values.front();
+        first_problem.values[entry.key] = constant.values.front();
         job.constants.push_back(std::move(constant));
     }
-    return scope;
+    return fixed;
 }
 
 void read_space_table(const Node& table, Job& job) {
@@ -128,7 +148,13 @@ void read_metrics(const Node& root, Job& job) {
     const Node* table = root.find("metrics");
     if (table == nullptr) return;
     for (const Node& entry : limited_entries(*table)) {
-        check_new_name(entry, job);
+        const std::string& label = entry.key;
+        if (is_identifier(label)) check_new_name(entry, job);
+        const auto is_control = [](unsigned char letter) { return letter < ' ' || letter == 127; };
+        if (label.empty() || label.size() > 100 || label.starts_with(' ') || label.ends_with(' ') ||
+            std::ranges::any_of(label, is_control)) {
+            entry.fail("a metric's label must be one line of 1 to 100 bytes, with no space at either end");
+        }
         job.metrics.emplace_back(entry.key, entry.expression());
     }
 }

@@ -45,6 +45,15 @@ public:
         add(FieldHash(stage.problem_size, stage.block, stage.grid_div, stage.shared_memory, stage.arguments,
                       stage.repeat, stage.swap)
                 .digest());
+        // Only where they are used, so that older jobs keep their hashes.
+        if (stage.cooperative || !stage.cluster.empty() || !stage.carveout.empty() ||
+            !stage.tensor_maps.empty())
+            add(FieldHash(stage.cooperative, stage.cluster, stage.carveout, stage.tensor_maps).digest());
+    }
+    void add(const TensorMap& map) {
+        add(FieldHash(map.slot, map.size, map.strides, map.box, map.steps, map.swizzle, map.l2_promotion,
+                      map.pads_with_nan)
+                .digest());
     }
     template <class Number>
     requires std::is_arithmetic_v<Number> || std::is_enum_v<Number>
@@ -109,7 +118,9 @@ void fingerprint_names(const Job& job, Fingerprint& hashes) {
     hashes["the set of parameters"] = FieldHash(parameters).digest();
     if (job.kernel_tuner_macros) hashes["the macros of Kernel Tuner"] = hash_of("defined");
     for (const Parameter& constant : job.constants) {
-        const bool is_listed = std::ranges::count(job.listed_constants, constant.name) > 0;
+        const auto is_it = [&](const auto& derived) { return derived.first == constant.name; };
+        const bool is_listed = std::ranges::count(job.listed_constants, constant.name) > 0 ||
+                               std::ranges::any_of(job.derived_constants, is_it);
         hashes["constant " + constant.name] =
             is_listed ? hash_of("listed") : FieldHash(constant.values).digest();
     }

@@ -43,6 +43,7 @@ struct Binary {
     /// The symbol of each of Program::functions. In host code each is `double entry(void** arguments)`, where
     /// arguments[k] points to the stage's k-th scalar or pointer, and the result is the function's, or 0.
     std::vector<std::string> entries;
+    std::vector<std::string> cooperative_entries;  ///< Those that wait for their whole grid.
     double compile_ms = 0;
     bool reusable = true;  ///< False if a later run may get another answer, so that no cache keeps it.
     /// Each file that the compiler or linker read and that the key does not cover, with its hash.
@@ -51,7 +52,8 @@ struct Binary {
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(status, message, image, entries, compile_ms, reusable, inputs, is_machine_fault);
+        archive(status, message, image, entries, cooperative_entries, compile_ms, reusable, inputs,
+                is_machine_fault);
     }
 };
 

@@ -132,6 +132,7 @@ RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, const
     RunRecord run = new_run(plan, store.results(), binding, clock);
     store.append(plan.record);
     store.append(run);
+    relabel_campaigns(plan.job, store);
 
     RunEnding outcome;
     const auto attempt = [&](const auto& step) {

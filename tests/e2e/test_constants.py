@@ -92,3 +92,58 @@ def test_source_shows_swapped_arrays_and_steps(tutti):
     lines = tutti.run("source", "job.toml", "--set", "w=2").stdout.splitlines()
     launches = [line.removeprefix("// Launch: ") for line in lines if "Launch" in line]
     assert launches == ["k(y, s = 0)", "k(z, s = 2)", "k(y, s = 4)", "k(z, count)"]
+
+
+def problems_in(tutti, results="results.h5"):
+    return sorted({(row["w"], row["tile"], row["status"]) for row in tutti.rows(results)})
+
+
+@pytest.mark.parametrize("values", ["2,4", "[2, 4]", " 2 , 4,2"])
+def test_set_takes_a_list_and_derived_constants_follow_each_value(tutti, values):
+    write(tutti, "[parameters]\ntile = [1, 2, 3]")
+    tutti.run("tune", "job.toml", "--set", f"w={values}", "--set", "tile=1,3")
+    assert problems_in(tutti) == [(w, tile, "ok") for w in "24" for tile in "13"]
+
+
+def test_every_command_takes_lists(tutti):
+    write(tutti, "[parameters]\ntile = [1, 2, 3]\nkind = ['a', 'b', 'a,b']")
+    count = ["space", "job.toml", "--count", "--set"]
+    assert [tutti.run(*count, pin).stdout for pin in ("tile=1,3", "kind=a,b", "kind=[a,b]", "kind=b,a")] == [
+        "6\n",
+        "3\n",
+        "6\n",
+        "6\n",
+    ]
+    runs = tutti.run("run", "job.toml", "--set", "tile=2,3", "--set", "w=2,5", code=1).stdout
+    assert (runs.count("ok on"), runs.count("wrong_result on")) == (2, 2)
+    assert tutti.run("check", "job.toml", "--set", "tile=2,3").stdout.count("compiles") == 2
+    assert "one value" in tutti.run("source", "job.toml", "--set", "tile=2,3", code=2).stderr
+    assert "does not have the value 7" in tutti.run("tune", "job.toml", "--set", "tile=2,7", code=2).stderr
+    assert "'x' is not a value" in tutti.run("tune", "job.toml", "--set", "w=2,x", code=2).stderr
+
+
+def test_a_constant_gains_values_on_a_resume(tutti):
+    write(tutti, "[parameters]\ntile = [1]")
+    tutti.run("tune", "job.toml")
+    first = tutti.rows("results.h5")[0]["time_ms"]
+    assert "give the constant both values" in tutti.run("tune", "job.toml", "--set", "w=2", code=2).stderr
+    tutti.run("tune", "job.toml", "--set", "w=2,6")
+    tutti.run("tune", "job.toml", "--set", "w=8")
+    tutti.run("tune", "job.toml")
+    assert problems_in(tutti) == [(w, "1", "ok") for w in "2468"]
+    assert [row["time_ms"] for row in tutti.rows("results.h5") if row["w"] == "4"] == [first]
+
+
+def test_pinned_configurations_are_still_verified_against_the_baseline(tutti):
+    write(tutti, "[parameters]\ntile = [1, 2, 3]\n[space]\nbaseline = { tile = 1 }", expect="")
+    tutti.write(
+        "k.c", "void k(int* y, int count) { for (int i = 0; i < count; ++i) y[i] = i + (tile == 2); }"
+    )
+    tutti.run("tune", "job.toml", "--set", "tile=2,3", "-o", "some.h5")
+    assert {(row["tile"], row["status"]) for row in tutti.rows("some.h5")} == {
+        ("2", "wrong_result"),
+        ("3", "ok"),
+    }
+    tutti.run("tune", "job.toml", "--set", "tile=1", "-o", "rest.h5")
+    tutti.run("merge", "some.h5", "rest.h5", "-o", "all.h5")
+    assert len(tutti.rows("all.h5")) == 3

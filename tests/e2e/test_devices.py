@@ -37,9 +37,9 @@ def driver(libraries, version, capability, slices=0):
 
 
 def job_for_both(tutti):
-    tutti.write("k.cu", "__global__ void k(float *y) { y[blockIdx.x] = blockIdx.x + 0 * x; }\n")
-    tutti.write("k.c", "void k(float *y) { for (int i = 0; i < 256; ++i) y[i] = i + 0 * x; }\n")
-    return tutti.write("job.toml", BOTH + "[parameters]\nx = [1, 2]\n[measure]\nsamples = 2\n" + OUTPUT)
+    tutti.write("k.cu", "__global__ void k(float *y) { y[blockIdx.x] = blockIdx.x + 0 * tile; }\n")
+    tutti.write("k.c", "void k(float *y) { for (int i = 0; i < 256; ++i) y[i] = i + 0 * tile; }\n")
+    return tutti.write("job.toml", BOTH + "[parameters]\ntile = [1, 2]\n[measure]\nsamples = 2\n" + OUTPUT)
 
 
 def two_ranks(tutti, first, second, *command, code=0):

@@ -44,7 +44,7 @@ def test_a_suspend_during_the_winners_launch_is_no_timeout_and_no_silence(tutti)
     job = ROOT / "tests/cases/paused/job.toml"
     errors = suspend_during(tutti, tutti.folder / "launched", 4, job, ranks=2)
     assert [row["status"] for row in tutti.rows("results.h5")] == ["ok", "ok"]
-    assert tutti.best("results.h5")[0]["configuration"] == {"v": 1}
+    assert tutti.best("results.h5")[0]["parameters"] == {"v": 1}
     assert "silent" not in errors
 
 

@@ -16,5 +16,7 @@ int nvrtcCompileProgram(void) { return 6; }
 int nvrtcGetLoweredName(void) { return 6; }
 int nvrtcGetCUBINSize(void) { return 6; }
 int nvrtcGetCUBIN(void) { return 6; }
+int nvrtcGetPTXSize(void) { return 6; }
+int nvrtcGetPTX(void) { return 6; }
 int nvrtcGetProgramLogSize(void *program, size_t *size) { return *size = sizeof log_text, 0; }
 int nvrtcGetProgramLog(void *program, char *log) { return strcpy(log, log_text), 0; }

@@ -33,8 +33,8 @@ public:
 
     std::optional<double> run() override {
         for (const Launch& launch : launches_) {
-            const auto& module = *static_cast<CudaModule*>(launch.module);
-            module.allow_shared_memory(launch);
+            auto& module = *static_cast<CudaModule*>(launch.module);
+            module.prepare(launch);
             module.enqueue(launch);
         }
         check(driver().cuStreamSynchronize(stream_), "the kernel");

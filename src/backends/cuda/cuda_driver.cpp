@@ -76,6 +76,8 @@ DeviceInfo describe(CUdevice device) {
          {"warp_size", limit(CU_DEVICE_ATTRIBUTE_WARP_SIZE)},
          {"compute_capability", capability},
          {"driver_cuda_version", std::int64_t{version}},
+         {"max_cluster_size", std::int64_t{capability >= 90 ? 16 : 1}},
+         {"tensor_maps", capability >= 90},
          {"float16", capability >= 53},
          {"float64", true},
          {"textures", true},

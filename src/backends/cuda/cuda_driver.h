@@ -46,6 +46,7 @@ struct Driver {
     TUTTI_DRIVER_CALL(cuDevicePrimaryCtxRetain, 7000);
     TUTTI_DRIVER_CALL(cuDevicePrimaryCtxRelease, 11000);
     TUTTI_DRIVER_CALL(cuCtxSetCurrent, 4000);
+    TUTTI_DRIVER_CALL(cuCtxGetDevice, 2000);
     TUTTI_DRIVER_CALL(cuCtxSynchronize, 2000);
     TUTTI_DRIVER_CALL(cuMemAlloc, 3020);
     TUTTI_DRIVER_CALL(cuMemFree, 3020);
@@ -67,7 +68,9 @@ struct Driver {
     TUTTI_DRIVER_CALL(cuModuleGetGlobal, 3020);
     TUTTI_DRIVER_CALL(cuFuncGetAttribute, 2020);
     TUTTI_DRIVER_CALL(cuFuncSetAttribute, 9000);
-    TUTTI_DRIVER_CALL(cuLaunchKernel, 4000);
+    TUTTI_DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050);
+    TUTTI_DRIVER_CALL(cuTensorMapEncodeTiled, 12000);
+    TUTTI_DRIVER_CALL(cuLaunchKernelEx, 11060);
     TUTTI_DRIVER_CALL(cuStreamCreate, 2000);
     TUTTI_DRIVER_CALL(cuStreamDestroy, 4000);
     TUTTI_DRIVER_CALL(cuStreamSynchronize, 2000);

@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "backends/cuda/cuda_buffer.h"
+#include "backends/cuda/cuda_tensor_map.h"
 
 namespace tutti::detail::cuda {
 namespace {
@@ -16,19 +17,38 @@ int function_attribute(CUfunction function, CUfunction_attribute which) {
     return value;
 }
 
-std::string value_of(const LaunchArgument& argument) {
-    if (argument.buffer == nullptr) return argument.bytes;
-    const std::uint64_t handle = static_cast<CudaBuffer*>(argument.buffer)->handle(argument.kind);
+std::string bytes_of_handle(std::uint64_t handle) {
     return {reinterpret_cast<const char*>(&handle), sizeof handle};
 }
+
+std::size_t volume(const std::array<std::size_t, 3>& axes) { return axes[0] * axes[1] * axes[2]; }
 
 [[noreturn]] void refuse_launch(const std::string& reason) {
     throw DeviceError(Status::launch_error, reason);
 }
 
+void require_resident_grid(CUfunction function, const Launch& launch) {
+    CUdevice device = 0;
+    int multiprocessors = 0;
+    int blocks_on_each = 0;
+    const std::string action = "sizing a cooperative launch";
+    check(driver().cuCtxGetDevice(&device), action);
+    check(driver().cuDeviceGetAttribute(&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device),
+          action);
+    check(driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
+              &blocks_on_each, function, static_cast<int>(volume(launch.block)), launch.shared_bytes),
+          action);
+    if (volume(launch.grid) <= static_cast<std::size_t>(multiprocessors) * blocks_on_each) return;
+    refuse_launch(
+        fmt::format("the launch is cooperative, so its {} blocks must all run at once, but only {} fit on "
+                    "each of {} multiprocessors",
+                    volume(launch.grid), blocks_on_each, multiprocessors));
+}
+
 }  // namespace
 
-CudaModule::CudaModule(const Binary& binary, CUstream stream) : stream_(stream), names_(binary.entries) {
+CudaModule::CudaModule(const Binary& binary, CUstream stream)
+    : stream_(stream), names_(binary.entries), cooperative_names_(binary.cooperative_entries) {
     check(driver().cuModuleLoadData(module_.place(), binary.image.data()), "loading the program");
     for (const std::string& name : names_) {
         check(driver().cuModuleGetFunction(&functions_.emplace_back(), module_.get(), name.c_str()),
@@ -60,43 +80,100 @@ void CudaModule::set_symbol(const std::string& name, std::string_view bytes) {
     check(driver().cuStreamSynchronize(stream_), "filling " + name);
 }
 
-void CudaModule::allow_shared_memory(const Launch& launch) const {
+void CudaModule::prepare(const Launch& launch) {
     CUfunction function = functions_.at(launch.entry);
     constexpr auto limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
     const int wanted = static_cast<int>(std::min<std::size_t>(launch.shared_bytes, INT_MAX));
-    if (wanted <= function_attribute(function, limit)) return;
-    check(driver().cuFuncSetAttribute(function, limit, wanted),
-          fmt::format("asking for {} bytes of dynamic shared memory", launch.shared_bytes));
+    if (wanted > function_attribute(function, limit)) {
+        check(driver().cuFuncSetAttribute(function, limit, wanted),
+              fmt::format("asking for {} bytes of dynamic shared memory", launch.shared_bytes));
+    }
+    constexpr auto carveout = CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
+    if (launch.carveout != function_attribute(function, carveout))
+        check(driver().cuFuncSetAttribute(function, carveout, launch.carveout), "setting the carve-out");
+    constexpr std::size_t largest_portable_cluster = 8;
+    if (volume(launch.cluster) > largest_portable_cluster) {
+        check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
+              "allowing large clusters");
+    }
+    upload_tensor_maps(launch);
 }
 
-void CudaModule::check_signature(const Launch& launch, const std::vector<std::string>& values) const {
-    if (driver().parameter_info == nullptr) return;
+/// None if the driver cannot tell.
+std::vector<std::size_t> CudaModule::parameter_sizes(const Launch& launch) const {
+    if (driver().parameter_info == nullptr) return {};
     std::vector<std::size_t> sizes;
     std::size_t offset = 0;
     std::size_t size = 0;
     // The first position that the driver refuses is the end of the list.
     while (driver().parameter_info(functions_[launch.entry], sizes.size(), &offset, &size) == CUDA_SUCCESS)
         sizes.push_back(size);
-    const std::string& name = names_[launch.entry];
-    check_argument_count(name, sizes.size(), launch);
-    for (std::size_t k = 0; k < sizes.size(); ++k) {
-        if (sizes[k] == values[k].size()) continue;
-        refuse_launch(fmt::format("argument {} of {} has {} bytes, but '{}' has {}", k + 1, name, sizes[k],
-                                  launch.arguments[k].name, values[k].size()));
+    check_argument_count(names_[launch.entry], sizes.size(), launch);
+    return sizes;
+}
+
+void CudaModule::upload_tensor_maps(const Launch& launch) {
+    for (std::size_t k = 0; k < launch.arguments.size(); ++k) {
+        const LaunchArgument& argument = launch.arguments[k];
+        if (!argument.tensor_map) continue;
+        const std::vector<std::size_t> sizes = parameter_sizes(launch);
+        if (sizes.empty() || sizes[k] != sizeof(CUdeviceptr)) continue;
+        const std::string bytes = encode_tensor_map(argument, *argument.tensor_map);
+        Owned<CUdeviceptr>& copy = tensor_maps_.try_emplace(bytes, driver().cuMemFree).first->second;
+        if (copy.get() != 0) continue;
+        check(driver().cuMemAlloc(copy.place(), bytes.size()), "allocating a tensor map");
+        check(driver().cuMemcpyHtoDAsync(copy.get(), bytes.data(), bytes.size(), stream_),
+              "writing a tensor map");
+        check(driver().cuStreamSynchronize(stream_), "writing a tensor map");
     }
+}
+
+std::vector<std::string> CudaModule::argument_values(const Launch& launch) const {
+    const std::vector<std::size_t> sizes = parameter_sizes(launch);
+    std::vector<std::string> values;
+    for (const LaunchArgument& argument : launch.arguments) {
+        const std::size_t k = values.size();
+        std::string& value = values.emplace_back(argument.bytes);
+        if (argument.tensor_map) {
+            value = encode_tensor_map(argument, *argument.tensor_map);
+            if (!sizes.empty() && sizes[k] == sizeof(CUdeviceptr))
+                value = bytes_of_handle(tensor_maps_.at(value).get());
+        } else if (argument.buffer != nullptr) {
+            value = bytes_of_handle(static_cast<CudaBuffer*>(argument.buffer)->handle(argument.kind));
+        }
+        if (sizes.empty() || sizes[k] == value.size()) continue;
+        refuse_launch(fmt::format("argument {} of {} has {} bytes, but '{}' has {}", k + 1,
+                                  names_[launch.entry], sizes[k], argument.name, value.size()));
+    }
+    return values;
+}
+
+std::vector<CUlaunchAttribute> CudaModule::attributes_of(const Launch& launch) const {
+    std::vector<CUlaunchAttribute> attributes;
+    if (launch.cooperative || std::ranges::count(cooperative_names_, names_[launch.entry]) > 0) {
+        require_resident_grid(functions_[launch.entry], launch);
+        attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE});
+        attributes.back().value.cooperative = 1;
+    }
+    if (volume(launch.cluster) > 1) {
+        attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION});
+        auto& cluster = attributes.back().value.clusterDim;
+        cluster.x = launch.cluster[0];
+        cluster.y = launch.cluster[1];
+        cluster.z = launch.cluster[2];
+    }
+    return attributes;
 }
 
 void CudaModule::enqueue(const Launch& launch) const {
     CUfunction function = functions_.at(launch.entry);
-    std::vector<std::string> values(launch.arguments.size());
+    std::vector<std::string> values = argument_values(launch);
     std::vector<void*> addresses(values.size());
-    std::ranges::transform(launch.arguments, values.begin(), value_of);
     std::ranges::transform(values, addresses.begin(), [](std::string& value) { return value.data(); });
-    check_signature(launch, values);
 
     const auto& [grid, block] = std::tie(launch.grid, launch.block);
     const std::size_t most_threads = function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-    if (block[0] * block[1] * block[2] > most_threads) {
+    if (volume(block) > most_threads) {
         refuse_launch(
             fmt::format("the block is too large: the kernel's registers or launch bounds allow {} threads",
                         most_threads));
@@ -104,9 +181,19 @@ void CudaModule::enqueue(const Launch& launch) const {
     if (grid[0] > INT_MAX || grid[1] > USHRT_MAX || grid[2] > USHRT_MAX) {
         refuse_launch(fmt::format("a grid of {} x {} x {} blocks is too large", grid[0], grid[1], grid[2]));
     }
-    check(driver().cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                  launch.shared_bytes, stream_, addresses.data(), nullptr),
-          "the launch");
+    std::vector<CUlaunchAttribute> attributes = attributes_of(launch);
+    const auto narrow = [](std::size_t count) { return static_cast<unsigned>(count); };
+    const CUlaunchConfig settings{narrow(grid[0]),
+                                  narrow(grid[1]),
+                                  narrow(grid[2]),
+                                  narrow(block[0]),
+                                  narrow(block[1]),
+                                  narrow(block[2]),
+                                  narrow(launch.shared_bytes),
+                                  stream_,
+                                  attributes.data(),
+                                  narrow(attributes.size())};
+    check(driver().cuLaunchKernelEx(&settings, function, addresses.data(), nullptr), "the launch");
 }
 
 }  // namespace tutti::detail::cuda

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "backends/cuda/cuda_driver.h"
 
 namespace tutti::detail::cuda {
@@ -13,15 +15,21 @@ public:
     /// Checks the launch against the kernel's signature and limits, and queues it.
     void enqueue(const Launch& launch) const;
     /// What `enqueue` cannot do while the stream is being captured.
-    void allow_shared_memory(const Launch& launch) const;
+    void prepare(const Launch& launch);
 
 private:
-    void check_signature(const Launch& launch, const std::vector<std::string>& values) const;
+    std::vector<std::size_t> parameter_sizes(const Launch& launch) const;
+    void upload_tensor_maps(const Launch& launch);
+    std::vector<std::string> argument_values(const Launch& launch) const;
+    std::vector<CUlaunchAttribute> attributes_of(const Launch& launch) const;
 
     CUstream stream_;
     Owned<CUmodule> module_{driver().cuModuleUnload};
     std::vector<std::string> names_;
     std::vector<CUfunction> functions_;
+    std::vector<std::string> cooperative_names_;
+    /// For kernels that take a descriptor by pointer: its copy on the device, by its bytes.
+    std::map<std::string, Owned<CUdeviceptr>> tensor_maps_;
 };
 
 }  // namespace tutti::detail::cuda

@@ -15,8 +15,7 @@ void enqueue_launch(const Launch& launch) { static_cast<CudaModule*>(launch.modu
 }  // namespace
 
 Graph::Graph(CUstream stream, const std::vector<Launch>& launches, unsigned repeats) {
-    for (const Launch& launch : launches)
-        static_cast<CudaModule*>(launch.module)->allow_shared_memory(launch);
+    for (const Launch& launch : launches) static_cast<CudaModule*>(launch.module)->prepare(launch);
     Owned<CUgraph> graph{driver().cuGraphDestroy};
     check(driver().cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED), "capturing launches");
     try {

@@ -35,7 +35,10 @@ LanguageTraits cuda_kernels() {
                        .has_templates = true,
                        .defined_macros = {"__CUDACC__", "__CUDACC_RTC__", "__CUDA_ARCH__"},
                        .absent_macros = {"__OPENCL_VERSION__", "__OPENCL_C_VERSION__", "__HIPCC__"}},
-            .memory = {.has_dynamic_shared_memory = true, .has_symbols = true, .has_textures = true},
+            .memory = {.has_dynamic_shared_memory = true,
+                       .has_symbols = true,
+                       .has_textures = true,
+                       .has_launch_attributes = true},
             .has_prelude = true,
             .support = SupportUse::to_compare_and_time,
             .restructuring = cuda_spelling(),
@@ -76,6 +79,9 @@ bool set_cuda_architecture(DeviceModel& model, const std::string& architecture) 
     if (capability < 10 || (!suffix.empty() && suffix != "a" && suffix != "f")) return false;
     model.architecture = architecture;
     set_value(model.attributes, "compute_capability", capability);
+    if (capability >= 90) return true;
+    set_value(model.attributes, "max_cluster_size", std::int64_t{1});
+    set_value(model.attributes, "tensor_maps", false);
     return true;
 }
 
@@ -117,7 +123,10 @@ BackendTraits cuda_traits() {
         .title = "CUDA",
         .languages = {cuda_kernels(), cuda_host_code()},
         .keeps_probe = true,
-        .generic_attributes = {{"compute_capability", std::int64_t{90}}, {"textures", true}},
+        .generic_attributes = {{"compute_capability", std::int64_t{90}},
+                               {"textures", true},
+                               {"max_cluster_size", std::int64_t{16}},
+                               {"tensor_maps", true}},
         .set_architecture = set_cuda_architecture,
         .toolchain_match = "the same NVRTC version",
         .compiler_mend =

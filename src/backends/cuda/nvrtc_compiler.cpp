@@ -9,6 +9,7 @@
 #include "backends/compiler_options.h"
 #include "backends/cuda/nvrtc_headers.h"
 #include "backends/cuda/nvrtc_library.h"
+#include "backends/cuda/ptx.h"
 #include "core/files.h"
 #include "core/hash.h"
 
@@ -66,6 +67,8 @@ private:
             nvrtc_.check(nvrtc_.GetLoweredName(handle, function.c_str(), &symbol));
             binary.entries.emplace_back(symbol);
         }
+        binary.cooperative_entries =
+            cuda::grid_syncing_entries(fetch(nvrtc_.GetPTXSize, nvrtc_.GetPTX), binary.entries);
         return binary;
     }
 

@@ -122,6 +122,7 @@ DeviceInfo describe(cl_platform_id platform, cl_device_id device, std::size_t po
         {"multiprocessors", device_number<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)},
         {"warp_size", nvidia ? device_number<cl_uint>(device, CL_DEVICE_WARP_SIZE_NV) : 1},
         {"compute_capability", std::int64_t{0}},
+        {"max_cluster_size", std::int64_t{1}},
         {"float16", has("cl_khr_fp16")},
         {"float64", has("cl_khr_fp64")},
         {"textures", false},

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "coordinator/plan_rules.h"
+#include "coordinator/resume.h"
 #include "program/baseline.h"
 
 namespace tutti::detail {
@@ -97,7 +98,7 @@ void CampaignRun::fill_record(const ModelGroup& group) {
     record_.model = group.model;
     record_.compiler = group.compiler;
     record_.constants = problem_.constants;
-    record_.listed_constants = job.listed_constants;
+    record_.listed_constants = keys_of_problems(job, store_.results());
     record_.problem_size = problem_.size;
     record_.parameters = points_.stored_parameters();
     record_.objectives = job.search.objectives;
@@ -192,7 +193,7 @@ void CampaignRun::add_notes(const NamedValues& notes) {
 /// False if the job names no baseline that this campaign can use.
 bool CampaignRun::begin_fixed_baseline(bool is_alone) {
     const Job& job = plan_.job;
-    if (job.baseline.empty()) return false;
+    if (job.baseline.empty() || job.is_baseline_pinned_out) return false;
     const std::optional<Index> index = find(job.baseline);
     if (!index) {
         const std::string fault = fmt::format("the baseline {} breaks a restriction or a launch limit on {}",
@@ -346,8 +347,15 @@ void CampaignRun::end_search() {
     move_on_to(Phase::final);
 }
 
+std::optional<Point> CampaignRun::baseline_outside_space() const {
+    const Job& job = plan_.job;
+    if (!job.is_baseline_pinned_out || !verifies_against_baseline(job, record_.model.backend))
+        return std::nullopt;
+    return find_point(job.parameters, job.baseline);
+}
+
 bool CampaignRun::needs_baseline_to_verify() const {
-    return verifies_against_baseline(plan_.job, record_.model.backend);
+    return !plan_.job.is_baseline_pinned_out && verifies_against_baseline(plan_.job, record_.model.backend);
 }
 
 bool CampaignRun::update_baseline() {

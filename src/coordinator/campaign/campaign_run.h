@@ -113,6 +113,8 @@ public:
     const Baseline& baseline() const { return baseline_; }
     /// Whether other configurations cannot be verified until the baseline has run.
     bool needs_baseline_to_verify() const;
+    /// The job's baseline, if verification rests on it and --set has left it out.
+    std::optional<Point> baseline_outside_space() const;
     /// Moves on past failed candidates, and stores the baseline once it is known. True if ranks must be told.
     bool update_baseline();
     /// Null unless the job names a baseline, and that has failed.

@@ -4,6 +4,8 @@ namespace tutti::detail {
 namespace {
 
 std::optional<SetBaseline> baseline_message(const CampaignRun& campaign) {
+    if (const auto outside = campaign.baseline_outside_space())
+        return SetBaseline{campaign.id(), *outside, true};
     const std::optional<Index> candidate = campaign.baseline().candidate();
     if (!candidate) return std::nullopt;
     return SetBaseline{campaign.id(), campaign.point(*candidate), campaign.baseline().is_confirmed()};

@@ -24,7 +24,7 @@ namespace {
 
 constexpr std::size_t cache_block = 4096;
 /// It enters each checksum, so that a release with another layout of Binary takes old entries for damaged.
-constexpr std::string_view cache_format = "2";
+constexpr std::string_view cache_format = "3";
 
 std::string_view environment_text(const char* name) {
     const char* text = std::getenv(name);

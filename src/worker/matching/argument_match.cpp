@@ -27,6 +27,19 @@ std::vector<const Argument*> passed_arguments(const Job& job, const Stage& stage
     return passed;
 }
 
+/// `position` counts the arguments that are passed.
+bool is_tensor_map(const Job& job, const Stage& stage, Language language, std::size_t position) {
+    return std::ranges::any_of(stage.tensor_maps, [&](const TensorMap& map) {
+        const Stage before{.arguments = {stage.arguments.begin(), stage.arguments.begin() + map.slot}};
+        return passed_arguments(job, before, language).size() == position;
+    });
+}
+
+bool takes_tensor_map(const TakenType& taken) {
+    constexpr std::size_t descriptor_bytes = 128;
+    return taken.kind == TakenKind::other && (taken.is_pointer || taken.bytes == descriptor_bytes);
+}
+
 std::string with_lanes(std::string_view element, std::size_t lanes) {
     return lanes > 1 ? fmt::format("{}x{}", element, lanes) : std::string(element);
 }
@@ -148,6 +161,14 @@ Mismatches argument_mismatches(const Job& job, const Code& code, const Program& 
             continue;
         }
         for (std::size_t k = 0; k < passed.size(); ++k) {
+            if (is_tensor_map(job, code.stages[entry], program.language, k)) {
+                if (takes_tensor_map(taken[k])) continue;
+                const std::string cause =
+                    fmt::format("'{}' is passed as a tensor map, but argument {} of {} is {}",
+                                passed[k]->name, k + 1, function, taken_in_words(taken[k]));
+                found.push_back({Effect::fails, text_at(passed[k]->origin, cause)});
+                continue;
+            }
             const std::optional<Effect> effect = effect_of_passing(*passed[k], taken[k]);
             if (!effect) continue;
             found.push_back({*effect, text_at(passed[k]->origin,
@@ -164,6 +185,7 @@ bool spells_the_arguments(const Job& job, const Code& code, const Program& progr
     for (std::size_t entry = 0; entry < code.stages.size(); ++entry) {
         const std::string name = program.functions.at(entry).substr(0, program.functions[entry].find('<'));
         if (std::ranges::count(functions, name, &Signature::name) != 1) return false;
+        if (!code.stages[entry].tensor_maps.empty()) return false;
         const Signature& signature = *std::ranges::find(functions, name, &Signature::name);
         if (!std::ranges::equal(passed_arguments(job, code.stages[entry], program.language),
                                 signature.parameters, spells_the_argument)) {

@@ -45,10 +45,8 @@ std::set<std::string> words_that_shape_a_run(const Job& job) {
     };
     for (const Source& source : job.kernel.sources) add(source.options);
     for (const Stage& stage : job.kernel.stages) {
-        add({stage.function, stage.shared_memory, stage.repeat});
-        add(stage.problem_size);
-        add(stage.block);
-        add(stage.grid_div);
+        add({stage.function, stage.repeat});
+        add(stage.launch_expressions());
     }
     for (const Argument& argument : job.arguments) {
         add(argument.shape);
