@@ -9,6 +9,7 @@
 #include "job/assignments.h"
 #include "job/problem.h"
 #include "tutti/tune.h"
+#include "worker/compiler_choice.h"
 #include "worker/interrupted.h"
 #include "worker/single_run.h"
 
@@ -17,13 +18,14 @@ namespace {
 
 Run run_one(const JobState& state, const NamedValues& values, const Devices& devices,
             const std::stop_token& stop) {
-    const Job job = state.prepared(values);
+    Job job = state.prepared(values);
     const NamedValues chosen = assigned_parameters(job, values, "run");
     const std::vector<NamedValues> problems = problems_of(job);
     if (problems.size() > 1) {
         throw InputError(fmt::format("run needs one problem, and {} has {}: give a value for {}", job.path,
                                      problems.size(), join(job.listed_constants, ", ")));
     }
+    choose_compilers(job, filter_of(devices).backend, stop);
     SingleRun done = run_single(job, problems.front(), chosen, filter_of(devices), true, stop);
     Run result{row_of(done.device.model, problems.front(), done.configuration, done.measurement)};
     result.row.columns = {done.measurement.extras.begin(), done.measurement.extras.end()};

@@ -6,6 +6,7 @@
 #include "api/results_state.h"
 #include "cluster/mpi_link.h"
 #include "job/load.h"
+#include "worker/compiler_choice.h"
 #include "worker/compiling/compile_faults.h"
 #include "worker/interrupted.h"
 #include "worker/matching/source_match.h"
@@ -14,8 +15,9 @@
 namespace tutti::detail {
 namespace {
 
-TuningOutcome match_and_tune(Job job, Transport& transport, TuningSettings settings,
+TuningOutcome match_and_tune(Job job, Transport& transport, TuningSettings settings, const Devices& devices,
                              const std::stop_token& stop) {
+    settings.adapt = [&](Job& planned) { choose_compilers(planned, filter_of(devices).backend, stop); };
     settings.vet = [&](const Job& planned, const DeviceInfo& device, const std::vector<Problem>& problems,
                        bool is_compiled_here) {
         SourceMatch match(planned, stop);
@@ -40,10 +42,10 @@ Subject subject_of(const JobState& job, const Devices& devices, const std::stop_
     const auto start = [&devices](Rank rank, Outbox& outbox) {
         return start_worker(rank, filter_of(devices), outbox);
     };
-    const auto tune_job = [&job, stop](Transport& transport, const TuningSettings& settings) {
+    const auto tune_job = [&job, &devices, stop](Transport& transport, const TuningSettings& settings) {
         Job prepared = job.prepared();
         require_parameters(prepared);
-        return match_and_tune(std::move(prepared), transport, settings, stop);
+        return match_and_tune(std::move(prepared), transport, settings, devices, stop);
     };
     return {start, tune_job};
 }

@@ -31,9 +31,11 @@ struct CompilerIdentity {
 };
 
 /// Every version on this machine, the preferred one first. None if the language compiles through the driver.
-std::vector<CompilerIdentity> identify_compilers(Language language);
+/// `name` is Source::compiler.
+std::vector<CompilerIdentity> identify_compilers(Language language, const std::string& name = {});
 
 /// The preferred one of those that serve the model, or else of all.
-std::optional<CompilerIdentity> identify_compiler(Language language, const DeviceModel* model = nullptr);
+std::optional<CompilerIdentity> identify_compiler(Language language, const DeviceModel* model = nullptr,
+                                                  const std::string& name = {});
 
 }  // namespace tutti::detail

@@ -40,12 +40,16 @@ std::unique_ptr<Compiler> make_compiler(Language language, const std::string& to
     return factories_of(backend_of(language)).make_compiler(language, toolchain);
 }
 
-std::vector<CompilerIdentity> identify_compilers(Language language) {
-    return factories_of(backend_of(language)).identify_compilers(language);
+std::vector<CompilerIdentity> identify_compilers(Language language, const std::string& name) {
+    const BackendFactories factories = factories_of(backend_of(language));
+    if (name.empty() || factories.is_left_out || name == traits_of(language).compilers.at(0).name)
+        return factories.identify_compilers(language);
+    return factories.identify_second_compiler();
 }
 
-std::optional<CompilerIdentity> identify_compiler(Language language, const DeviceModel* model) {
-    const std::vector<CompilerIdentity> compilers = identify_compilers(language);
+std::optional<CompilerIdentity> identify_compiler(Language language, const DeviceModel* model,
+                                                  const std::string& name) {
+    const std::vector<CompilerIdentity> compilers = identify_compilers(language, name);
     for (const CompilerIdentity& compiler : compilers) {
         if (model == nullptr || compiler.objection_to(*model).empty()) return compiler;
     }

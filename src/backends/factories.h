@@ -18,6 +18,8 @@ struct BackendFactories {
     std::vector<CompilerIdentity> (*identify_compilers)(Language language);
     bool is_left_out = false;              ///< The build lacked its toolkit. Jobs for it still load.
     const Inspector* inspector = nullptr;  ///< For its language that is not host code.
+    /// The second of LanguageTraits::compilers, which make_compiler knows by its toolchain.
+    std::vector<CompilerIdentity> (*identify_second_compiler)() = nullptr;
 };
 
 /// For --version: "backends: opencl, host; CUDA was left out of this build".

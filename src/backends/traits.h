@@ -88,6 +88,14 @@ enum class SupportUse : std::uint8_t {
     to_compare_and_time,  ///< Its timer needs them, so they are always built.
 };
 
+/// One of a language's compilers, which a job may name.
+struct CompilerTraits {
+    std::string name;
+    std::string title;                       ///< Starts DeviceInfo::compiler.
+    std::vector<std::string> absent_macros;  ///< Those of SourceSyntax::defined_macros that it lacks.
+    std::vector<std::string> limits;         ///< Parts of the errors with which it refuses valid code.
+};
+
 struct LanguageTraits {
     Language language;
     std::string title;  ///< As in a sentence.
@@ -107,6 +115,8 @@ struct LanguageTraits {
     SupportUse support = SupportUse::never;
     std::optional<KernelSpelling> restructuring;
     std::optional<T1Dialect> t1;
+    /// None if there is no choice. Otherwise the usual one, and one for what that cannot compile.
+    std::vector<CompilerTraits> compilers;
 };
 
 /// Headers that come with a toolchain, whose name then settles their version.

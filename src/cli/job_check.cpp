@@ -14,6 +14,7 @@
 #include "job/npy.h"
 #include "job/problem.h"
 #include "strategies/strategy.h"
+#include "worker/compiler_choice.h"
 #include "worker/compiling/compile_pool.h"
 #include "worker/matching/source_match.h"
 #include "worker/single_run.h"
@@ -163,10 +164,12 @@ private:
     /// A driver compiles only for a real device, which then takes the generic one's place.
     std::optional<std::string> find_toolchain(Language language, DeviceModel& device) {
         const LanguageTraits& traits = traits_of(language);
-        std::string reason = traits.compiles_through_driver
-                                 ? fmt::format("there is no {} device", traits.title)
-                                 : "this machine or this build lacks its compiler";
-        if (const auto compiler = identify_compiler(language, &device)) return compiler->toolchain;
+        const std::string name = job_.kernel.compiler_for(language);
+        std::string reason =
+            traits.compiles_through_driver
+                ? fmt::format("there is no {} device", traits.title)
+                : "this machine or this build lacks " + (name.empty() ? "its compiler" : name);
+        if (const auto compiler = identify_compiler(language, &device, name)) return compiler->toolchain;
         try {
             for (const DeviceInfo& found :
                  traits.compiles_through_driver ? list_devices(device.backend) : std::vector<DeviceInfo>{}) {
@@ -247,9 +250,10 @@ private:
 
 }  // namespace
 
-CheckResult check_job(const Job& job, Backend backend, const std::string& architecture,
-                      const NamedValues& chosen) {
-    return JobCheck(job, chosen).check(offline_device(backend, architecture));
+CheckResult check_job(Job job, Backend backend, const std::string& architecture, const NamedValues& chosen) {
+    const DeviceModel device = offline_device(backend, architecture);
+    choose_compiler(job, device);
+    return JobCheck(job, chosen).check(device);
 }
 
 }  // namespace tutti::detail

@@ -15,7 +15,7 @@ struct CheckResult {
 };
 
 /// Prints nothing, and throws InputError for a fault of the job. `chosen` parameters replace the baseline's.
-CheckResult check_job(const Job& job, Backend backend, const std::string& architecture = "",
+CheckResult check_job(Job job, Backend backend, const std::string& architecture = "",
                       const NamedValues& chosen = {});
 
 }  // namespace tutti::detail

@@ -10,6 +10,7 @@
 #include "job/assignments.h"
 #include "job/problem.h"
 #include "program/prepare.h"
+#include "worker/compiler_choice.h"
 #include "worker/single_run.h"
 
 namespace tutti::detail {
@@ -49,7 +50,7 @@ void print_single_run(const Job& job, const SingleRun& run, const NamedValues& c
 int run_configuration(const RunFlags& options) {
     const DeviceFilter filter = filter_of(options.devices);
     const NamedValues assignments = parse_assignments(options.assignments);
-    const Job job = prepare_job(options.job, assignments);
+    Job job = prepare_job(options.job, assignments);
     const std::vector<NamedValues> choices = assigned_combinations(job, assignments);
     const std::vector<NamedValues> problems = problems_of(job);
     const bool saving = !options.save_folder.empty();
@@ -59,6 +60,7 @@ int run_configuration(const RunFlags& options) {
     }
     if (saving && choices.size() > 1)
         throw InputError("--save needs one configuration, and --set gives several");
+    choose_compilers(job, filter.backend);
     int code = exit_done;
     for (const NamedValues& constants : problems) {
         for (const NamedValues& chosen : choices) {

@@ -208,7 +208,7 @@ CommandResult run_command(ChildSetup setup, double timeout_seconds, std::string_
                 timed_out,
                 timed_out ? fmt::format("ran over {} s", timeout_seconds) : ending.description,
                 std::move(reply.bytes),
-                child.take_output(1 << 16),
+                child.take_output(setup.kept_errors),
                 ending.exit_code};
     } catch (const std::system_error& error) {
         return {false, false, "could not be started", "", error.what()};

@@ -20,7 +20,8 @@ struct ChildSetup {
     bool channel_on_stdio = false;
     /// The child stays in this process's group, so that whatever kills the group kills it too.
     bool share_group = false;
-    int extra_descriptor = -1;  ///< Becomes descriptor 4.
+    int extra_descriptor = -1;          ///< Becomes descriptor 4.
+    std::size_t kept_errors = 1 << 16;  ///< The last bytes of standard error that run_command returns.
 };
 
 /// A socket that carries whole messages or lines.

@@ -15,10 +15,13 @@ struct Source {
     std::vector<std::string> files;      ///< Compiled together, in this order. Empty with a generator.
     std::vector<std::string> generator;  ///< A command that prints the source for a configuration.
     std::vector<Expression> options;     ///< With `{expression}` parts; one that comes out empty is dropped.
+    /// One of LanguageTraits::compilers; empty for the usual one. The kernel's also builds a reference
+    /// kernel.
+    std::string compiler;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(language, files, generator, options);
+        archive(language, files, generator, options, compiler);
     }
 };
 
@@ -70,6 +73,13 @@ struct Code {
 
     /// Null if there is none for this backend.
     const Source* source_for(Backend backend) const;
+    /// Source::compiler; empty if there is no source in this language.
+    std::string compiler_for(Language language) const {
+        for (const Source& source : sources) {
+            if (source.language == language) return source.compiler;
+        }
+        return "";
+    }
     template <class Archive>
     void serialize(Archive& archive) {
         archive(sources, stages, returns_time);

@@ -193,7 +193,7 @@ void refuse_restructuring(const Job& job) {
 void check_kernel_keys(const Node& kernel) {
     kernel.allow_only(with_launch_keys({"file", "language", "generator", "options", "include_paths",
                                         "parameters_as", "needs", "arguments", "tensor_maps", "returns_time",
-                                        "restructure", "kernel_tuner_macros"}));
+                                        "restructure", "kernel_tuner_macros", "compiler"}));
 }
 
 void read_kernel(const Node& root, Job& job) {

@@ -86,6 +86,18 @@ void read_options(const Node& node, std::vector<Source>& sources) {
     }
 }
 
+void read_compiler(const Node& node, std::vector<Source>& sources) {
+    const auto has_choice = [](const LanguageTraits& traits) { return !traits.compilers.empty(); };
+    const auto source = std::ranges::find_if(
+        sources, [&](const Source& each) { return has_choice(traits_of(each.language)); });
+    if (source == sources.end())
+        node.fail(fmt::format("'compiler' is for {} kernels", language_titles(has_choice, "and")));
+    std::vector<std::string> names;
+    for (const CompilerTraits& compiler : traits_of(source->language).compilers)
+        names.push_back(compiler.name);
+    source->compiler = names[node.choice(names)];
+}
+
 }  // namespace
 
 std::vector<Source> read_sources(const Node& table, const Code* fallback) {
@@ -104,6 +116,7 @@ std::vector<Source> read_sources(const Node& table, const Code* fallback) {
         sources = {source_in_files(file, language)};
     }
     if (const Node* options = table.find("options")) read_options(*options, sources);
+    if (const Node* compiler = table.find("compiler")) read_compiler(*compiler, sources);
     return sources;
 }
 

@@ -21,7 +21,7 @@ public:
         : library_(library), request_(request), macros_(request.settings.size()), hidden_(library.words) {}
 
     Flattened run() && {
-        predefine(request_.language, macros_);
+        predefine(request_.language, request_.compiler, macros_);
         define_settings();
         reach(request_.other_names);
         for (const ScannedFile* file : request_.files) enter(*file);

@@ -21,7 +21,7 @@ struct Library {
 };
 
 /// Tells the table which of the macros that name a platform this language has.
-void predefine(Language language, MacroTable& macros);
+void predefine(Language language, const std::string& compiler, MacroTable& macros);
 
 /// A parameter on its way into the source.
 struct Setting {
@@ -32,6 +32,7 @@ struct Setting {
 
 struct FlattenRequest {
     Language language;
+    std::string compiler;                       ///< See Source.
     const ScannedFile* from_options = nullptr;  ///< The directives that -D and -U stand for.
     std::vector<const ScannedFile*> files;
     std::vector<std::string> search_paths;

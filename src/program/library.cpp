@@ -18,12 +18,16 @@ pp::Library::Library(const Job& job, bool is_c_like)
     }
 }
 
-void pp::predefine(Language language, MacroTable& macros) {
+void pp::predefine(Language language, const std::string& compiler, MacroTable& macros) {
     const SourceSyntax& syntax = traits_of(language).syntax;
     for (const char* name : {"_WIN32", "_WIN64", "_MSC_VER", "__APPLE__"})
         macros.set(name, {MacroState::Kind::undefined});
     for (const std::string& name : syntax.absent_macros) macros.set(name, {MacroState::Kind::undefined});
     for (const std::string& name : syntax.defined_macros) macros.set(name, {MacroState::Kind::defined});
+    for (const CompilerTraits& traits : traits_of(language).compilers) {
+        if (traits.name != compiler) continue;
+        for (const std::string& name : traits.absent_macros) macros.set(name, {MacroState::Kind::undefined});
+    }
 }
 
 }  // namespace tutti::detail

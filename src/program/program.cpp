@@ -19,7 +19,7 @@ namespace tutti::detail {
 namespace {
 
 /// Part of every key: raise it whenever the same job would compile to something else.
-constexpr std::string_view recipe_version = "1";
+constexpr std::string_view recipe_version = "2";
 
 bool shares_a_file_with_the_kernel(const Job& job, const Source& source) {
     return std::ranges::any_of(job.kernel.sources, [&](const Source& kernel) {
@@ -65,6 +65,7 @@ public:
         const pp::SortedOptions sorted(job_, options_);
         program.options = sorted.for_compiler;
         pp::FlattenRequest request{.language = source_.language,
+                                   .compiler = job_.kernel.compiler_for(source_.language),
                                    .from_options = &scan("<options>", sorted.directives),
                                    .search_paths = sorted.search_paths,
                                    .other_names = names_outside_the_source(),

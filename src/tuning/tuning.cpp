@@ -44,6 +44,21 @@ void remember_problems(Plan& plan) {
     };
 }
 
+/// Results that the usual compiler gave go on with it, even if it fails on the baseline.
+void keep_usual_compilers(Job& job, const Results& stored) {
+    const auto is_valid = [](const Trial& trial) { return trial.measurement.status == Status::ok; };
+    for (Source& source : job.kernel.sources) {
+        const std::vector<CompilerTraits>& compilers = traits_of(source.language).compilers;
+        if (compilers.empty() || !source.compiler.empty()) continue;
+        for (const Campaign& campaign : stored.campaigns) {
+            if (campaign.info.compiler.starts_with(compilers[0].title) &&
+                std::ranges::any_of(campaign.trials, is_valid)) {
+                source.compiler = compilers[0].name;
+            }
+        }
+    }
+}
+
 }  // namespace
 
 TuningOutcome tune_plan(Plan plan, Transport& transport, const TuningSettings& settings) {
@@ -54,6 +69,8 @@ TuningOutcome tune_plan(Plan plan, Transport& transport, const TuningSettings& s
     }
     const std::unique_ptr<Store> store =
         settings.output.empty() ? memory_store() : open_results(settings.output, plan, settings.overwrite);
+    keep_usual_compilers(plan.job, store->results());
+    if (settings.adapt) settings.adapt(plan.job);
     RunEnding ending = run_tuning(plan, transport, *store, settings);
     if (ending.kind == Ending::done && !has_winner(store->results())) {
         ending = {Ending::failed, nothing_was_valid};

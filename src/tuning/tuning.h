@@ -13,6 +13,8 @@ struct TuningSettings {
     std::string output;  ///< Empty keeps the results in memory.
     bool overwrite = false;
     std::function<void(const Progress&)> on_progress;
+    /// Completes the job before the workers get it, in ways that its fingerprint does not cover.
+    std::function<void(Job&)> adapt;
     /// Called for each model of device, while the workers start and before anything is stored.
     /// It throws to refuse the job. `is_compiled_here` tells whether rank 0 has the device's toolchain.
     std::function<void(const Job&, const DeviceInfo&, const std::vector<Problem>&, bool is_compiled_here)>

@@ -2,9 +2,12 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 
+#include "backends/cuda/cubin.h"
 #include "backends/cuda/nvrtc_compiler.h"
 #include "backends/cuda/nvrtc_headers.h"
 #include "program/source_job.h"
@@ -69,6 +72,34 @@ TEST(Nvrtc, KernelsMayIncludeTheHeadersOfC) {
         "__global__ void kernel(float* y, std::uint32_t n, int64_t m) {"
         "assert(n < INT_MAX); *y = n > UINT16_MAX ? std::sqrt(FLT_MAX) * M_PI : -INFINITY; }";
     EXPECT_EQ(make_nvrtc_compiler()->compile(program_of(source_job({{"main.c", text}}), {})).message, "");
+}
+
+TEST(Nvrtc, MathConstantsNeedNoHeaderAndEqualThoseOfC) {
+    if (!identify_compiler(Language("cuda"))) GTEST_SKIP() << "needs NVRTC";
+    const std::vector<double> expected{INFINITY, -INFINITY, HUGE_VAL,   HUGE_VALF, M_E,       M_LOG2E,
+                                       M_LOG10E, M_LN2,     M_LN10,     M_PI,      M_PI_2,    M_PI_4,
+                                       M_1_PI,   M_2_PI,    M_2_SQRTPI, M_SQRT2,   M_SQRT1_2, NAN};
+    const std::string text =
+        "__device__ double values[] = {INFINITY, -INFINITY, HUGE_VAL, HUGE_VALF, M_E, M_LOG2E, M_LOG10E, "
+        "M_LN2, "
+        "M_LN10, M_PI, M_PI_2, M_PI_4, M_1_PI, M_2_PI, M_2_SQRTPI, M_SQRT2, M_SQRT1_2, NAN};\n"
+        "__global__ void kernel(float* y) { constexpr float low = -INFINITY; *y = low; }";
+    const auto compiler = make_nvrtc_compiler();
+    const Binary binary = compiler->compile(program_of(source_job({{"main.c", text}}), {}));
+    ASSERT_EQ(binary.message, "");
+    const cuda::Cubin cubin(binary.image);
+    const std::vector<std::uint32_t> words = cubin.words_of(cubin.variables().at("values"));
+    ASSERT_EQ(words.size(), 2 * expected.size());
+    for (std::size_t k = 0; k < expected.size(); ++k)
+        EXPECT_EQ(words[2 * k] | std::uint64_t{words[2 * k + 1]} << 32,
+                  std::bit_cast<std::uint64_t>(expected[k]))
+            << k;
+
+    for (const std::string own : {"const float M_PI = 3.14f;", "#define M_PI 3.14f"}) {
+        const Job job =
+            source_job({{"main.c", own + "\n__global__ void kernel(float* y) { *y = M_PI * M_E; }"}});
+        EXPECT_EQ(compiler->compile(program_of(job, {})).message, "") << own;
+    }
 }
 
 TEST(Nvrtc, OnlyTheSourcesOwnErrorsAreReusable) {

@@ -55,7 +55,7 @@ TEST(Descriptors, GiveTheListsInMessages) {
     EXPECT_EQ(backend_choices(), "cuda, opencl or host");
     EXPECT_EQ(cpu_language_titles(), "C, C++ or Fortran");
     EXPECT_EQ(toolchain_matches(),
-              "CUDA needs the same NVRTC version there, and OpenCL the same platform and device");
+              "CUDA needs the same NVRTC or nvcc there, and OpenCL the same platform and device");
 }
 
 }  // namespace

@@ -1,9 +1,29 @@
 #include "backends/cuda/cubin.h"
 
+#include <cxxabi.h>
+
+#include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <stdexcept>
 
 namespace tutti::detail::cuda {
+namespace {
+
+std::string name_in_source(const std::string& symbol) {
+    if (!symbol.starts_with("_Z")) return symbol;
+    const std::unique_ptr<char, void (*)(void*)> demangled(
+        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+    std::string name = demangled ? demangled.get() : symbol;
+    // A variable with internal linkage may lie in a namespace of the compiler's own.
+    if (name.starts_with("_INTERNAL_")) name.erase(0, name.find("::") + 2);
+    constexpr std::string_view unnamed = "(anonymous namespace)::";
+    for (std::size_t at = name.find(unnamed); at != std::string::npos; at = name.find(unnamed))
+        name.erase(at, unnamed.size());
+    return name;
+}
+
+}  // namespace
 
 template <class Record>
 Record Cubin::record_at(std::size_t offset) const {
@@ -28,6 +48,18 @@ Cubin::Cubin(std::string_view image) : image_(image) {
 std::string Cubin::text_at(std::size_t table, std::size_t offset) const {
     const std::string_view rest = image_.substr(sections_.at(table).sh_offset + offset);
     return std::string(rest.substr(0, rest.find('\0')));
+}
+
+std::map<std::string, Cubin::Symbol> Cubin::variables() const {
+    std::map<std::string, Symbol> variables;
+    for (const Symbol& symbol : symbols_) {
+        if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC || symbol.entry.st_size == 0 ||
+            symbol.name.starts_with('.'))
+            continue;
+        variables[symbol.name] = symbol;
+        variables.try_emplace(name_in_source(symbol.name), symbol);
+    }
+    return variables;
 }
 
 const Elf64_Shdr* Cubin::section(std::string_view name) const {

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,8 @@ public:
     explicit Cubin(std::string_view image);
 
     const std::vector<Symbol>& symbols() const { return symbols_; }
+    /// By symbol, and also by the name in the source, such as ns::table.
+    std::map<std::string, Symbol> variables() const;
     /// Null if there is none.
     const Elf64_Shdr* section(std::string_view name) const;
     /// A variable's initial value.

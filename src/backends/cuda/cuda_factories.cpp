@@ -3,6 +3,7 @@
 #include "backends/compiler_options.h"
 #include "backends/cuda/cuda_device.h"
 #include "backends/cuda/cuda_inspector.h"
+#include "backends/cuda/nvcc_compiler.h"
 #include "backends/cuda/nvrtc_compiler.h"
 #include "backends/factories.h"
 #include "backends/host/host_compiler.h"
@@ -20,26 +21,27 @@ std::vector<std::string> nvcc_host_options(const Program& program) {
     return options;
 }
 
-const HostTool nvcc_host_tool{"CUDACXX",
-                              "nvcc",
-                              "source.cu",
-                              nvcc_host_options,
-                              "release ",
-                              &cpp_tool,
-                              {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}};
+const HostTool nvcc_tool{"CUDACXX",
+                         "nvcc",
+                         "source.cu",
+                         nvcc_host_options,
+                         "release ",
+                         &cpp_tool,
+                         {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}};
 
 std::unique_ptr<Compiler> make_cuda_compiler(Language language,
                                              [[maybe_unused]] const std::string& toolchain) {
-    if (is_host_code(language)) return make_host_compiler(nvcc_host_tool);
+    if (is_host_code(language)) return make_host_compiler(nvcc_tool);
 #ifdef TUTTI_HAS_CUDA
-    return make_nvrtc_compiler(toolchain);
+    return toolchain.starts_with(nvcc_tool.program) ? make_nvcc_compiler(nvcc_tool)
+                                                    : make_nvrtc_compiler(toolchain);
 #else
     throw InputError("CUDA was left out of this build of tutti; install the CUDA Toolkit and build it again");
 #endif
 }
 
 std::vector<CompilerIdentity> identify_cuda_compilers(Language language) {
-    if (is_host_code(language)) return identify_host_compiler(nvcc_host_tool);
+    if (is_host_code(language)) return identify_host_compiler(nvcc_tool);
 #ifdef TUTTI_HAS_CUDA
     return identify_nvrtcs();
 #else
@@ -60,7 +62,8 @@ BackendFactories cuda_factories() {
             .open_device = open,
             .make_compiler = make_cuda_compiler,
             .identify_compilers = identify_cuda_compilers,
-            .inspector = &cuda_inspector};
+            .inspector = &cuda_inspector,
+            .identify_second_compiler = [] { return identify_nvcc(nvcc_tool); }};
 }
 
 #else

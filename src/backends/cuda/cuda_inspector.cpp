@@ -11,7 +11,9 @@ namespace tutti::detail::cuda {
 namespace {
 
 // As device functions that nothing calls, the kernels keep their types and are dropped before optimising.
+// Under nvcc they stay kernels, since host code may launch them.
 constexpr std::string_view without_kernels = R"(
+#ifdef __CUDACC_RTC__
 #undef __global__
 #define __global__ __device__
 #undef __grid_constant__
@@ -22,6 +24,7 @@ constexpr std::string_view without_kernels = R"(
 #define __cluster_dims__(...)
 #undef __maxnreg__
 #define __maxnreg__(...)
+#endif
 )";
 
 // A type's code holds TakenType::Kind in bits 0 to 2, whether it is a pointer in bit 3, the bytes of an
@@ -101,11 +104,9 @@ KernelSignatures read_signatures(const Binary& probe) {
 }
 
 std::map<std::string, std::size_t> read_symbols(const Binary& binary) {
-    const Cubin cubin(binary.image);
     std::map<std::string, std::size_t> sizes;
-    for (const auto& [name, entry] : cubin.symbols()) {
-        const bool is_variable = ELF64_ST_TYPE(entry.st_info) != STT_FUNC && entry.st_size > 0;
-        if (is_variable && !name.starts_with('.') && !name.starts_with("tutti_")) sizes[name] = entry.st_size;
+    for (const auto& [name, symbol] : Cubin(binary.image).variables()) {
+        if (!name.starts_with("tutti_")) sizes[name] = symbol.entry.st_size;
     }
     return sizes;
 }

@@ -50,6 +50,7 @@ void require_resident_grid(CUfunction function, const Launch& launch) {
 CudaModule::CudaModule(const Binary& binary, CUstream stream)
     : stream_(stream), names_(binary.entries), cooperative_names_(binary.cooperative_entries) {
     check(driver().cuModuleLoadData(module_.place(), binary.image.data()), "loading the program");
+    variables_ = Cubin(binary.image).variables();
     for (const std::string& name : names_) {
         check(driver().cuModuleGetFunction(&functions_.emplace_back(), module_.get(), name.c_str()),
               "finding " + name);
@@ -71,7 +72,9 @@ Resources CudaModule::resources() const {
 void CudaModule::set_symbol(const std::string& name, std::string_view bytes) {
     CUdeviceptr address = 0;
     std::size_t size = 0;
-    check(driver().cuModuleGetGlobal(&address, &size, module_.get(), name.c_str()),
+    const auto variable = variables_.find(name);
+    const std::string& symbol = variable == variables_.end() ? name : variable->second.name;
+    check(driver().cuModuleGetGlobal(&address, &size, module_.get(), symbol.c_str()),
           "finding the symbol " + name);
     if (size < bytes.size())
         refuse_launch(

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "backends/cuda/cubin.h"
 #include "backends/cuda/cuda_driver.h"
 
 namespace tutti::detail::cuda {
@@ -28,6 +29,7 @@ private:
     std::vector<std::string> names_;
     std::vector<CUfunction> functions_;
     std::vector<std::string> cooperative_names_;
+    std::map<std::string, Cubin::Symbol> variables_;
     /// For kernels that take a descriptor by pointer: its copy on the device, by its bytes.
     std::map<std::string, Owned<CUdeviceptr>> tensor_maps_;
 };

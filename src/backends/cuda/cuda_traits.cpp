@@ -43,8 +43,13 @@ LanguageTraits cuda_kernels() {
             .support = SupportUse::to_compare_and_time,
             .restructuring = cuda_spelling(),
             // `#pragma unroll` expands no macros, so Kernel Tuner passes such factors as constants.
-            .t1 = T1Dialect{
-                .name = "CUDA", .global_size_counts_blocks = true, .unroll_factors_are_constants = true}};
+            .t1 =
+                T1Dialect{
+                    .name = "CUDA", .global_size_counts_blocks = true, .unroll_factors_are_constants = true},
+            .compilers = {{.name = "nvrtc",
+                           .title = "NVRTC",
+                           .limits = {"open source file", "JIT mode", "execution space annotations"}},
+                          {.name = "nvcc", .title = "nvcc", .absent_macros = {"__CUDACC_RTC__"}}}};
 }
 
 /// Built by nvcc. It runs with a CUDA device, but takes host arrays.
@@ -128,9 +133,10 @@ BackendTraits cuda_traits() {
                                {"max_cluster_size", std::int64_t{16}},
                                {"tensor_maps", true}},
         .set_architecture = set_cuda_architecture,
-        .toolchain_match = "the same NVRTC version",
+        .toolchain_match = "the same NVRTC or nvcc",
         .compiler_mend =
-            "load a CUDA Toolkit that fits the card and its driver, or list its libnvrtc.so in TUTTI_NVRTC",
+            "load a CUDA Toolkit that fits the card and its driver, or list its libnvrtc.so in TUTTI_NVRTC "
+            "(for a job that uses nvcc, name that in CUDACXX)",
         .device_mend =
             "see with nvidia-smi whether the card is healthy and free, and ask the site if it is not",
         .headers = cuda_headers(),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <map>
 
@@ -15,6 +16,33 @@
 
 namespace tutti::detail {
 namespace {
+
+/// Sources written for NVRTC may declare such a constant as a variable of their own.
+bool is_given_a_value(std::string_view text, std::string_view name) {
+    for (std::size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
+        if (at > 0 && (std::isalnum(static_cast<unsigned char>(text[at - 1])) != 0 || text[at - 1] == '_'))
+            continue;
+        const std::string_view rest =
+            text.substr(std::min(text.find_first_not_of(" \t", at + name.size()), text.size()));
+        const std::size_t line = text.rfind('\n', at) + 1;
+        const std::string_view before = text.substr(line, at - line);
+        const bool has_type = before.find("const") != std::string_view::npos ||
+                              before.find("float") != std::string_view::npos ||
+                              before.find("double") != std::string_view::npos;
+        if (has_type && before.find("//") == std::string_view::npos && rest.starts_with('=') &&
+            !rest.starts_with("=="))
+            return true;
+    }
+    return false;
+}
+
+void add_math_constants(const Program& program, std::vector<std::string>& options) {
+    for (const auto& [name, value] : nvrtc_math_constants) {
+        const std::string start = fmt::format("-D{}=", name);
+        if (!has_option(program, {start}) && !is_given_a_value(program.source, name))
+            options.push_back(start + value);
+    }
+}
 
 /// One call of the compiler.
 class NvrtcRun {
@@ -109,6 +137,7 @@ private:
 
     std::vector<std::string> options_for(const Program& program) const {
         std::vector<std::string> options = program.options;
+        add_math_constants(program, options);
         if (!has_option(program, {"-arch", "--gpu-architecture"}))
             options.push_back("-arch=" + program.architecture);
         for (const std::string& folder : nvrtc_.include_folders) options.push_back("-I" + folder);

@@ -41,22 +41,7 @@ using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::intpt
 using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::uintptr_t;
 }
 )"},
-    {"math.h", R"(#ifndef M_PI
-#define M_PI 3.141592653589793
-#endif
-#define M_PI_2 1.5707963267948966
-#define M_E 2.718281828459045
-#define M_LN2 0.6931471805599453
-#define M_LOG2E 1.4426950408889634
-#define M_SQRT2 1.4142135623730951
-#define M_SQRT1_2 0.7071067811865476
-#ifndef INFINITY
-#define INFINITY __int_as_float(0x7f800000)
-#endif
-#ifndef NAN
-#define NAN __int_as_float(0x7fc00000)
-#endif
-)"},
+    {"math.h", ""},
     {"cmath", R"(#include <math.h>
 namespace std {
 using ::abs; using ::acos; using ::asin; using ::atan; using ::atan2; using ::cbrt; using ::ceil; using ::copysign;
@@ -66,6 +51,32 @@ using ::log; using ::log10; using ::log1p; using ::log2; using ::pow; using ::ro
 using ::sqrt; using ::tan; using ::tanh; using ::trunc;
 }
 )"},
+});
+
+struct MathConstant {
+    const char* name;
+    const char* value;
+};
+
+/// nvcc gives every source these, with or without <math.h>. Each is a constant expression.
+inline constexpr auto nvrtc_math_constants = std::to_array<MathConstant>({
+    {"INFINITY", "(1.0f/0.0f)"},
+    {"NAN", "(-(0.0f/0.0f))"},  // The quotient has its sign set.
+    {"HUGE_VAL", "(1.0/0.0)"},
+    {"HUGE_VALF", "(1.0f/0.0f)"},
+    {"M_E", "2.7182818284590452354"},
+    {"M_LOG2E", "1.4426950408889634074"},
+    {"M_LOG10E", "0.43429448190325182765"},
+    {"M_LN2", "0.69314718055994530942"},
+    {"M_LN10", "2.30258509299404568402"},
+    {"M_PI", "3.14159265358979323846"},
+    {"M_PI_2", "1.57079632679489661923"},
+    {"M_PI_4", "0.78539816339744830962"},
+    {"M_1_PI", "0.31830988618379067154"},
+    {"M_2_PI", "0.63661977236758134308"},
+    {"M_2_SQRTPI", "1.12837916709551257390"},
+    {"M_SQRT2", "1.41421356237309504880"},
+    {"M_SQRT1_2", "0.70710678118654752440"},
 });
 
 }  // namespace tutti::detail

@@ -10,6 +10,7 @@
 #include <functional>
 #include <sstream>
 
+#include "backends/cuda/toolkit_fit.h"
 #include "core/error.h"
 
 namespace tutti::detail {
@@ -123,16 +124,7 @@ std::string Nvrtc::objection(const DeviceModel& model) const {
     check(GetNumSupportedArchs(&count));
     std::vector<int> capabilities(count);
     check(GetSupportedArchs(capabilities.data()));
-    const std::int64_t capability = model.attribute("compute_capability");
-    if (std::ranges::count(capabilities, capability) == 0) {
-        const bool is_too_old = !capabilities.empty() && capability < capabilities.front();
-        return fmt::format("{} does not know {}, which needs {} one", name(), model.architecture,
-                           is_too_old ? "an older" : "a newer");
-    }
-    // A driver loads the cubins of any Toolkit of its own major version.
-    const std::int64_t driver = model.attribute("driver_cuda_version");
-    if (driver == 0 || driver / 1000 >= major) return "";
-    return fmt::format("{} is too new for a driver of CUDA {}.{}", name(), driver / 1000, driver % 1000 / 10);
+    return toolkit_objection(name(), major, capabilities, model);
 }
 
 std::vector<Nvrtc> installed_nvrtcs() {

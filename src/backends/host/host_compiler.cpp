@@ -1,18 +1,13 @@
 #include "backends/host/host_compiler.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <iterator>
-#include <optional>
-#include <sstream>
 
 #include "backends/compiler_options.h"
 #include "backends/host/host_inputs.h"
-#include "backends/outside_headers.h"
 #include "backends/traits.h"
 #include "core/files.h"
 #include "core/hash.h"
@@ -21,50 +16,10 @@
 namespace tutti::detail {
 namespace {
 
-using CommandWords = std::vector<std::string>;
-
 CommandWords piped_options(const Program& /*program*/) { return {"-fPIC", "-pipe"}; }
 
 /// With -pipe, gfortran would send its prototypes to the assembler.
 CommandWords fortran_options(const Program& /*program*/) { return {"-fPIC"}; }
-
-/// The variable holds a path, or a command such as "ccache gcc".
-CommandWords host_command(const HostTool& tool) {
-    const char* chosen = std::getenv(tool.variable);
-    std::istringstream text(chosen == nullptr ? "" : chosen);
-    CommandWords words{std::istream_iterator<std::string>(text), {}};
-    if (words.empty()) return {tool.program};
-    if (text.str().find('/') != std::string::npos && ::access(chosen, X_OK) == 0) words = {chosen};
-    if (words[0].find('/') != std::string::npos) words[0] = std::filesystem::absolute(words[0]);
-    return words;
-}
-
-CommandResult run_host_tool(CommandWords command, const CommandWords& arguments, const std::string& folder,
-                            double seconds, Variables environment = {}) {
-    environment.emplace_back("LC_ALL", "C");
-    command.insert(command.end(), arguments.begin(), arguments.end());
-    return run_command({.command = std::move(command),
-                        .environment = std::move(environment),
-                        .folder = folder,
-                        .share_group = true},
-                       seconds);
-}
-
-std::string line_starting(const std::string& text, std::string_view start) {
-    const std::size_t at = text.find(start);
-    return at == std::string::npos ? "" : text.substr(at, text.find('\n', at) - at);
-}
-
-/// Empty if the compiler does not run.
-std::string host_version(const HostTool& tool) {
-    constexpr double patience_seconds = 60;
-    const CommandResult result = run_host_tool(host_command(tool), {"--version"}, "", patience_seconds);
-    if (!result.succeeded) return "";
-    const std::string release =
-        tool.version_start != nullptr ? line_starting(result.output, tool.version_start) : "";
-    if (!release.empty()) return fmt::format("{} {}", tool.program, release);
-    return result.output.empty() ? host_command(tool)[0] : line_starting(result.output, "");
-}
 
 /// What -march=native depends on, for x86 and for Arm.
 std::string processor_hash() {
@@ -75,14 +30,6 @@ std::string processor_hash() {
         hasher.add(line_starting(facts, field));
     }
     return hasher.digest();
-}
-
-/// Only a diagnostic about the source is sure to come again; a missing header or a full disk may not.
-bool blames_the_source(const std::string& errors) {
-    const auto has = [&](std::string_view text) { return errors.find(text) != std::string::npos; };
-    return (has(": error") || has("\nError") || has("ptxas error")) && !has("atal error") &&
-           !has("Fatal Error") && !has("internal compiler error") && !has("collect2") &&
-           !has("linker command") && !has("No such file") && !has("no such file") && !has("error: unable to");
 }
 
 bool names_further_sources(const Program& program) {
@@ -98,27 +45,17 @@ bool names_further_sources(const Program& program) {
 
 class HostCompiler final : public Compiler {
 public:
-    explicit HostCompiler(const HostTool& tool)
-        : tool_(tool), command_(host_command(tool)), version_(host_version(tool)) {
-        if (!version_.empty()) return;
-        throw InputError(fmt::format("the compiler '{}' does not run here; install it, or name another in {}",
-                                     command_[0], tool.variable));
-    }
+    explicit HostCompiler(const HostTool& tool) : tool_(tool), command_(tool) {}
 
     Binary compile(const Program& program) override {
         const TemporaryFolder folder;
-        if (!system_) system_.emplace(ask_for_folders(folder.path()));
+        writes_make_rules_ = !command_.system_folders().headers.empty() && (!is_fortran() || is_gnu());
         const std::string source = source_file(program);
         write_file(folder.path() + "/" + source, program.source);
         const CommandResult result = is_fortran() ? build_fortran(program, source, folder.path())
                                                   : link(program, with_rules({source}), folder.path());
-        Binary binary = result.succeeded ? built(program, folder.path()) : failure(result);
-        const ToolReports reports{make_rules(program, source, folder.path()), result.output};
-        add_inputs(binary, host_compiler_inputs(program, reports, *system_, tool_.header_variable));
-        for (const char* name : tool_.option_variables) {
-            if (name != nullptr) add_inputs(binary, {CompilerInput{.names = {name}}});
-        }
-        if (reports.make_rules.empty()) binary.reusable = false;
+        Binary binary = result.succeeded ? built(program, folder.path()) : command_.failure(result);
+        command_.note_inputs(binary, program, {make_rules(program, source, folder.path()), result.output});
         return binary;
     }
 
@@ -132,33 +69,10 @@ private:
         return binary;
     }
 
-    Binary failure(const CommandResult& result) const {
-        return {.status = Status::compile_error,
-                .message =
-                    result.errors.empty() ? fmt::format("{} {}", command_[0], result.ending) : result.errors,
-                .reusable = blames_the_source(result.errors)};
-    }
-
-    std::string ask_for_folders(const std::string& folder) const {
-        const std::string empty = "empty" + std::filesystem::path(tool_.source_file).extension().string();
-        write_file(folder + "/" + empty, "");
-        Variables unset;
-        for (const std::string& name : search_variables()) unset.emplace_back(name, "");
-        const CommandWords verbose = tool_.calls != nullptr ? CommandWords{"-E", empty, "-Xcompiler", "-v"}
-                                                            : CommandWords{"-E", empty, "-v"};
-        const CommandWords linker = tool_.calls != nullptr ? host_command(*tool_.calls) : command_;
-        return run_host_tool(command_, verbose, folder, for_ever, unset).errors + "\n" +
-               run_host_tool(linker, {"-print-search-dirs"}, folder, for_ever, unset).output;
-    }
-
-    /// Other compilers may refuse the options that ask for them.
-    bool writes_make_rules() const {
-        return system_ && !system_->headers.empty() && (!is_fortran() || is_gnu());
-    }
-    bool is_gnu() const { return version_.find("GNU") != std::string::npos; }
+    bool is_gnu() const { return command_.version().find("GNU") != std::string::npos; }
 
     CommandWords with_rules(CommandWords words) const {
-        if (writes_make_rules()) words.insert(words.end(), {"-MD", "-MF", "rules.d"});
+        if (writes_make_rules_) words.insert(words.end(), {"-MD", "-MF", "rules.d"});
         return words;
     }
 
@@ -166,8 +80,8 @@ private:
     std::string make_rules(const Program& program, const std::string& source,
                            const std::string& folder) const {
         // Each source overwrites the rules of the one before.
-        if (writes_make_rules() && names_further_sources(program))
-            return run_host_tool(command_, with_options({"-M", source}, program), folder, for_ever).output;
+        if (writes_make_rules_ && names_further_sources(program))
+            return run_tool(tool_, with_options({"-M", source}, program), folder).output;
         return std::filesystem::exists(folder + "/rules.d") ? read_file(folder + "/rules.d") : "";
     }
 
@@ -192,7 +106,7 @@ private:
                                      "--no-undefined", "-Xlinker", "--trace"});
         inputs = with_options(std::move(inputs), program);
         inputs.emplace_back("-lm");
-        return run_host_tool(command_, inputs, folder, for_ever);
+        return run_tool(tool_, inputs, folder);
     }
 
     /// The entries are C. They are checked against the prototypes that gfortran prints for bind(C)
@@ -201,26 +115,21 @@ private:
                                 const std::string& folder) const {
         CommandWords arguments = with_rules({"-c", source, "-o", "source.o"});
         if (is_gnu()) arguments.insert(arguments.end(), {"-fc-prototypes", "-ffree-line-length-none"});
-        CommandResult result = run_host_tool(command_, with_options(arguments, program), folder, for_ever);
+        CommandResult result = run_tool(tool_, with_options(arguments, program), folder);
         if (!result.succeeded) return result;
         std::string prototypes = is_gnu() ? "#include <stdint.h>\n" + result.output : "";
         for (const std::string& function : is_gnu() ? CommandWords{} : program.functions)
             prototypes += fmt::format("double {}();\n", function);
         write_file(folder + "/entries.c", prototypes + program.glue);
-        result = run_host_tool(host_command(c_tool), {"-c", "-O2", "-fPIC", "entries.c", "-o", "entries.o"},
-                               folder, for_ever);
+        result = run_tool(c_tool, {"-c", "-O2", "-fPIC", "entries.c", "-o", "entries.o"}, folder);
         if (result.succeeded) return link(program, {"source.o", "entries.o"}, folder);
         result.errors += "\nThe procedure must be bind(C), with each scalar passed by `value`.";
         return result;
     }
 
-    /// The pool keeps the time.
-    static constexpr double for_ever = -1;
-
     const HostTool& tool_;
-    CommandWords command_;
-    std::string version_;
-    std::optional<SystemFolders> system_;
+    ToolCommand command_;
+    bool writes_make_rules_ = false;  ///< Compilers unlike GCC may refuse the options that ask for them.
 };
 
 }  // namespace

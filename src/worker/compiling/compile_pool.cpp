@@ -16,6 +16,7 @@
 #include "worker/compiling/compile_faults.h"
 #include "worker/compiling/compile_messages.h"
 #include "worker/compiling/compile_scratch.h"
+#include "worker/compiling/diagnostic.h"
 #include "worker/huge_pages.h"
 #include "worker/interrupted.h"
 
@@ -107,16 +108,6 @@ Binary transient_failure(Status status, std::string message) {
     return {.status = status, .message = std::move(message), .reusable = false};
 }
 
-/// Results keep each message, and the first error is the one that matters.
-void shorten_diagnostic(std::string& message) {
-    constexpr std::size_t longest = 4000;
-    if (message.size() <= longest) return;
-    const std::size_t error = message.find("error");
-    if (error != std::string::npos && error > longest / 2) message.erase(0, message.rfind('\n', error) + 1);
-    if (message.size() > longest)
-        message.replace(std::min(message.rfind('\n', longest), longest), std::string::npos, "\n...");
-}
-
 }  // namespace
 
 struct CompilePool::State {
@@ -195,7 +186,7 @@ struct CompilePool::State {
             const double began = unix_seconds_now();
             Binary binary = ask(program, process, seconds);
             cache.input_hashes().fill_in(binary, began);
-            shorten_diagnostic(binary.message);
+            binary.message = shortened_diagnostic(std::move(binary.message));
             return binary;
         } catch (const std::exception& error) {
             return {.status = Status::compile_error,
@@ -211,7 +202,11 @@ struct CompilePool::State {
         child.channel().send(bytes_of(program));
         Channel::Reply reply = child.channel().receive(seconds);
         const std::string output = child.take_output();
-        if (reply.state == Channel::State::received) return binary_from(std::move(reply.bytes));
+        if (reply.state == Channel::State::received) {
+            Binary binary = binary_from(std::move(reply.bytes));
+            if (binary.status != Status::ok) binary.message = with_first_error_on_top(binary.message);
+            return binary;
+        }
         const bool timed_out = reply.state == Channel::State::timed_out;
         const std::string ending = child.end(timed_out || channels.is_closed() ? 0 : 1).description;
         process.reset();

@@ -17,9 +17,10 @@ std::size_t memory_taken_by(const Binary& binary) {
 }
 
 /// Such a program was made on another rank, for that rank's compiler.
-bool has_compiler_for(const Program& helper) {
+bool has_compiler_for(const Job& job, const Program& helper) {
     if (traits_of(helper.language).compiles_through_driver) return true;
-    const std::vector<CompilerIdentity> compilers = identify_compilers(helper.language);
+    const std::vector<CompilerIdentity> compilers =
+        identify_compilers(helper.language, job.kernel.compiler_for(helper.language));
     return std::ranges::count(compilers, helper.toolchain, &CompilerIdentity::toolchain) > 0;
 }
 
@@ -200,7 +201,7 @@ void ProgramStore::carry_out(const Build& order) {
     const std::string& key = order.program.key;
     if (const Stored found = find(key)) return deliver(key, found, order.recipient, false);
     const std::optional<Program>& helper = order.program.helper;
-    if (helper && !has_compiler_for(*helper)) return outbox_.to_coordinator(Built{key, 0, true});
+    if (helper && !has_compiler_for(job_, *helper)) return outbox_.to_coordinator(Built{key, 0, true});
     Program program = helper ? *helper : make(Role::kernel, order.program);
     if (program.key != key) {
         // This rank sees something else, such as no generator.

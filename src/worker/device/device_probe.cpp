@@ -76,9 +76,9 @@ std::vector<Source> sources_to_try(const Job* job, const DeviceFilter& filter) {
 }
 
 /// Each device gets the preferred compiler that knows it, since no one version may serve old and new cards.
-void give_compilers(Language language, std::vector<DeviceInfo>& devices, Hello& hello) {
-    const BackendTraits& backend = traits_of(backend_of(language));
-    const std::vector<CompilerIdentity> compilers = identify_compilers(language);
+void give_compilers(const Source& source, std::vector<DeviceInfo>& devices, Hello& hello) {
+    const BackendTraits& backend = traits_of(backend_of(source.language));
+    const std::vector<CompilerIdentity> compilers = identify_compilers(source.language, source.compiler);
     for (const CompilerIdentity& compiler : compilers) hello.toolchains.push_back(compiler.toolchain);
     if (compilers.empty())
         hello.notes.push_back(fmt::format("{}: its compiler was not found", name_of(backend.backend)));
@@ -141,7 +141,7 @@ Hello DeviceProbe::survey(const Job* job, const DeviceFilter& filter, const std:
             for (const DeviceInfo& device : devices) hello.toolchains.push_back(device.toolchain);
         } else {
             if (wants_devices) devices = ask(backend, stop, hello);
-            give_compilers(source.language, devices, hello);
+            give_compilers(source, devices, hello);
             if (job != nullptr)
                 std::erase_if(devices, [](const DeviceInfo& device) { return device.toolchain.empty(); });
         }

@@ -168,7 +168,8 @@ private:
     std::optional<std::string> toolchain_of(Role role) const {
         const Language language = source(role).language;
         if (request_.toolchain && language == source(Role::kernel).language) return request_.toolchain;
-        const std::optional<CompilerIdentity> compiler = identify_compiler(language, &request_.device);
+        const std::optional<CompilerIdentity> compiler =
+            identify_compiler(language, &request_.device, job_.kernel.compiler_for(language));
         return compiler ? std::optional(compiler->toolchain) : std::nullopt;
     }
 
