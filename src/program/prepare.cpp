@@ -72,6 +72,7 @@ void bundle_code(Job& job, const Code& code) {
     for (const Source& source : code.sources) {
         for (const std::string& key : source.files) {
             if (!job.files.contains(key)) job.files.emplace(key, read_source(job, key));
+            job.files[key] = pp::without_string_wrapper(std::move(job.files[key]));
         }
         bundle_scripts(job, source.generator);
         bundle_headers(job, source);

@@ -116,6 +116,26 @@ Tokens tokenize(std::string_view text) {
     return tokens;
 }
 
+std::string without_string_wrapper(std::string text) {
+    if (text.find("R\"") == std::string::npos) return text;
+    Tokens tokens = tokenize(text);
+    std::erase_if(tokens, [](const Token& token) { return token.is("\n"); });
+    const auto opening_size = [](const Token& token) { return token.text.find('(') + 1; };
+    const auto is_raw_string = [&](const Token& token) {
+        const std::size_t opening = opening_size(token);
+        return token.text.starts_with("R\"") && opening > 0 &&
+               token.text.ends_with(")" + token.text.substr(2, opening - 3) + '"');
+    };
+    if (!std::ranges::all_of(tokens, is_raw_string)) return text;
+    for (const Token& token : tokens) {
+        const std::size_t opening = opening_size(token);
+        const std::size_t closing = opening - 1;
+        text.replace(token.offset, opening, opening, ' ');
+        text.replace(token.offset + token.text.size() - closing, closing, closing, ' ');
+    }
+    return text;
+}
+
 std::string spelling_of(const Tokens& tokens) {
     std::string text;
     for (const Token& token : tokens) {

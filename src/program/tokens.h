@@ -28,6 +28,10 @@ std::string plain_text(std::string_view bytes);
 /// Drops comments, and gives each line end as a token. The text has no line continuations.
 Tokens tokenize(std::string_view text);
 
+/// A kernel file that is nothing but raw string literals, for a host program to include, without their
+/// delimiters. Any other text stays as it is.
+std::string without_string_wrapper(std::string text);
+
 /// The tokens as text, with one space where there was any.
 std::string spelling_of(const Tokens& tokens);
 

@@ -229,3 +229,21 @@ def test_source_of_the_winner(tutti):
     assert result.stderr == ""
     tutti.write("k.c", C_KERNEL)
     assert "has changed" in tutti.run("source", "job.toml", "--results", "r.h5", "--problem", "m=2").stderr
+
+
+@pytest.mark.parametrize("delimiter", ["", "code"])
+def test_a_kernel_file_may_be_wrapped_in_raw_strings(tutti, delimiter):
+    tutti.write("value.h", "#define VALUE 7\n")
+    parts = ['#include "value.h"', "void k(float* y) { *y = VALUE; }"]
+    text = "// Included by the host.\n" + "".join(
+        f'R"{delimiter}(\n{part}\n){delimiter}"\n' for part in parts
+    )
+    tutti.write("k.c", text)
+    tutti.write(
+        "job.toml",
+        'kernel = { file = "k.c", function = "k" }\n'
+        'arguments = [{ name = "y", type = "float32", size = 1, access = "write", expect = "7" }]\n',
+    )
+    tutti.run("run", "job.toml")
+    tutti.write("k.c", text.replace("= VALUE", "= missing"))
+    assert "k.c:6:" in tutti.run("check", "job.toml", code=1).stderr
