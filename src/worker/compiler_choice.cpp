@@ -18,6 +18,11 @@
 namespace tutti::detail {
 namespace {
 
+/// What follows the place in "k.cu(3): error: ..."; empty for an error at no line.
+std::string complaint_in(const std::string& error) {
+    return error.substr(std::min(error.find("): error"), error.size()));
+}
+
 /// Tries a job's code on a language's two compilers.
 class CompilerTrial {
 public:
@@ -41,7 +46,7 @@ public:
             const std::optional<std::string> error = error_to_escape(role);
             if (!error) continue;
             const std::string cause =
-                fmt::format("{}: {} cannot compile the {} ({:.200})", job_.path, usual_.title,
+                fmt::format("{}: {} cannot compile the {} ({:.400})", job_.path, usual_.title,
                             role == Role::kernel ? "baseline" : "reference", *error);
             if (!toolchain_of(other_)) {
                 warn(fmt::format("{}; {} may, but was not found", cause, other_.title));
@@ -116,17 +121,20 @@ private:
         const NamedValues first_values = values_at(job_.parameters, Point(job_.parameters.size()));
         if (job_.baseline.empty() && !usual_error(role, first_values)) return std::nullopt;
         std::set<std::string> seen;
+        // If both fail, the one that reads further tells what is really wrong.
+        std::optional<std::string> misleading;
         for (const NamedValues& configuration : possible_baselines()) {
             std::optional<std::string> error = usual_error(role, configuration);
             if (!error) return std::nullopt;
-            if (seen.insert(*error).second && toolchain_of(other_) &&
-                !error_of(make(role, configuration, other_)))
-                return error;
+            if (!seen.insert(*error).second) continue;
+            if (is_a_limit(*error)) misleading = error;
+            if (!toolchain_of(other_)) continue;
+            const std::optional<std::string>& others = error_of(make(role, configuration, other_));
+            if (!others) return error;
+            const std::string complaint = complaint_in(*others);
+            if (!complaint.empty() && complaint != complaint_in(*error)) misleading = error;
         }
-        // Both fail. If the usual one only meets its own limits, the other tells what is really wrong.
-        const auto limit =
-            std::ranges::find_if(seen, [&](const std::string& error) { return is_a_limit(error); });
-        return limit == seen.end() ? std::nullopt : std::optional(*limit);
+        return misleading;
     }
 
     const Job& job_;

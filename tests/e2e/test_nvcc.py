@@ -93,7 +93,9 @@ def test_the_compiler_key_is_checked(tutti):
 
 
 @needs_nvcc
-@pytest.mark.parametrize("host_code", ["", "#include <type_traits>\n"], ids=["nvrtc", "nvcc"])
+@pytest.mark.parametrize(
+    "host_code", ["", "#include <fenv.h>\n", "FILE* log_file;\n"], ids=["none", "header", "type"]
+)
 def test_a_mistake_is_told_by_the_compiler_that_reads_the_file(tutti, host_code):
     source = host_code + KERNEL.replace("7", "seven")
     refusal = tutti.run("check", write_job(tutti, source), code=1).stderr
@@ -175,6 +177,13 @@ def test_whole_files_tune_on_a_gpu(tutti, case):
     assert tutti.run("tune", job).stderr.count(FALLBACK) == 1
     assert [row["status"] for row in tutti.rows("results.h5")] == ["ok", "ok"]
     assert tutti.run("run", job).stderr.count(FALLBACK) == 1
+
+
+@pytest.mark.gpu
+def test_a_kernel_from_nvcc_may_synchronise_its_grid(tutti):
+    synchronising = KERNEL.replace("{ y", "{ cooperative_groups::this_grid().sync(); y")
+    job = write_job(tutti, "#include <cooperative_groups.h>\n" + synchronising, ', compiler = "nvcc"')
+    tutti.run("run", job)
 
 
 def stored_compilers(path):
