@@ -16,6 +16,11 @@ namespace tutti::detail {
 namespace {
 
 std::pair<const BackendTraits&, const LanguageTraits&> home_of(Language language) {
+    static const LanguageTraits application{.language = application_language(),
+                                            .title = "an application",
+                                            .is_host_code = true,
+                                            .syntax = {.is_c_like = false, .comment = "#"}};
+    if (language == application.language) return {traits_of(cpu_backend()), application};
     for (const BackendTraits& backend : all_backends()) {
         for (const LanguageTraits& traits : backend.languages) {
             if (traits.language == language) return {backend, traits};
@@ -64,6 +69,8 @@ Backend backend_of(Language language) { return home_of(language).first.backend; 
 bool is_host_code(Language language) { return traits_of(language).is_host_code; }
 
 Backend cpu_backend() { return std::ranges::find_if(all_backends(), &BackendTraits::is_cpu)->backend; }
+
+Language application_language() { return Language("application"); }
 
 DeviceModel generic_device(Backend backend) {
     using Integer = std::int64_t;

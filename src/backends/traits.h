@@ -182,6 +182,9 @@ std::vector<const LanguageTraits*> all_languages(const LanguageTest& test = null
 Backend backend_of(Language language);
 bool is_host_code(Language language);
 Backend cpu_backend();
+/// Stands for a whole program, which the CPU starts beside a device of any backend. No source is written in
+/// it, so all_languages() lacks it.
+Language application_language();
 
 /// The limits of a current GPU, for commands that run without a device. By default the first backend's.
 DeviceModel generic_device(Backend backend = all_backends().front().backend);

@@ -9,6 +9,11 @@
 namespace tutti::detail {
 
 std::vector<Backend> chosen_backends(const Job& job, const std::string& name) {
+    if (job.application) {
+        if (name.empty()) return {job.application->backend.value_or(cpu_backend())};
+        if (const BackendTraits* traits = find_backend(name)) return {traits->backend};
+        throw InputError(fmt::format("--backend takes {}, not '{}'", backend_choices(), name));
+    }
     std::vector<Backend> backends;
     std::string known;
     for (const Source& source : job.kernel.sources) {

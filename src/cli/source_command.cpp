@@ -10,6 +10,7 @@
 #include "job/assignments.h"
 #include "job/load.h"
 #include "job/problem.h"
+#include "program/application.h"
 #include "program/prepare.h"
 #include "report/analysis/bars.h"
 #include "report/output.h"
@@ -139,6 +140,23 @@ std::string source_comment(std::string text, Language language) {
     return fmt::format("{} {}\n", traits_of(language).syntax.comment, text);
 }
 
+/// What to type in a folder that holds the application's files.
+std::string application_commands(const Job& job, const Application& application, const SourceChoice& choice) {
+    Scope scope = application_scope(job, choice.constants, choice.configuration, choice.device);
+    scope.values["device.ordinal"] = std::int64_t{0};
+    std::string text =
+        source_comment("Configuration: " + to_text(choice.configuration), application_language());
+    for (const CommandTemplate& command : application.build) {
+        text += command_line_text(filled_command(command, scope),
+                                  filled_variables(application.build_environment, scope)) +
+                "\n";
+    }
+    text += command_line_text(filled_command(application.run, scope),
+                              filled_variables(application.environment, scope));
+    const std::string input = interpolate(application.input, scope);
+    return text + (input.empty() ? "" : " < " + command_line_text({input})) + "\n";
+}
+
 int run_source(const SourceOptions& given) {
     const NamedValues assignments = parse_assignments(given.assignments);
     const Job job = prepare_job(given.job, assignments);
@@ -151,6 +169,10 @@ int run_source(const SourceOptions& given) {
         warn(fmt::format("{} is outside the job's space", to_text(choice.configuration)));
     }
 
+    if (job.application) {
+        Output().write(application_commands(job, *job.application, choice));
+        return exit_done;
+    }
     const Program program =
         ProgramMaker(job).stand_alone(choice.constants, choice.configuration, choice.device);
     if (!program.fault.empty()) throw std::runtime_error(program.fault);

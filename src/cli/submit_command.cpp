@@ -137,6 +137,11 @@ void give_each_task_a_value(const std::string& assignment, Batch& batch) {
         batch.task_words[tasks[k]].push_back(fmt::format("--set={}={}", name, values[k]));
 }
 
+bool needs_no_gpu(const Job& job) {
+    if (job.application) return job.application->backend == cpu_backend();
+    return backend_of(job.kernel.sources.front().language) == cpu_backend();
+}
+
 Batch checked_batch(const SubmitRequest& request) {
     Batch batch;
     NodeGroup group;
@@ -151,10 +156,8 @@ Batch checked_batch(const SubmitRequest& request) {
     batch.folder = std::filesystem::current_path();
 
     const SubmittedJobs submitted = check_tasks(batch);
-    const bool is_for_host =
-        submitted.backend.empty()
-            ? backend_of(submitted.jobs.front().kernel.sources.front().language) == cpu_backend()
-            : submitted.backend == name_of(cpu_backend());
+    const bool is_for_host = submitted.backend.empty() ? needs_no_gpu(submitted.jobs.front())
+                                                       : submitted.backend == name_of(cpu_backend());
     batch.groups = submit_groups(request, group, is_for_host);
     // Nothing is known of the MPI in another program.
     if (batch.program.empty()) {

@@ -49,7 +49,8 @@ bool place_descriptors(std::array<int, descriptor_count> sources) {
 }
 
 [[noreturn]] void exec_planned(ExecPlan& plan) {
-    for (const int ignored : {SIGINT, SIGTERM, SIGUSR1, SIGTSTP}) std::signal(ignored, SIG_IGN);
+    for (const int number : {SIGINT, SIGTERM, SIGUSR1, SIGTSTP})
+        std::signal(number, plan.setup.takes_signals ? SIG_DFL : SIG_IGN);
     for (const int restored : {SIGPIPE, SIGHUP}) std::signal(restored, SIG_DFL);
     sigset_t none;
     sigemptyset(&none);
@@ -144,6 +145,10 @@ Child::Child(const ChildSetup& setup) : leads_group_(!setup.share_group), output
     const FileDescriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
     if (!nothing || ::fcntl(output_.get(), F_SETFL, O_APPEND) != 0) fail_with_errno("cannot prepare a child");
     const int extra = setup.extra_descriptor >= 0 ? setup.extra_descriptor : nothing.get();
+    if (const auto& streams = setup.streams) {
+        pid_ = spawn(setup, {(*streams)[0], (*streams)[1], (*streams)[2], nothing.get(), extra});
+        return;
+    }
     pid_ = setup.channel_on_stdio
                ? spawn(setup, {far_end.get(), far_end.get(), output_.get(), nothing.get(), extra})
                : spawn(setup, {nothing.get(), output_.get(), output_.get(), far_end.get(), extra});

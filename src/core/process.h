@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -22,6 +23,9 @@ struct ChildSetup {
     bool share_group = false;
     int extra_descriptor = -1;          ///< Becomes descriptor 4.
     std::size_t kept_errors = 1 << 16;  ///< The last bytes of standard error that run_command returns.
+    /// Its standard input, output and error. It then has no channel.
+    std::optional<std::array<int, 3>> streams;
+    bool takes_signals = false;  ///< It ignores none: see Child.
 };
 
 /// A socket that carries whole messages or lines.

@@ -6,7 +6,8 @@ namespace tutti::detail {
 
 const Source* Code::source_for(Backend backend) const {
     for (const Source& source : sources) {
-        if (backend_of(source.language) == backend) return &source;
+        if (backend_of(source.language) == backend || source.language == application_language())
+            return &source;
     }
     return nullptr;
 }

@@ -11,6 +11,7 @@
 #include "core/measurement.h"
 #include "core/shared_bytes.h"
 #include "expr/expression.h"
+#include "job/application.h"
 #include "job/argument.h"
 #include "job/code.h"
 
@@ -90,6 +91,8 @@ struct Job {
     SharedFiles arrays;
 
     Code kernel;
+    /// With one, `kernel` has a single stage and a source of no files, in application_language().
+    std::optional<Application> application;
     std::vector<std::string> include_paths;
     std::vector<std::string> needs;  ///< Device attributes that must be true, such as float64.
     Restructuring restructure;
@@ -117,9 +120,12 @@ struct Job {
     void serialize(Archive& archive) {
         archive(path, folder, text, files, kernel, include_paths, needs, restructure, kernel_tuner_macros,
                 constants, listed_constants, derived_constants, is_baseline_pinned_out, parameters, passing,
-                restrictions, baseline, baseline_origin, arguments, verify, measure, search, metrics);
+                restrictions, baseline, baseline_origin, arguments, verify, measure, search, metrics, application);
     }
 };
+
+/// What its metrics and objectives can name in a measurement.
+std::vector<std::string> quantities_of(const Job& job);
 
 /// Reads and checks a TOML or T1 job. It opens no other file, so Job::files is empty.
 Job load_job(const std::string& path);

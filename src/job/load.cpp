@@ -18,13 +18,15 @@ Job job_at(const std::string& path) {
 
 void read_document(const Node& root, Job& job, bool needs_kernel, const NamedValues& pinned) {
     root.allow_only({"kernel", "stages", "constants", "parameters", "space", "arguments", "verify", "measure",
-                     "search", "metrics", "types"});
-    const Node* kernel = needs_kernel ? &root.at("kernel") : root.find("kernel");
+                     "search", "metrics", "types", "application"});
+    const bool is_application = root.find("application") != nullptr;
+    const Node* kernel = needs_kernel && !is_application ? &root.at("kernel") : root.find("kernel");
     if (kernel != nullptr) {
         check_kernel_keys(*kernel);
         read_restructuring(*kernel, job);
     }
     read_space(root, job, pinned);
+    if (is_application) read_application(root, job);
     read_arguments(root, job);
     if (kernel != nullptr) {
         read_kernel(root, job);
@@ -33,6 +35,7 @@ void read_document(const Node& root, Job& job, bool needs_kernel, const NamedVal
     read_metrics(root, job);
     read_search(root, job);
     read_measure(root, job);
+    check_application_quantities(root, job);
     check_space_expressions(job);
     if (needs_kernel) check_kernel_expressions(job);
 }

@@ -14,7 +14,7 @@ constexpr std::uint64_t any_count = std::numeric_limits<std::uint64_t>::max();
 constexpr std::uint64_t max_sample_count = 1'000'000;
 
 void read_objectives(const Node& node, Job& job) {
-    std::vector<std::string> known = measured_quantities();
+    std::vector<std::string> known = quantities_of(job);
     for (const auto& metric : job.metrics) known.push_back(metric.first);
     std::vector<Objective> objectives;
     for (const Node* element : node.elements()) {

@@ -14,6 +14,8 @@ void check_kernel_keys(const Node& kernel);
 void read_restructuring(const Node& kernel, Job& job);
 /// [constants], [parameters] and [space]. A constant that `pinned` names takes that value.
 void read_space(const Node& root, Job& job, const NamedValues& pinned);
+/// In place of the arguments, the kernel and the verification.
+void read_application(const Node& root, Job& job);
 void read_arguments(const Node& root, Job& job);
 /// [kernel] and [[stages]].
 void read_kernel(const Node& root, Job& job);
@@ -21,6 +23,7 @@ void read_verification(const Node& root, Job& job);
 void read_metrics(const Node& root, Job& job);
 void read_search(const Node& root, Job& job);
 void read_measure(const Node& root, Job& job);
+void check_application_quantities(const Node& root, const Job& job);
 /// The syntax and names of restrictions and metrics.
 void check_space_expressions(const Job& job);
 /// Those of all other expressions.

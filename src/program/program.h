@@ -12,6 +12,13 @@
 
 namespace tutti::detail {
 
+/// How an application is built from the packed folder in Program::source.
+struct BuildRecipe {
+    std::vector<std::vector<std::string>> commands;
+    std::vector<std::pair<std::string, std::string>> environment;
+    std::vector<std::string> keep;  ///< See Application.
+};
+
 /// All that a compiler needs, with nothing left to read from the job's folder.
 struct Program {
     std::string key;  ///< Equal keys mean equal binaries: covers content, options, target and toolchain.
@@ -27,11 +34,12 @@ struct Program {
     std::string toolchain;
     std::string fault;     ///< Why there is no source, such as a failed generator: a compile_error.
     bool reusable = true;  ///< False if it uses headers or libraries that the key does not cover.
+    BuildRecipe recipe;
 
     template <class Archive>
     void serialize(Archive& archive) {
         archive(key, language, name, source, preamble_size, glue, options, functions, architecture, toolchain,
-                fault, reusable);
+                fault, reusable, recipe.commands, recipe.environment, recipe.keep);
     }
 };
 

@@ -9,6 +9,7 @@
 #include "backends/outside_headers.h"
 #include "backends/traits.h"
 #include "core/process.h"
+#include "worker/application/application_builder.h"
 #include "worker/compiling/compile_messages.h"
 #include "worker/compiling/compile_pool.h"
 
@@ -25,6 +26,7 @@ void keep_freed_memory() {
 
 Binary compile_with(std::unique_ptr<Compiler>& compiler, const Program& program) {
     try {
+        if (!compiler && program.language == application_language()) compiler = make_application_builder();
         if (!compiler) compiler = make_compiler(program.language, program.toolchain);
         Binary binary = compiler->compile(program);
         if (!is_host_code(program.language)) add_inputs(binary, device_compiler_inputs(program));

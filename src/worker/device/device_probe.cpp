@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 
+#include "backends/application_tools.h"
 #include "backends/compiler.h"
 #include "backends/device.h"
 #include "core/own_program.h"
@@ -129,8 +131,31 @@ std::vector<DeviceInfo> DeviceProbe::ask(Backend backend, const std::stop_token&
     return std::move(found.devices);
 }
 
+/// Those of the backend that is asked for, or else the first GPUs that any has, or else the CPU.
+void DeviceProbe::survey_for_application(const Job& job, const DeviceFilter& filter,
+                                         const std::stop_token& stop, Hello& hello) {
+    const CompilerIdentity tools = identify_build_tools(job);
+    hello.toolchains = {tools.toolchain};
+    const std::optional<Backend> wanted = filter.backend ? filter.backend : job.application.value().backend;
+    const bool is_named = wanted || !filter.device.empty() || !filter.platform.empty();
+    for (const BackendTraits& traits : all_backends()) {
+        if (filter.compile_only || !hello.devices.empty() || (wanted && traits.backend != *wanted)) continue;
+        hello.devices = ask(traits.backend, stop, hello);
+        if (!is_named && !traits.is_cpu) std::erase_if(hello.devices, std::not_fn(&DeviceInfo::is_gpu));
+        apply_filter(hello.devices, filter, true, hello.notes);
+    }
+    for (DeviceInfo& device : hello.devices) {
+        device.compiler = tools.compiler;
+        device.toolchain = tools.toolchain;
+    }
+}
+
 Hello DeviceProbe::survey(const Job* job, const DeviceFilter& filter, const std::stop_token& stop) {
     Hello hello{host_name(), allowed_cpus(), static_cast<std::uint32_t>(::sysconf(_SC_NPROCESSORS_ONLN))};
+    if (job != nullptr && job->application) {
+        survey_for_application(*job, filter, stop, hello);
+        return hello;
+    }
     for (const Source& source : sources_to_try(job, filter)) {
         const Backend backend = backend_of(source.language);
         const bool wants_devices = !filter.compile_only && (job == nullptr || hello.devices.empty());

@@ -19,6 +19,8 @@ public:
     Hello survey(const Job* job, const DeviceFilter& filter, const std::stop_token& stop);
 
 private:
+    void survey_for_application(const Job& job, const DeviceFilter& filter, const std::stop_token& stop,
+                                Hello& hello);
     std::vector<DeviceInfo> ask(Backend backend, const std::stop_token& stop, Hello& hello);
 
     std::map<Backend, std::unique_ptr<Child>> kept_probes_;  ///< See BackendTraits::keeps_probe.

@@ -49,8 +49,8 @@ void DeviceProcess::restart() {
     const FileDescriptor files = offer_device_files(sealed_job_, workload_cache_);
     ChildSetup setup{.command = {tutti_program(), "internal-device"}, .extra_descriptor = files.get()};
     setup.environment = device_environment(device_);
-    // Not on a CPU, where it would change the speed of the code under test.
-    if (device_.is_gpu) setup.environment.push_back(huge_page_heap());
+    // Not on a CPU or for an application, where it would change the speed of the code under test.
+    if (device_.is_gpu && !job_.application) setup.environment.push_back(huge_page_heap());
     child_ = std::make_unique<Child>(setup);
     child_->channel().send(pack(device_));
     programs_loaded_ = 0;
@@ -72,7 +72,7 @@ DeviceAnswer DeviceProcess::evaluate_once(const Request& request) {
     const bool loads_host_code =
         job_.verify.verifier || is_host_code(source_of(job_, Role::kernel, device_.model.backend).language);
     const std::size_t most_programs = loads_host_code || !device_.is_gpu ? 200 : 800;
-    if (!child_ || programs_loaded_ >= most_programs) restart();
+    if (!child_ || (programs_loaded_ >= most_programs && !job_.application)) restart();
     programs_loaded_ += request.configurations.size();
 
     DeviceAnswer answer;
@@ -109,8 +109,12 @@ DeviceAnswer DeviceProcess::await_answer() {
 Fault DeviceProcess::explain_silence(Channel::State state, const Step& step) {
     if (state == Channel::State::timed_out) {
         child_->end();
-        return {step, Status::timeout,
-                fmt::format("{} did not end within {} s", doing(step.activity), step.seconds)};
+        return {
+            step, Status::timeout,
+            fmt::format("{} did not end within {} s",
+                        job_.application && step.activity == Step::Activity::running ? "the run"
+                                                                                     : doing(step.activity),
+                        step.seconds)};
     }
     const std::string ending = child_->end(2).description;
     const std::string output = child_->take_output(500);

@@ -8,11 +8,13 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <functional>
 #include <system_error>
 
 #include "core/hash.h"
 #include "core/process.h"
 #include "evaluation/evaluator.h"
+#include "worker/application/application_evaluator.h"
 #include "worker/device/device_files.h"
 #include "worker/device/device_wire.h"
 #include "worker/device/machine_faults.h"
@@ -60,6 +62,18 @@ private:
     double sent_at_ = 0;
 };
 
+std::function<Outcome(const Request&)> open_evaluator(const Job& job, const DeviceInfo& device,
+                                                      const DeviceFiles& files, const Announce& announce) {
+    // An application opens the device itself, and may need to have it alone.
+    if (job.application)
+        return std::bind_front(&ApplicationEvaluator::evaluate, ApplicationEvaluator(job, device, announce));
+    const Language language = source_of(job, Role::kernel, device.model.backend).language;
+    return std::bind_front(
+        &Evaluator::evaluate,
+        std::make_shared<Evaluator>(job, device, OpenDevices{open_device(device, language), open_cpu(device)},
+                                    WorkloadCache(files.workload_cache.get()), announce));
+}
+
 /// Skips destructors, which would call into a driver that may have failed.
 [[noreturn]] void report_and_exit(Channel& parent, const DeviceReply& last_words) {
     parent.send(pack(last_words));
@@ -74,23 +88,20 @@ int serve_device() {
     // Outside the `try`, so that an exception does not destroy them: see report_and_exit.
     Job job;
     DeviceFiles files;
-    std::unique_ptr<Evaluator> evaluator;
+    std::function<Outcome(const Request&)> evaluate;
     try {
         prepare_for_faults();
         const auto device = unpack<DeviceInfo>(parent.receive().bytes);
         files = accept_device_files(FileDescriptor(files_descriptor));
         job = read_sealed_job(files.job.get());
-        const Language language = source_of(job, Role::kernel, device.model.backend).language;
-        evaluator = std::make_unique<Evaluator>(
-            job, device, OpenDevices{open_device(device, language), open_cpu(device)},
-            WorkloadCache(files.workload_cache.get()), [&](const Step& step) { steps.announce(step); });
+        evaluate = open_evaluator(job, device, files, [&](const Step& step) { steps.announce(step); });
         while (true) {
             Channel::Reply message = parent.receive();
             if (message.state != Channel::State::received) ::_exit(EXIT_SUCCESS);
             const auto request = unpack<Request>(std::move(message.bytes));
             steps.announce({Step::Activity::waiting, 0, -1});
             const FileDescriptor lock = lock_device(device);
-            parent.send(pack<DeviceReply>(evaluator->evaluate(request)));
+            parent.send(pack<DeviceReply>(evaluate(request)));
         }
     } catch (const InputError& error) {
         report_and_exit(parent, Refusal{error.what()});

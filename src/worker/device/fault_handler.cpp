@@ -127,6 +127,22 @@ std::vector<Request> FaultHandler::health_checks_for(
     return {};
 }
 
+bool FaultHandler::is_worth_a_check(const Outcome& outcome) {
+    const auto right = std::ranges::find(outcome.measurements, Status::ok, &Measurement::status);
+    if (right != outcome.measurements.end()) {
+        if (!right->samples_ms.empty())
+            latest_run_ms_ = right->phases.benchmark_ms / static_cast<float>(right->samples_ms.size());
+        unchecked_failures_ = 0;
+        return false;
+    }
+    constexpr float long_run_ms = 1000;
+    constexpr int failures_in_a_row = 3;
+    if (job_.application && latest_run_ms_ > long_run_ms && ++unchecked_failures_ < failures_in_a_row)
+        return false;
+    unchecked_failures_ = 0;
+    return true;
+}
+
 NamedValues FaultHandler::assess(const Request& request, const Outcome& outcome) {
     for (std::size_t k = 0; k < outcome.measurements.size(); ++k) {
         const Measurement& measurement = outcome.measurements[k];
@@ -159,9 +175,7 @@ Outcome FaultHandler::evaluate_on_sound_device(std::uint32_t campaign, const Req
                                                const std::optional<CompiledConfiguration>& known_good) {
     Outcome outcome = isolate_faults(request);
     remember_health_check(campaign, request, outcome);
-    if (std::ranges::any_of(outcome.measurements,
-                            [](const Measurement& m) { return m.status == Status::ok; }))
-        return outcome;
+    if (!is_worth_a_check(outcome)) return outcome;
     const std::vector<Request> health_checks = health_checks_for(campaign, request, outcome, known_good);
     if (health_checks.empty() || all_ran_well(isolate_faults(health_checks.front()))) return outcome;
 

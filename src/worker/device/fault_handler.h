@@ -37,6 +37,9 @@ private:
     /// A health check cannot show a full disk, since its own files exist already.
     void require_storage() const;
     void remember_health_check(std::uint32_t campaign, const Request& request, const Outcome& outcome);
+    /// Notes the outcome. A check costs an application a whole run, which one failure is not worth if it is
+    /// long.
+    bool is_worth_a_check(const Outcome& outcome);
     std::vector<Request> health_checks_for(std::uint32_t campaign, const Request& request,
                                            const Outcome& outcome,
                                            const std::optional<CompiledConfiguration>& known_good) const;
@@ -47,6 +50,8 @@ private:
     /// For each campaign, the first and the latest configuration that ran well here: one alone might be
     /// flaky.
     std::map<std::uint32_t, std::vector<Request>> health_checks_;
+    float latest_run_ms_ = 0;
+    int unchecked_failures_ = 0;
 };
 
 }  // namespace tutti::detail

@@ -65,6 +65,8 @@ void launch_bare(const Job& job, const DeviceInfo& info, const Request& request)
 }  // namespace
 
 void require_sanitizer(const Job& job, const DeviceInfo& device) {
+    if (job.verify.sanitize && job.application)
+        throw InputError("--sanitize is for kernels; put the tool in the application's 'run' or 'verify'");
     const std::optional<Sanitizer>& sanitizer = sanitizer_for(device);
     if (!job.verify.sanitize || !sanitizer) return;
     if (run_command({{sanitizer->program, "--version"}}, 60).succeeded) return;
