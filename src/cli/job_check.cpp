@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "backends/application_tools.h"
 #include "backends/compiler.h"
 #include "backends/inspection.h"
 #include "cli/offline.h"
@@ -163,6 +164,7 @@ private:
 
     /// A driver compiles only for a real device, which then takes the generic one's place.
     std::optional<std::string> find_toolchain(Language language, DeviceModel& device) {
+        if (job_.application) return identify_build_tools(job_).toolchain;
         const LanguageTraits& traits = traits_of(language);
         const std::string name = job_.kernel.compiler_for(language);
         std::string reason =

@@ -41,6 +41,8 @@ void print_single_run(const Job& job, const SingleRun& run, const NamedValues& c
     if (result.status != Status::ok) return fmt::print("{}\n", result.message);
     if (result.samples_ms.empty()) return fmt::print("not timed, since a tool is watching\n");
     fmt::print("time_ms = {:.6g}, the median of {} samples\n", result.time_ms, result.samples_ms.size());
+    for (const auto& [name, value] : job.application ? result.extras : NamedValues())
+        fmt::print("{} = {}\n", name, to_text(value));
     for (const char* name : {"energy_j", "power_w", "error"}) {
         const double value = measured_quantity(result, name).value_or(not_measured);
         if (!std::isnan(value)) fmt::print("{} = {:.6g}\n", name, value);

@@ -31,6 +31,7 @@ std::vector<Problem> problems_on(const Job& job, const DeviceModel& model) {
 }
 
 std::string verification_in_words(const Job& job) {
+    if (job.application) return checks_in_words(*job.application);
     std::string words;
     const auto add = [&](const std::string& part) { words += (words.empty() ? "" : " and ") + part; };
     const auto has_expect = [](const Argument& argument) {

@@ -25,7 +25,7 @@ public:
 
     void check_space() const {
         for (const Expression& restriction : job_.restrictions) check_tuned(restriction, common_);
-        Names known = with_names(common_, measured_quantities());
+        Names known = with_names(common_, quantities_of(job_));
         for (const auto& [name, expression] : job_.metrics) {
             check_tuned(expression, known);
             known.push_back(name);

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "core/hash.h"
+#include "program/application.h"
 #include "program/prepare.h"
 #include "program/tokens.h"
 
@@ -150,6 +151,7 @@ std::vector<std::pair<std::string, std::string>> fingerprint(const Job& job) {
     fingerprint_files(job, hashes);
     fingerprint_names(job, hashes);
     fingerprint_data(job, hashes);
+    if (job.application) fingerprint_application(*job.application, hashes);
     return {hashes.begin(), hashes.end()};
 }
 

@@ -8,6 +8,7 @@
 #include "core/files.h"
 #include "job/load.h"
 #include "job/npy.h"
+#include "program/application.h"
 #include "program/header_search.h"
 #include "program/restructure.h"
 #include "program/tokens.h"
@@ -95,6 +96,7 @@ void bundle_data(Job& job) {
 }  // namespace
 
 void bundle_files(Job& job) {
+    if (job.application) return bundle_application(job);
     for (const std::string& folder : job.include_paths) {
         std::error_code error;
         const std::string prefix = (std::filesystem::path(folder) / "").lexically_normal();

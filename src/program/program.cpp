@@ -7,6 +7,7 @@
 
 #include "core/hash.h"
 #include "job/problem.h"
+#include "program/application.h"
 #include "program/flatten.h"
 #include "program/generator.h"
 #include "program/host_entries.h"
@@ -230,6 +231,8 @@ ProgramMaker::~ProgramMaker() = default;
 
 Program ProgramMaker::make(Role role, const NamedValues& constants, const NamedValues& configuration,
                            const DeviceModel& device, const std::string& toolchain) const {
+    if (analysis_->job.application)
+        return application_program(analysis_->job, constants, configuration, device, toolchain);
     ProgramDraft draft(analysis_->job, role, constants, configuration, device);
     const pp::Library& library = analysis_->library_for(draft.program.language);
     draft.write_source(library, analysis_->generators, true);
