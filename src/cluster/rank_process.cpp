@@ -38,8 +38,11 @@ void finalize_or_exit(int exit_code) {
 
 RankProcess::RankProcess()
     : signals_([this](const std::string& name) {
-          const std::lock_guard lock(mutex_);
-          signal_name_ = name;
+          {
+              const std::lock_guard lock(mutex_);
+              signal_name_ = name;
+          }
+          // Outside the lock, since what reacts to the stop asks for the signal's name.
           stop_.request_stop();
       }) {
     const RankLaunch launch = find_launch();
