@@ -120,7 +120,8 @@ struct Job {
     void serialize(Archive& archive) {
         archive(path, folder, text, files, kernel, include_paths, needs, restructure, kernel_tuner_macros,
                 constants, listed_constants, derived_constants, is_baseline_pinned_out, parameters, passing,
-                restrictions, baseline, baseline_origin, arguments, verify, measure, search, metrics, application);
+                restrictions, baseline, baseline_origin, arguments, verify, measure, search, metrics,
+                application);
     }
 };
 

@@ -10,6 +10,8 @@ JOBS = {path.parent.name: path for path in sorted((ROOT / "jobs").glob("*/job.to
 
 # Small and, where a kernel allows it, a multiple of no block size.
 SMALL = {
+    "app_flags": [],
+    "app_offload": ["n=75", "steps=4"],
     "compaction": ["n=10007"],
     "compiler_options": ["n=333"],
     "convolution": ["width=75", "height=41"],
@@ -39,7 +41,10 @@ def share_compiled_programs(tutti, tmp_path_factory):
 
 
 def backends_of(name):
-    kernel = tomllib.loads(JOBS[name].read_text())["kernel"]
+    job = tomllib.loads(JOBS[name].read_text())
+    if "application" in job:
+        return ["host"] if "backend" in job["application"] else ["host", "cuda"]
+    kernel = job["kernel"]
     if "generator" in kernel:
         return [kernel["language"]]
     if isinstance(kernel["file"], dict):
