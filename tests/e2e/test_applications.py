@@ -246,7 +246,7 @@ echo $1"""
         "same": "",
         "near": "",
         "far": "out.txt is not like right.txt: line 1 has '1.1' in place of '1.000'",
-        "short": "out.txt is not like right.txt: line 1 has its end in place of '2'",
+        "short": "out.txt is not like right.txt: line 2 has its end in place of '2'",
         "none": "the program did not write out.txt",
         "refused": "the command that verifies it exited with code 1",
     }
