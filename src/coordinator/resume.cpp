@@ -97,14 +97,11 @@ void allow_other_problems(std::vector<std::string>& changes, const Job& job, con
 }  // namespace
 
 std::vector<std::string> keys_of_problems(const Job& job, const Results& stored) {
-    std::vector<std::string> keys;
-    for (const Parameter& constant : job.constants) {
-        bool is_listed = std::ranges::count(job.listed_constants, constant.name) > 0;
-        // All campaigns list the same.
-        if (!stored.campaigns.empty())
-            is_listed |=
-                std::ranges::count(stored.campaigns.front().info.listed_constants, constant.name) > 0;
-        if (is_listed) keys.push_back(constant.name);
+    std::vector<std::string> keys = job.listed_constants;
+    if (stored.campaigns.empty()) return keys;
+    // All campaigns list the same.
+    for (const std::string& name : stored.campaigns.front().info.listed_constants) {
+        if (std::ranges::count(keys, name) == 0) keys.push_back(name);
     }
     return keys;
 }

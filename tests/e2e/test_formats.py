@@ -126,7 +126,7 @@ def version_2(request, tutti):
 def test_tables_end_in_marks_and_extras(tutti, version_2):
     rows = tutti.rows(version_2)
     old = list(tutti.rows(VERSION_1 / "finished.h5")[0])
-    added = ["estimate", "outside", "limit_s", "DRAM/B", "bound", "extra.status", "cycles", "audited"]
+    added = ["estimate", "outside", "limit_s", "DRAM/B", "bound", "extra.status", "cycles", "final_audited"]
     assert list(rows[0]) == old + added
     assert [row["outside"] for row in rows] == ["true"] + ["false"] * 5
     assert [row["estimate"] for row in rows] == ["false"] * 5 + ["true"]

@@ -8,7 +8,6 @@
 
 #include "report/analysis/failures.h"
 #include "report/text.h"
-#include "store/extras.h"
 #include "store/outside_rows.h"
 
 namespace tutti::detail {
@@ -150,13 +149,34 @@ std::vector<ExportColumn> mark_columns(const Campaigns& campaigns) {
     return columns;
 }
 
-ExportColumn extra_column(const std::string& name) {
-    return {name, [name](const Campaign& campaign) -> CellReader {
-                return [name, extras = CampaignExtras(campaign)](const Trial& trial) {
-                    const Value* value = extras.find(trial, name);
-                    return value == nullptr ? Cell() : value_cell(*value);
+Cell extra_cell(const Trial& trial, const std::string& name) {
+    const Value* value = find_value(trial.measurement.extras, name);
+    return value == nullptr ? Cell() : value_cell(*value);
+}
+
+ExportColumn final_extra_column(const std::string& name) {
+    return {"final_" + name, [name](const Campaign& campaign) -> CellReader {
+                return [name, &entries = campaign.leaders.entries](const Trial& trial) {
+                    const auto found = std::ranges::find(entries, trial.point, &Trial::point);
+                    return found == entries.end() ? Cell() : extra_cell(*found, name);
                 };
             }};
+}
+
+/// Those of the final get columns of their own, so that only columns named final_... change once a row is stored.
+std::vector<ExportColumn> extra_columns(const Campaigns& campaigns) {
+    std::vector<std::string> of_search;
+    std::vector<std::string> of_final;
+    for (const Campaign* campaign : campaigns) {
+        for (const std::string& name : extra_names(campaign->trials)) add_once(of_search, name);
+        for (const std::string& name : extra_names(campaign->leaders.entries)) add_once(of_final, name);
+    }
+    std::vector<ExportColumn> columns;
+    columns.reserve(of_search.size() + of_final.size());
+    for (const std::string& name : of_search)
+        columns.push_back(trial_column(name.c_str(), [name](const Trial& trial) { return extra_cell(trial, name); }));
+    for (const std::string& name : of_final) columns.push_back(final_extra_column(name));
+    return columns;
 }
 
 }  // namespace
@@ -187,7 +207,7 @@ std::vector<ExportColumn> export_columns(const Results& results, const Campaigns
     for (const std::string& name : metrics) add(metric_column(name), "metric.");
     for (ExportColumn& column : detail_columns(results, campaigns)) add(std::move(column), "tutti.");
     for (ExportColumn& column : mark_columns(campaigns)) add(std::move(column), "tutti.");
-    for (const std::string& name : extra_names(campaigns)) add(extra_column(name), "extra.");
+    for (ExportColumn& column : extra_columns(campaigns)) add(std::move(column), "extra.");
     return columns;
 }
 
