@@ -5,6 +5,9 @@ target_compile_options(tutti_options INTERFACE -Wall -Wextra -Wpedantic -Wshadow
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # GCC 12 and 13 report these inside std::string, std::vector and std::variant when they optimise.
     target_compile_options(tutti_options INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
+    # GCC 13 reports this of any function that takes a temporary and returns a reference.
+    target_compile_options(tutti_options INTERFACE
+                           $<$<VERSION_GREATER_EQUAL:${CMAKE_CXX_COMPILER_VERSION},13>:-Wno-dangling-reference>)
     # In a unity unit it takes every source file for a header.
     target_compile_options(tutti_options INTERFACE $<$<BOOL:${TUTTI_UNITY}>:-Wno-subobject-linkage>)
 endif()

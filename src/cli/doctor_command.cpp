@@ -52,6 +52,8 @@ RunEnding examine_ranks(Transport& transport, const std::string& probe_results) 
     const std::vector<Hello> hellos = greet(transport, std::nullopt);
     const Binding binding = bind_ranks_without_job(hellos);
     for (const std::string& warning : binding.warnings) warn(warning);
+    if (std::ranges::all_of(hellos, [](const Hello& hello) { return hello.devices.empty(); }))
+        warn("no rank has a device; the notes say why");
     for (Rank rank = 0; rank < transport.ranks(); ++rank) transport.send(rank, binding.ranks[rank]);
     const std::vector<Hello> findings = await_hellos(transport);
 

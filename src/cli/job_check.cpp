@@ -228,7 +228,9 @@ private:
         return entry->second;
     }
 
-    std::string subject() const { return chosen_.empty() ? "the baseline" : "the chosen configuration"; }
+    std::string subject() const {
+        return chosen_.empty() ? "the baseline" : "the configuration with " + to_text(chosen_);
+    }
 
     std::string compiled_parts() const {
         const Verification& verify = job_.verify;

@@ -60,11 +60,11 @@ DeviceModel offline_device(Backend backend, const std::string& architecture) {
 Space usable_space(const Job& job, const NamedValues& constants, const DeviceModel& device) {
     Space space = space_of(job, constants, device, LaunchLimits::apply);
     if (space.size() > 0) return space;
-    fail_at(
-        job.restrictions.empty() ? Origin{job.path} : job.restrictions[0].origin,
-        fmt::format(
-            "the space is empty: no configuration passes the restrictions and the launch limits of a {}{}{}",
-            device.name, constants.empty() ? "" : ", with ", to_text(constants)));
+    const bool is_launched = !is_host_code(job.kernel.source_for(device.backend)->language);
+    fail_at(job.restrictions.empty() ? Origin{job.path} : job.restrictions[0].origin,
+            fmt::format("the space is empty: no configuration passes the restrictions{}{}{}",
+                        is_launched ? " and the launch limits of a " + device.name : "",
+                        constants.empty() ? "" : ", with ", to_text(constants)));
 }
 
 }  // namespace tutti::detail

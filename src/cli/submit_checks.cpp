@@ -109,14 +109,24 @@ std::string output_among(const std::vector<std::string>& tune_words) {
 
 SubmittedJobs check_tasks(const Batch& batch) {
     SubmittedJobs submitted;
+    const std::filesystem::path log_folder = std::filesystem::path(batch.log).parent_path();
+    std::error_code missing;
+    if (!log_folder.empty() && log_folder.string().find('%') == std::string::npos &&
+        !std::filesystem::is_directory(log_folder, missing))
+        fail_at({batch.log}, "the log's folder does not exist, and Slurm would fail without a word");
     std::set<std::string> job_files;
+    std::set<std::pair<std::string, std::vector<std::string>>> problems;
     std::set<std::string> priors_read;
     std::vector<std::string> outputs;
     for (const TuneFlags& flags : flags_of_each_task(batch)) {
         Job job = flags.prepared_job();
         check_search(job.search, priors_read);
         check_output(batch, flags.output, job);
-        if (job_files.insert(flags.job).second) submitted.jobs.push_back(std::move(job));
+        // Each check compiles, so a large array gets only its first problems checked.
+        constexpr std::size_t most_problems_checked = 16;
+        const bool is_new_problem =
+            problems.emplace(flags.job, flags.constants).second && problems.size() <= most_problems_checked;
+        if (job_files.insert(flags.job).second || is_new_problem) submitted.jobs.push_back(std::move(job));
         outputs.push_back(flags.output);
         submitted.backend = flags.devices.backend;
     }

@@ -28,9 +28,9 @@ struct SubmitTuneOptions {
     std::string output;
     std::string strategy;
     std::string backend;
-    std::optional<std::uint64_t> seed;
-    std::optional<std::uint64_t> max_evaluations;
-    std::optional<double> time_limit;
+    std::string seed;  ///< These stay text, since they may hold %a.
+    std::string max_evaluations;
+    std::string time_limit;
     std::vector<std::string> assignments;
     std::vector<std::string> others;
 
@@ -41,9 +41,9 @@ struct SubmitTuneOptions {
         };
         add("--output", output);
         add("--strategy", strategy);
-        add("--seed", seed ? std::to_string(*seed) : "");
-        add("--max-evaluations", max_evaluations ? std::to_string(*max_evaluations) : "");
-        add("--time-limit", time_limit ? fmt::format("{}", *time_limit) : "");
+        add("--seed", seed);
+        add("--max-evaluations", max_evaluations);
+        add("--time-limit", time_limit);
         for (const std::string& assignment : assignments) add("--set", assignment);
         all.insert(all.end(), others.begin(), others.end());
         return all;

@@ -81,6 +81,12 @@ std::set<std::string> changed_inputs(const Results& stored, const Job& job) {
     for (const auto& [name, input] : stale) {
         if (!current.contains(name)) changes.insert(input);
     }
+    // A library is noted both as it was searched for, "libf.so or libf.a", and as it was found.
+    for (const auto& [name, input] : stale) {
+        if (const std::size_t at = input.find(" or ");
+            at != std::string::npos && changes.contains(input.substr(0, at)))
+            changes.erase(input);
+    }
     return changes;
 }
 

@@ -11,6 +11,7 @@
 #include "core/hash.h"
 #include "exchange/campaign_builder.h"
 #include "exchange/export_rows.h"
+#include "store/note_names.h"
 #include "store/outside_rows.h"
 
 namespace tutti::detail::exchange {
@@ -212,6 +213,7 @@ void join(Campaign& campaign, Campaign later, const std::string& path) {
     std::erase_if(later.info.notes,
                   [](const auto& note) { return note.first == "caution" || note.first == "ended by"; });
     merge_notes(info.notes, later.info.notes);
+    const bool had_stand_in = find_value(campaign.info.notes, stand_in_note) != nullptr;
     const std::size_t rows_before = campaign.trials.size();
     campaign.trials.reserve(campaign.trials.size() + later.trials.size());
     for (Trial& original : later.trials) {
@@ -231,6 +233,9 @@ void join(Campaign& campaign, Campaign later, const std::string& path) {
     campaign.attempts.clear();
     if (campaign.trials.size() > rows_before)
         std::erase_if(info.notes, [](const auto& note) { return note.first == "ended by"; });
+    if (had_stand_in && find_value(later.info.notes, stand_in_note) == nullptr) info.baseline.clear();
+    if (!had_stand_in || info.baseline.empty())
+        std::erase_if(info.notes, [](const auto& note) { return note.first == stand_in_note; });
     if (info.baseline.empty() && !later.info.baseline.empty()) info.baseline = translate(later.info.baseline);
     // The jobs' restrictions are not at hand, so this is only a lower bound.
     info.space_size =

@@ -191,7 +191,10 @@ std::string setup_lines(const Batch& batch) {
     for (const std::string& name : batch.modules) text += "module load " + shell_word(name) + " || exit\n";
     const std::string go_to_folder = "cd " + shell_word(batch.folder) + " || exit\n";
     text += go_to_folder;
-    for (const std::string& line : batch.setup) text += "eval " + shell_word(line) + " || exit\n";
+    for (const std::string& line : batch.setup) {
+        text += fmt::format("eval {} || {{ echo {} >&2; exit 1; }}\n", shell_word(line),
+                            shell_word("tutti: this set-up line failed: " + line));
+    }
     return batch.setup.empty() ? text : text + go_to_folder;
 }
 

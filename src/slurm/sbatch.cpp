@@ -52,7 +52,8 @@ std::string choose_mpi_type(const std::string& library, const std::vector<std::s
 std::string submit_script(const std::string& script) {
     constexpr double patience_seconds = 600;
     const CommandResult result = run_command({.command = {"sbatch", "--parsable"}}, patience_seconds, script);
-    std::fputs(result.errors.c_str(), stderr);
+    if (!result.errors.empty())
+        fmt::print(stderr, "{}{}", result.errors, result.errors.ends_with('\n') ? "" : "\n");
     // The answer is "NUMBER" or "NUMBER;CLUSTER", after whatever a site's wrapper prints.
     const std::string output = result.output.substr(0, result.output.find_last_not_of('\n') + 1);
     const std::string answer = output.substr(output.rfind('\n') + 1);

@@ -147,3 +147,4 @@ def test_pinned_configurations_are_still_verified_against_the_baseline(tutti):
     tutti.run("tune", "job.toml", "--set", "tile=1", "-o", "rest.h5")
     tutti.run("merge", "some.h5", "rest.h5", "-o", "all.h5")
     assert len(tutti.rows("all.h5")) == 3
+    assert tutti.best("all.h5")[0]["baseline"]["parameters"] == {"tile": 1}

@@ -43,3 +43,8 @@ def test_a_lock_that_does_not_reach_another_node_is_a_fault(tutti):
     other = [":", "-n", 1, "-wdir", tutti.folder / "node", BINARY, "doctor", *HOST]
     (fault,) = faults_in(tutti.run("doctor", *HOST, *other, ranks=1, code=1))
     assert "rank 1" in fault and "does not hold here" in fault
+
+
+def test_no_usable_device_is_a_fault(tutti):
+    (fault,) = faults_in(tutti.run("doctor", *HOST, "--device", "no-such-card", code=1))
+    assert "no rank has a device" in fault

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <cmath>
 #include <cstring>
 #include <fstream>
@@ -47,7 +48,26 @@ private:
 
 using HostEntry = double(void**);
 
+/// Puts back the rounding mode and the handling of denormals, which one program must not pass on to another.
+class FloatModeGuard {
+public:
+    FloatModeGuard() : saved_(current()) {}
+    FloatModeGuard(const FloatModeGuard&) = delete;
+    FloatModeGuard& operator=(const FloatModeGuard&) = delete;
+    ~FloatModeGuard() { std::fesetenv(&saved_); }
+
+    static std::fenv_t current() {
+        std::fenv_t mode;
+        if (std::fegetenv(&mode) != 0) throw std::runtime_error("cannot read the floating-point mode");
+        return mode;
+    }
+
+private:
+    std::fenv_t saved_;
+};
+
 struct HostModule final : Module {
+    std::fenv_t float_mode{};  ///< As loading it left things: -ffast-math may turn denormals off.
     std::vector<HostEntry*> entries;
 };
 
@@ -64,22 +84,26 @@ public:
                 call.addresses.push_back(call.slots[k].hold(launch.arguments[k]));
             }
             returns_time_ = launch.returns_time;
+            float_mode_ = static_cast<HostModule*>(launch.module)->float_mode;
         }
     }
 
     std::optional<double> run() override {
-        const double start = steady_seconds();
         const double returned = call_all();
-        return (returns_time_ ? returned : (steady_seconds() - start) * 1e3) / repeats_;
+        return (returns_time_ ? returned : seconds_ * 1e3) / repeats_;
     }
 
     /// The sum of what the functions returned.
     double call_all() {
+        const FloatModeGuard guard;
+        if (std::fesetenv(&float_mode_) != 0) throw std::runtime_error("cannot set the floating-point mode");
+        const double start = steady_seconds();
         double returned = 0;
         for (unsigned repeat = 0; repeat < repeats_; ++repeat) {
             for (Call& call : calls_) returned += call.entry(call.addresses.data());
         }
         accelerator_.finish();
+        seconds_ = steady_seconds() - start;
         return returned;
     }
 
@@ -109,6 +133,8 @@ private:
     std::vector<Call> calls_;
     unsigned repeats_;
     bool returns_time_ = false;
+    std::fenv_t float_mode_{};
+    double seconds_ = 0;
     Accelerator& accelerator_;
 };
 
@@ -125,7 +151,9 @@ public:
         write_all(file, binary.image, "a program in memory");
         auto module = std::make_unique<HostModule>();
         try {
+            const FloatModeGuard guard;
             const SharedLibrary library(fmt::format("/proc/self/fd/{}", file));
+            module->float_mode = FloatModeGuard::current();
             for (const std::string& entry : binary.entries)
                 module->entries.push_back(library.require<HostEntry>(entry.c_str()));
         } catch (const std::runtime_error& error) {

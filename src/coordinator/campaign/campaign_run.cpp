@@ -8,6 +8,7 @@
 #include "coordinator/plan_rules.h"
 #include "coordinator/resume.h"
 #include "program/baseline.h"
+#include "store/note_names.h"
 
 namespace tutti::detail {
 namespace {
@@ -99,6 +100,8 @@ void CampaignRun::fill_record(const ModelGroup& group) {
     record_.compiler = group.compiler;
     record_.constants = problem_.constants;
     record_.listed_constants = keys_of_problems(job, store_.results());
+    std::erase_if(record_.notes, [](const auto& note) { return note.first == stand_in_note; });
+    if (job.is_baseline_pinned_out) record_.notes.emplace_back(stand_in_note, true);
     record_.problem_size = problem_.size;
     record_.parameters = points_.stored_parameters();
     record_.objectives = job.search.objectives;

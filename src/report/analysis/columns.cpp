@@ -163,7 +163,8 @@ ExportColumn final_extra_column(const std::string& name) {
             }};
 }
 
-/// Those of the final get columns of their own, so that only columns named final_... change once a row is stored.
+/// Those of the final get columns of their own, so that only columns named final_... change once a row is
+/// stored.
 std::vector<ExportColumn> extra_columns(const Campaigns& campaigns) {
     std::vector<std::string> of_search;
     std::vector<std::string> of_final;
@@ -174,7 +175,8 @@ std::vector<ExportColumn> extra_columns(const Campaigns& campaigns) {
     std::vector<ExportColumn> columns;
     columns.reserve(of_search.size() + of_final.size());
     for (const std::string& name : of_search)
-        columns.push_back(trial_column(name.c_str(), [name](const Trial& trial) { return extra_cell(trial, name); }));
+        columns.push_back(
+            trial_column(name.c_str(), [name](const Trial& trial) { return extra_cell(trial, name); }));
     for (const std::string& name : of_final) columns.push_back(final_extra_column(name));
     return columns;
 }

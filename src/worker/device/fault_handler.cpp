@@ -94,6 +94,10 @@ Outcome FaultHandler::isolate_faults(Request request) {
         remaining.erase(remaining.begin() + fault.step.position);
         request.configurations.erase(request.configurations.begin() + fault.step.position);
     }
+    for (const Measurement& measurement : whole.measurements) {
+        if (lacks_a_library(measurement))
+            throw SickDevice(measurement.message + "; add its folder to LD_LIBRARY_PATH");
+    }
     if (!device_.is_gpu && any_with(whole, {Status::crash, Status::launch_error})) require_storage();
     // On a CPU, a stray write may have gone past the guard zone into anything.
     if (!device_.is_gpu && any_with(whole, {Status::out_of_bounds})) link_.restart();
@@ -166,6 +170,10 @@ NamedValues FaultHandler::assess(const Request& request, const Outcome& outcome)
 
 Outcome FaultHandler::evaluate(std::uint32_t campaign, const Request& request,
                                const std::optional<CompiledConfiguration>& known_good) {
+    // A winner must not pass on what other configurations left on the heap. GPU kernels have poison instead.
+    const Source* source = job_.kernel.source_for(device_.model.backend);
+    const bool shares_the_heap = !device_.is_gpu || (source != nullptr && is_host_code(source->language));
+    if (request.mode == Request::Mode::audit && shares_the_heap) link_.restart();
     Outcome outcome = evaluate_on_sound_device(campaign, request, known_good);
     if (request.wants_notes) outcome.notes = assess(request, outcome);
     return outcome;

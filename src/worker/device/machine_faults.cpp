@@ -47,6 +47,11 @@ std::optional<std::string> storage_fault(const LanguageTraits& language) {
     return std::nullopt;
 }
 
+bool lacks_a_library(const Measurement& measurement) {
+    return measurement.status == Status::launch_error &&
+           measurement.message.find("cannot open shared object file") != std::string::npos;
+}
+
 bool was_killed(const Fault& fault) {
     return fault.message.starts_with(fmt::format("the process was killed by signal {} ", SIGKILL));
 }

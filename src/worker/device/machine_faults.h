@@ -19,4 +19,7 @@ std::optional<std::string> storage_fault(const LanguageTraits& language);
 /// By SIGKILL, which comes from the out-of-memory killer or an operator far more often than from a kernel.
 bool was_killed(const Fault& fault);
 
+/// Whether a program that linked could not be loaded, for want of a library on this machine's path.
+bool lacks_a_library(const Measurement& measurement);
+
 }  // namespace tutti::detail
