@@ -100,8 +100,10 @@ public:
         const Language language = source_of(job_, Role::kernel, device.backend).language;
         const std::optional<std::string> toolchain = find_toolchain(language, device);
         Index largest = 0;
+        std::string count;
         for (const NamedValues& constants : problems_of(job_)) {
             const Space space = usable_space(job_, constants, device);
+            if (space.size() > largest) count = space.count();
             largest = std::max(largest, space.size());
             std::vector<NamedValues> baselines = check_baselines(job_, space, constants);
             if (!chosen_.empty()) baselines = {choose_configuration(job_, space, baselines.front(), chosen_)};
@@ -119,7 +121,7 @@ public:
                             problems_of(job_).size() > 1
                                 ? fmt::format("{} problems of up to ", problems_of(job_).size())
                                 : "",
-                            largest, largest == 1 ? "" : "s",
+                            count, largest == 1 ? "" : "s",
                             toolchain ? compiled_parts() + target : "not compiled"),
                 resources_in_words(most_used_)};
     }

@@ -52,14 +52,17 @@ void note_space_assumptions(const Job& job, const Scope& scope) {
     }
 }
 
-void print_space_rows(const Space& space, Index count, const std::function<Index(Index)>& index_of_row) {
+void print_space_rows(const Space& space, Index count,
+                      const std::function<std::optional<Index>(Index)>& index_of_row) {
     constexpr std::size_t chunk = 1 << 16;
     Output output;
     std::vector<Value> fields;
     for (const Parameter& parameter : space.parameters()) fields.emplace_back(parameter.name);
     std::string text = csv_line(fields);
     for (Index row = 0; row < count; ++row) {
-        const Point point = space.point(index_of_row(row));
+        const std::optional<Index> index = index_of_row(row);
+        if (!index) break;
+        const Point point = space.point(*index);
         for (std::size_t k = 0; k < point.size(); ++k) fields[k] = space.parameters()[k].values[point[k]];
         text += csv_line(fields);
         if (text.size() > chunk) output.write(std::exchange(text, {}));
@@ -84,13 +87,14 @@ int run_space(const SpaceOptions& given) {
                 "the space is empty: no configuration passes the restrictions");
     }
     if (given.count) {
-        Output().write(fmt::format("{}\n", space.size()));
+        Output().write(fmt::format("{}\n", space.count()));
     } else if (given.sample) {
         if (*given.sample > space.size())
             warn(fmt::format("the space has only {} configurations", space.size()));
-        Shuffle shuffle(space.size(), given.seed.value_or(job.search.seed));
-        print_space_rows(space, std::min(*given.sample, space.size()),
-                         [&](Index) { return shuffle.next().value_or(0); });
+        Shuffle shuffle(space, given.seed.value_or(job.search.seed));
+        print_space_rows(space, *given.sample, [&](Index) { return shuffle.next(); });
+    } else if (space.is_vast()) {
+        throw InputError("the space has too many configurations to list; --sample N prints some");
     } else {
         print_space_rows(space, space.size(), std::identity{});
     }

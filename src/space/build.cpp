@@ -153,13 +153,32 @@ std::vector<std::size_t> group_leaders(std::size_t count, const std::vector<Cond
     return leaders;
 }
 
+/// Nothing if the group can only be listed.
+std::optional<LooseGroup> as_loose(const std::vector<Parameter>& parameters,
+                                   const std::vector<std::size_t>& members, const Conditions& conditions) {
+    constexpr std::size_t always_listed = 24;
+    if (members.size() <= always_listed) return std::nullopt;
+    LooseGroup group(parameters, members, conditions);
+    return group.find_footing() ? std::optional(std::move(group)) : std::nullopt;
+}
+
+/// A sample shows too many valid combinations, or a condition is too wide for the search to get to it.
+bool is_plainly_too_large(const LooseGroup& group, const Conditions& conditions) {
+    constexpr std::size_t widest_searched = 40;
+    const auto is_wide = [](const Condition* condition) {
+        return condition->parameters.size() > widest_searched;
+    };
+    return group.valid_share() * group.product() > 2 * max_stored_combinations ||
+           std::ranges::any_of(conditions, is_wide);
+}
+
 }  // namespace
 
-std::vector<Group> build_groups(const std::vector<Parameter>& parameters,
-                                const std::vector<Expression>& restrictions, const Scope& scope) {
+GroupList build_groups(const std::vector<Parameter>& parameters, const std::vector<Expression>& restrictions,
+                       const Scope& scope) {
     const std::vector<Condition> conditions = conditions_of(restrictions, parameters, scope);
     const std::vector<std::size_t> leaders = group_leaders(parameters.size(), conditions);
-    std::vector<Group> nothing{Group(parameters, {})};
+    GroupList nothing{{Group(parameters, {})}};
     if (std::ranges::any_of(parameters, [](const Parameter& p) { return p.values.empty(); })) return nothing;
 
     bool raised = false;
@@ -176,18 +195,33 @@ std::vector<Group> build_groups(const std::vector<Parameter>& parameters,
         }
     }
 
-    std::vector<Group> groups;
+    GroupList groups;
     SearchWork work;
     std::size_t room = max_stored_combinations;
     for (const auto& [leader, part] : parts) {
-        Group& group = groups.emplace_back(parameters, part.first);
-        if (!GroupSearch(group, part.second, parameters, work, room).run()) raised = true;
-        if (group.keys.empty()) return nothing;
-        room -= std::min(room, group.keys.size());
+        const auto& [members, own_conditions] = part;
+        std::optional<LooseGroup> loose = as_loose(parameters, members, own_conditions);
+        if (loose && is_plainly_too_large(*loose, own_conditions)) {
+            groups.loose.push_back(std::move(*loose));
+            continue;
+        }
+        const SearchWork before = work;
+        try {
+            Group group(parameters, members);
+            if (!GroupSearch(group, own_conditions, parameters, work, room).run()) raised = true;
+            if (group.keys.empty()) return nothing;
+            room -= std::min(room, group.keys.size());
+            groups.listed.push_back(std::move(group));
+        } catch (const InputError&) {
+            if (!loose) throw;
+            work = before;
+            groups.loose.push_back(std::move(*loose));
+        }
     }
     if (raised) {
         Point point(parameters.size());
-        for (const Group& group : groups) group.unpack(group.keys[0], point);
+        for (const Group& group : groups.listed) group.unpack(group.keys[0], point);
+        for (const LooseGroup& group : groups.loose) group.set_to_first(point);
         report_raising(conditions, parameters, point);
     }
     return groups;

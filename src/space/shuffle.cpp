@@ -1,4 +1,5 @@
 #include <unordered_map>
+#include <unordered_set>
 
 #include "space/space.h"
 
@@ -10,6 +11,8 @@ struct Shuffle::State {
     Random random;
     Index drawn = 0;
     std::unordered_map<Index, Index> moved;
+    std::optional<Space> vast;
+    std::unordered_set<Index> seen;
 
     Index at(Index place) const {
         const auto found = moved.find(place);
@@ -19,6 +22,9 @@ struct Shuffle::State {
 
 Shuffle::Shuffle(Index size, std::uint64_t seed)
     : state_(std::make_unique<State>(State{size, Random(seed)})) {}
+Shuffle::Shuffle(const Space& space, std::uint64_t seed) : Shuffle(space.size(), seed) {
+    if (space.is_vast()) state_->vast = space;
+}
 Shuffle::Shuffle(Shuffle&&) noexcept = default;
 Shuffle& Shuffle::operator=(Shuffle&&) noexcept = default;
 Shuffle::~Shuffle() = default;
@@ -26,6 +32,14 @@ Shuffle::~Shuffle() = default;
 std::optional<Index> Shuffle::next() {
     State& state = *state_;
     if (state.drawn == state.size) return std::nullopt;
+    if (state.vast) {
+        for (int tries = 0; tries < repeats_of_a_spent_space; ++tries) {
+            if (const Index index = state.vast->draw(state.random); state.seen.insert(index).second)
+                return index;
+        }
+        state.drawn = state.size;
+        return std::nullopt;
+    }
     const Index place = std::uniform_int_distribution<Index>(state.drawn, state.size - 1)(state.random);
     const Index result = state.at(place);
     state.moved[place] = state.at(state.drawn);

@@ -6,20 +6,29 @@
 #include <stdexcept>
 
 #include "space/build.h"
+#include "space/numbering.h"
 
 namespace tutti::detail {
 
 /// An index is a mixed-radix number with one digit for each group: a row of its keys.
 struct Space::Groups {
-    Groups(std::vector<Parameter> all_parameters, std::vector<Group> all_groups)
-        : parameters(std::move(all_parameters)), groups(std::move(all_groups)), strides(groups.size()) {
+    Groups(std::vector<Parameter> all_parameters, GroupList all_groups)
+        : parameters(std::move(all_parameters)),
+          groups(std::move(all_groups.listed)),
+          loose(std::move(all_groups.loose)),
+          strides(groups.size()) {
         for (std::size_t g = groups.size(); g-- > 0;) {
             strides[g] = size;
-            if (__builtin_mul_overflow(size, groups[g].keys.size(), &size) ||
-                size > static_cast<Index>(std::numeric_limits<std::int64_t>::max())) {
-                throw InputError("the space has more configurations than the limit of 2**63 - 1");
-            }
+            if (__builtin_mul_overflow(size, groups[g].keys.size(), &size) || size > vast_size)
+                size = vast_size;
         }
+        if (loose.empty() && size != vast_size) return;
+        size = vast_size;
+        Point first(parameters.size());
+        for (const Group& group : groups) group.unpack(group.keys[0], first);
+        for (const LooseGroup& group : loose) group.set_to_first(first);
+        numbering = std::make_unique<Numbering>(parameters);
+        numbering->index_of(first);
     }
 
     Index row(Index index, std::size_t g) const { return index / strides[g] % groups[g].keys.size(); }
@@ -29,8 +38,10 @@ struct Space::Groups {
 
     std::vector<Parameter> parameters;
     std::vector<Group> groups;
+    std::vector<LooseGroup> loose;
     std::vector<Index> strides;
     Index size = 1;
+    std::unique_ptr<Numbering> numbering;  ///< Of a vast space, in place of the digits.
 };
 
 namespace {
@@ -56,11 +67,37 @@ std::vector<Index> rows_along(const Group& group, const Group::Field& field, Gro
     return rows;
 }
 
+/// Multiplies a number in decimal digits.
+void multiply(std::string& digits, std::uint64_t factor) {
+    std::uint64_t carry = 0;
+    for (std::size_t k = digits.size(); k-- > 0; carry /= 10) {
+        carry += factor * static_cast<std::uint64_t>(digits[k] - '0');
+        digits[k] = static_cast<char>('0' + carry % 10);
+    }
+    if (carry > 0) digits.insert(0, std::to_string(carry));
+}
+
+std::vector<Index> neighbours_by_trial(const Space& space, Point point, Neighbourhood kind) {
+    std::vector<Index> found;
+    for (std::size_t k = 0; k < point.size(); ++k) {
+        const std::uint32_t own = point[k];
+        for (const std::uint32_t step : {~0U, 1U}) {
+            for (point[k] = own + step; point[k] < space.parameters()[k].values.size(); point[k] += step) {
+                const std::optional<Index> index = space.find(point);
+                if (index) found.push_back(*index);
+                if (index && kind == Neighbourhood::adjacent) break;
+            }
+        }
+        point[k] = own;
+    }
+    return found;
+}
+
 }  // namespace
 
 Space::Space(std::vector<Parameter> parameters, const std::vector<Expression>& restrictions,
              const Scope& scope) {
-    std::vector<Group> groups = build_groups(parameters, restrictions, scope);
+    GroupList groups = build_groups(parameters, restrictions, scope);
     groups_ = std::make_shared<const Groups>(std::move(parameters), std::move(groups));
 }
 
@@ -76,14 +113,60 @@ Space::Space(std::vector<Parameter> parameters, const std::vector<Point>& points
     }
     std::sort(keys.begin(), keys.end());
     keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
-    groups_ = std::make_shared<const Groups>(std::move(parameters), std::move(groups));
+    groups_ = std::make_shared<const Groups>(std::move(parameters), GroupList{std::move(groups)});
 }
 
 const std::vector<Parameter>& Space::parameters() const { return groups_->parameters; }
 Index Space::size() const { return groups_->size; }
 
+std::string Space::count() const {
+    if (!is_vast()) return std::to_string(size());
+    std::string digits = "1";
+    for (const Group& group : groups_->groups) multiply(digits, group.keys.size());
+    for (const LooseGroup& group : groups_->loose) {
+        for (const std::size_t member : group.members()) multiply(digits, parameters()[member].values.size());
+    }
+    return groups_->loose.empty() ? digits : "at most " + digits;
+}
+
+std::string Space::short_count() const {
+    std::string text = count();
+    const std::size_t first = text.find_first_of("0123456789");
+    const std::size_t exponent = text.size() - first - 1;
+    if (!is_vast() || exponent == 0) return text;
+    return text.substr(0, first + 1) + "." + text[first + 1] + "e" + std::to_string(exponent);
+}
+
+Index Space::draw(Random& random) const {
+    groups_->check(0);
+    if (!is_vast()) return std::uniform_int_distribution<Index>(0, size() - 1)(random);
+    Point drawn(parameters().size());
+    for (const Group& group : groups_->groups) group.unpack(group.keys[random() % group.keys.size()], drawn);
+    for (const LooseGroup& group : groups_->loose) group.draw(drawn, random);
+    return groups_->numbering->index_of(drawn);
+}
+
+bool Space::allows(const Point& point) const {
+    const auto lists = [&](const Group& group) {
+        // A lone parameter that has all its values needs no search.
+        const bool is_free = group.fields.size() == 1 && group.keys.size() == group.fields[0].values;
+        return is_free || group.find(group.key_of(point));
+    };
+    return is_within(parameters(), point) && std::ranges::all_of(groups_->groups, lists) &&
+           std::ranges::all_of(groups_->loose, [&](const LooseGroup& group) { return group.allows(point); });
+}
+
 Point Space::point(Index index) const {
     groups_->check(index);
+    if (is_vast()) {
+        Numbering& numbering = *groups_->numbering;
+        if (index < numbering.size()) return numbering.point_at(index);
+        // Not the draws of a strategy with a small seed.
+        Random random(~index);
+        for (int tries = 0; tries < repeats_of_a_spent_space && index >= numbering.size(); ++tries)
+            draw(random);
+        return numbering.point_at(index);
+    }
     Point result(parameters().size());
     for (std::size_t g = 0; g < groups_->groups.size(); ++g) {
         const Group& group = groups_->groups[g];
@@ -93,6 +176,7 @@ Point Space::point(Index index) const {
 }
 
 std::optional<Index> Space::find(const Point& point) const {
+    if (is_vast()) return allows(point) ? std::optional(groups_->numbering->index_of(point)) : std::nullopt;
     if (!is_within(parameters(), point)) return std::nullopt;
     Index index = 0;
     for (const Group& group : groups_->groups) {
@@ -105,6 +189,7 @@ std::optional<Index> Space::find(const Point& point) const {
 
 std::vector<Index> Space::neighbours(Index index, Neighbourhood kind) const {
     groups_->check(index);
+    if (is_vast()) return neighbours_by_trial(*this, point(index), kind);
     std::vector<Index> found;
     for (std::size_t g = 0; g < groups_->groups.size(); ++g) {
         const Group& group = groups_->groups[g];
@@ -123,6 +208,12 @@ Index Space::nearest(const Point& point, Random& random) const {
     Point clamped(parameters().size());
     for (std::size_t k = 0; k < clamped.size(); ++k) {
         clamped[k] = std::min<std::uint32_t>(point.at(k), parameters()[k].values.size() - 1);
+    }
+    if (is_vast()) {
+        for (const Group& group : groups_->groups)
+            group.unpack(group.keys[group.nearest(group.key_of(clamped), random)], clamped);
+        for (const LooseGroup& group : groups_->loose) group.repair(clamped, random);
+        return groups_->numbering->index_of(clamped);
     }
     Index index = 0;
     for (const Group& group : groups_->groups) {

@@ -37,6 +37,11 @@ private:
 }  // namespace
 
 std::unique_ptr<Strategy> make_brute_force(const StrategySetup& setup, StrategyOptions& /*options*/) {
+    if (setup.space.is_vast()) {
+        fail_at(setup.origin,
+                "the space has too many configurations for brute_force to go through in order; "
+                "use the strategy auto or random_sample");
+    }
     return std::make_unique<BruteForce>(setup.space.size());
 }
 

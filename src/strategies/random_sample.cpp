@@ -11,13 +11,16 @@ namespace {
 class RandomSample final : public Strategy {
 public:
     RandomSample(const StrategySetup& setup, Index sample_size)
-        : order_(setup.space.size(), setup.seed), sample_size_(sample_size) {}
+        : order_(setup.space, setup.seed), sample_size_(sample_size) {}
 
     Proposal ask(std::size_t wanted) override {
         Proposal proposal;
         while (proposal.candidates.size() < wanted && taken_.size() < sample_size_) {
             const std::optional<Index> drawn = order_.next();
-            if (!drawn) break;
+            if (!drawn) {
+                sample_size_ = taken_.size();
+                break;
+            }
             if (taken_.insert(*drawn).second) proposal.candidates.push_back(*drawn);
         }
         proposal.done = proposal.candidates.empty() && taken_.size() >= sample_size_;

@@ -24,7 +24,11 @@ std::string Progress::text() const {
     const double rate = seconds > 0 ? static_cast<double>(finished_now) / seconds : 0;
     std::string line = fmt::format("{}/{} ({:.0f}%), {:.{}f}/s", finished, planned,
                                    std::floor(100 * so_far / in_all), rate, rate < 1 ? 2 : 1);
-    const double left = rate > 0 ? std::min((in_all - so_far) / rate, seconds_left) : seconds_left;
+    // No count limits a search in a space with too many configurations to number.
+    const bool is_open_ended = planned >= INT64_MAX;
+    if (is_open_ended) line = fmt::format("{} tried, {:.{}f}/s", finished, rate, rate < 1 ? 2 : 1);
+    const double left =
+        rate > 0 && !is_open_ended ? std::min((in_all - so_far) / rate, seconds_left) : seconds_left;
     if (is_searching && std::isfinite(left)) line += fmt::format(", {} left", clock_text(left));
     if (failed_now > 0) line += fmt::format(", {} failed", failed_now);
     if (campaigns > 1) {

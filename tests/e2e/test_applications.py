@@ -340,3 +340,38 @@ def test_an_idle_parameter_and_a_missing_program_are_named(tutti):
     result = tutti.run("run", "job.toml", code=1)
     assert "job.toml:5: nothing uses the parameter 'tile'" in result.stderr
     assert "launch_error" in result.stdout and "write ./app" in result.stdout
+
+
+def test_three_hundred_flags_are_searched_stored_and_resumed(tutti):
+    names = [f"f{k}" for k in range(300)]
+    tutti.write("app.sh", 'echo "took $((1000 - 300 * ${8} + 200 * ${200} - 100 * ${300}))"')
+    tutti.write(
+        "job.toml",
+        f"""[application]
+files = ["app.sh"]
+backend = "host"
+run = {json.dumps(["sh", "app.sh", *("{" + name + "}" for name in names)])}
+time_ms = 'took (.*)'
+expect = 'took'
+[parameters]
+{chr(10).join(f"{name} = [0, 1]" for name in names)}
+[space]
+restrictions = ["f0 <= f1", "f2 + f3 < 2"]
+[measure]
+samples = 1
+finalists = 1
+""",
+    )
+    assert int(tutti.run("space", "job.toml", "--count").stdout) == 9 * 2**296
+    assert "too many" in tutti.run("space", "job.toml", "--list", code=2).stderr
+    assert len(set(tutti.run("space", "job.toml", "--sample", 5).stdout.splitlines())) == 6
+    assert f"{9 * 2**296} configurations" in tutti.run("check", "job.toml").stdout
+    tutti.run("tune", "job.toml", "-o", "r.h5", "--max-evaluations", 10, "--strategy", "random_sample")
+    tutti.run("tune", "job.toml", "-o", "r.h5", "--max-evaluations", 20, "--strategy", "random_sample")
+    assert "60 of 1.1e90" in tutti.run("tune", "job.toml", "-o", "r.h5", "--max-evaluations", 60).stdout
+    rows = tutti.rows("r.h5")
+    assert len({tuple(row[name] for name in names) for row in rows}) == 60
+    assert all(row["f0"] <= row["f1"] and "0" in (row["f2"], row["f3"]) for row in rows)
+    assert min(float(row["time_ms"]) for row in rows) == 600
+    tutti.run("report", "r.h5", "-o", "r.html")
+    assert "of 1.1e90" in (tutti.folder / "r.html").read_text()

@@ -165,7 +165,70 @@ TEST(Space, IndexesIndependentGroupsWithoutListingThem) {
     const Space space(numbered(18, "range(10)"), {{"p0 < p1"}, {"p2 < p17"}}, {});
     EXPECT_EQ(space.size(), Index{45} * 45 * 100'000'000'000'000);
     EXPECT_EQ(space.find(space.point(space.size() - 7)), space.size() - 7);
-    EXPECT_NE(refusal(numbered(19, "range(10)"), {}).find("limit of 2**63 - 1"), std::string::npos);
+    EXPECT_FALSE(space.is_vast());
+}
+
+std::string sum_of_all(int count) {
+    std::string list;
+    for (int k = 0; k < count; ++k) list += fmt::format("p{}, ", k);
+    return "sum([" + list + "])";
+}
+
+TEST(VastSpace, IsCountedExactlyAndDrawnFromUniformly) {
+    EXPECT_FALSE(Space(numbered(62, "[0, 1]"), {}, {}).is_vast());
+    EXPECT_EQ(Space(numbered(63, "[0, 1]"), {}, {}).count(), "9223372036854775808");
+    const Space space(numbered(30, "range(10)"), {{"p0 < p29"}}, {});
+    EXPECT_EQ(space.count(), "45" + std::string(28, '0'));
+    EXPECT_EQ(space.short_count(), "4.5e29");
+    Point first(30);
+    EXPECT_FALSE(space.find(first));
+    first[29] = 1;
+    EXPECT_EQ(space.find(first), 0U);
+    EXPECT_EQ(space.neighbours(0, Neighbourhood::hamming).size(), 28U * 9 + 8);
+    Shuffle shuffle(space, 1);
+    int zeros = 0;
+    for (int k = 0; k < 1000; ++k) {
+        const Index index = shuffle.next().value_or(0);
+        EXPECT_EQ(space.find(space.point(index)), index);
+        zeros += space.point(index)[0] == 0 ? 1 : 0;
+    }
+    EXPECT_NEAR(zeros, 1000 * 9 / 45.0, 50);
+}
+
+TEST(VastSpace, KeepsRestrictionsThatLinkEveryFlag) {
+    constexpr int count = 140;
+    std::vector<Expression> chain;
+    for (int k = 1; k < count; ++k) chain.push_back({fmt::format("not (p{} and p{})", k - 1, k)});
+    const std::string sum = sum_of_all(count);
+    for (const std::vector<Expression>& restrictions :
+         {chain, {{sum + " <= 9"}}, {{sum + " == 5"}}, {{sum + " >= 130"}, {"p0 != p1"}}}) {
+        const Space space(numbered(count, "[0, 1]"), restrictions, {});
+        EXPECT_TRUE(space.count().starts_with("at most "));
+        Random random(1);
+        std::set<Index> found{0, space.nearest(Point(count, 1), random)};
+        for (int k = 0; k < 10; ++k) found.insert(space.draw(random));
+        EXPECT_GE(found.size(), 6U) << restrictions[0].text;
+        for (const Index index : found) {
+            Scope scope;
+            scope.add(values_at(space.parameters(), space.point(index)));
+            for (const Expression& restriction : restrictions)
+                EXPECT_TRUE(evaluate_truth(restriction, scope));
+        }
+    }
+}
+
+TEST(VastSpace, ReportsARestrictionThatRaises) {
+    const std::string message = refusal(numbered(70, "[0, 1]"), {{sum_of_all(70) + " / p0 > 3"}});
+    EXPECT_NE(message.find("zero"), std::string::npos) << message;
+}
+
+TEST(VastSpace, WithFewValidConfigurationsRunsOut) {
+    const Space space(numbered(41, "[0, 1]"), {{sum_of_all(41) + " <= 1"}}, {});
+    Shuffle shuffle(space, 1);
+    std::size_t count = 0;
+    while (shuffle.next()) ++count;
+    EXPECT_GE(count, 35U);
+    EXPECT_LE(count, 42U);
 }
 
 TEST(Space, RefusesTooManyLinkedParameters) {

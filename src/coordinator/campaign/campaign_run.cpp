@@ -108,6 +108,7 @@ void CampaignRun::fill_record(const ModelGroup& group) {
     record_.strategy = job.search.strategy;
     record_.seed = job.search.seed;
     record_.space_size = problem_.space.size();
+    if (problem_.space.is_vast()) set_value(record_.notes, "space size", problem_.space.short_count());
     // Stored rows refer to metrics by position, so new ones go at the end.
     for (const auto& [name, formula] : job.metrics) {
         const std::size_t column = std::ranges::find(record_.metrics, name) - record_.metrics.begin();

@@ -45,7 +45,7 @@ void EarlyStop::observe(Index index, const Measurement& measurement, Search& sea
 
 void EarlyStop::choose_spot_checks(std::size_t count, Search& search, const Space& space,
                                    std::uint64_t seed) {
-    Shuffle shuffle(space.size(), seed + search.finished());
+    Shuffle shuffle(space, seed + search.finished());
     while (spot_checks_.size() < count && search.can_propose()) {
         const auto index = shuffle.next();
         if (!index) break;

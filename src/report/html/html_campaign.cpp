@@ -70,8 +70,7 @@ Html campaign_tiles(const Standing& standing) {
     const std::uint64_t tried = campaign.trials.size();
     const std::uint64_t failed = tried - count_statuses(campaign)[0];
     tiles += tile("Tried", count_text(tried),
-                  fmt::format("of {}; {} failed", count_text(std::max(tried, campaign.info.space_size)),
-                              count_text(failed)));
+                  fmt::format("of {}; {} failed", space_size_text(campaign), count_text(failed)));
     return markup("<div class=tiles>{}</div>", {tiles});
 }
 

@@ -30,6 +30,8 @@ std::string interval_text(const Entry& entry);
 std::string named_interval_text(const Entry& entry);
 /// "0.5536 ms (95% interval 0.5521 to 0.5550)"
 std::string time_text(const Entry& entry);
+/// "1,024", or "2.0e90" for a space with too many configurations to number.
+std::string space_size_text(const Campaign& campaign);
 /// Where the winner's figures come from, in words.
 std::string basis_text(const Standing& standing);
 /// The loss, or why there is none.

@@ -60,7 +60,9 @@ void add_winner_rows(const Standing& standing, std::vector<Row>& rows) {
         rows.push_back({"Metrics", quantities_text(others)});
     }
     NamedValues extras = standing.extras.of(*winner.trial);
-    std::erase_if(extras, [](const auto& extra) { return is_audit_extra(extra.first); });
+    std::erase_if(extras, [&](const auto& extra) {
+        return is_audit_extra(extra.first) || extra.first == standing.ranking.objective.name;
+    });
     add_lines("Extras", {quantities_text(extras)}, rows);
     add_lines("Gain", {gain_text(standing)}, rows);
     for (std::size_t k = 0; k < std::min(ranking.tied.size(), ties_shown); ++k) {
@@ -87,8 +89,7 @@ std::string ruling_text(const Trial& entry) {
 void add_failure_rows(const Campaign& campaign, std::vector<Row>& rows) {
     StatusCounts counts = count_statuses(campaign);
     const std::uint64_t tried = campaign.trials.size();
-    const std::string space =
-        campaign.info.space_size > tried ? " of " + count_text(campaign.info.space_size) : "";
+    const std::string space = campaign.info.space_size > tried ? " of " + space_size_text(campaign) : "";
     rows.push_back({"Tried", fmt::format("{}{}: {} ok, {} failed", count_text(tried), space,
                                          count_text(counts[0]), count_text(tried - counts[0]))});
     for (const FailureGroup& group : group_failures(campaign)) {
@@ -180,6 +181,12 @@ std::string entry_note(const Standing& standing, const Entry& entry) {
 Standing standing_of(const Campaign& campaign, const Query& query) {
     return {&campaign, rank(campaign, query), pareto_front(campaign, query.filter), query.filter != nullptr,
             CampaignExtras(campaign)};
+}
+
+std::string space_size_text(const Campaign& campaign) {
+    const Value* noted = find_value(campaign.info.notes, "space size");
+    if (campaign.info.space_size >= INT64_MAX && noted != nullptr) return to_text(*noted);
+    return count_text(std::max<std::uint64_t>(campaign.info.space_size, campaign.trials.size()));
 }
 
 std::string interval_text(const Entry& entry) {

@@ -57,6 +57,7 @@ std::string state_text(const JobStatus& status) {
 }
 
 std::string progress_text(std::uint64_t evaluated, std::uint64_t planned) {
+    if (planned >= INT64_MAX) return count_text(evaluated) + " tried";
     const double done =
         planned == 0 ? not_measured : static_cast<double>(evaluated) / static_cast<double>(planned);
     return fmt::format("{} of {} ({})", count_text(evaluated), count_text(planned), percent_text(done));

@@ -16,7 +16,7 @@ LaneSearch::LaneSearch(const StrategySetup& setup)
     : space_(setup.space),
       axes_(axes_of(space_)),
       random_(setup.seed),
-      history_(space_.size()),
+      history_(space_),
       priors_(space_, random_()) {}
 
 Proposal LaneSearch::ask(std::size_t wanted) {

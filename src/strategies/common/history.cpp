@@ -29,7 +29,14 @@ bool History::finish(Index index, Cost cost) {
 }
 
 Index History::draw(Random& random) {
-    if (exhausted()) return below(space_size_, random);
+    if (exhausted()) return space_.draw(random);
+    if (space_.is_vast()) {
+        for (int tries = 0; tries < repeats_of_a_spent_space; ++tries) {
+            if (const Index index = space_.draw(random); untried(index)) return index;
+        }
+        space_size_ = costs_.size();
+        return space_.draw(random);
+    }
     if (space_size_ - costs_.size() > space_size_ / 16) {
         Index index = below(space_size_, random);
         while (!untried(index)) index = below(space_size_, random);

@@ -32,13 +32,13 @@ void keep_best(std::set<Scored>& best, const Scored& offered, std::size_t limit)
 /// Which configurations of a space are untried, in flight or finished.
 class History {
 public:
-    explicit History(Index space_size) : space_size_(space_size) {}
+    explicit History(Space space) : space_(std::move(space)), space_size_(space_.size()) {}
 
     bool untried(Index index) const { return !costs_.contains(index); }
     bool exhausted() const { return costs_.size() >= space_size_; }
     /// Nothing while it is untried or in flight.
     std::optional<double> cost(Index index) const;
-    Index untried_count() const { return space_size_ - costs_.size(); }
+    Index untried_count() const { return exhausted() ? 0 : space_size_ - costs_.size(); }
     std::size_t in_flight() const { return costs_.size() - results_.size(); }
     /// In the order they arrived.
     const std::vector<Scored>& results() const { return results_; }
@@ -53,7 +53,8 @@ public:
 private:
     void list_untried(Random& random);
 
-    Index space_size_;
+    Space space_;
+    Index space_size_;                         ///< Of a vast space, lowered once its draws keep repeating.
     std::unordered_map<Index, double> costs_;  ///< NaN while in flight.
     std::vector<Scored> results_;
     std::vector<Index> last_untried_;  ///< Shuffled; made once blind draws mostly miss.

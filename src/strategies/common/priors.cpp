@@ -46,7 +46,7 @@ void Priors::tell(std::uint32_t source, const NamedValues& configuration, Cost c
 }
 
 Index Priors::counterpart(const NamedValues& configuration) {
-    Point point = space_.point(below(space_.size(), random_));
+    Point point = space_.point(space_.draw(random_));
     for (std::size_t axis = 0; axis < point.size(); ++axis) {
         const Parameter& parameter = space_.parameters()[axis];
         if (const Value* value = find_value(configuration, parameter.name)) {

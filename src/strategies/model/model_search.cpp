@@ -46,7 +46,7 @@ public:
         : space_(setup.space),
           settings_(settings),
           random_(setup.seed),
-          history_(space_.size()),
+          history_(space_),
           priors_(space_, random_()),
           encoding_(space_.parameters(), settings.style),
           covariance_(expected_covariance(encoding_, settings)),

@@ -41,7 +41,7 @@ std::vector<NamedValues> sample_configurations(const Job& job, const MatchReques
         varied[k] = own;
     }
     constexpr Index most_drawn = 16;
-    Shuffle shuffle(space.size(), 1);
+    Shuffle shuffle(space, 1);
     for (Index drawn = 0; drawn < std::min(space.size(), most_drawn); ++drawn)
         sample.push_back(values_at(job.parameters, space.point(shuffle.next().value_or(0))));
     return sample;
