@@ -335,3 +335,31 @@ def test_the_job_ends_although_mpi_cannot(mpi, slurm):
 
 def test_slurms_refusal_is_shown(slurm):
     assert "invalid partition" in slurm.tutti.run("submit", "job.toml", "-p", "none", code=1).stderr.lower()
+
+
+def test_an_application_is_preempted_and_resumes(slurm):
+    slurm.tutti.write(
+        "app.sh",
+        """env | grep -E '^(PMIX?_RANK|SLURM_(PROCID|JOB_ID|STEP))' && exit 1
+while test -e "$2/hold$1"; do touch "$2/held$1"; sleep 0.05; done
+echo right""",
+    )
+    slurm.tutti.write(
+        "job.toml",
+        """parameters = { mode = "range(6)" }
+measure = { samples = 1, finalists = 0 }
+[application]
+files = ["app.sh"]
+build = ["cp", "app.sh", "built{mode % 2}.sh"]
+run = ["sh", "built{mode % 2}.sh", "{mode}", "{job.folder}"]
+expect = "right"
+""",
+    )
+    slurm.hold(3)
+    job = slurm.submit("--nodes", 2, "--cpus", 1)
+    hold = slurm.wait_until_held()
+    slurm.preempt()
+    slurm.wait_for(lambda: slurm.field(job, "Restarts") == "1")
+    slurm.release(hold)
+    slurm.expect_completion(job)
+    assert slurm.ranks_of_each_start() == [2, 2]
