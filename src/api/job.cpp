@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "api/guard.h"
 #include "api/job_state.h"
 #include "core/files.h"
 #include "evaluation/launch_plan.h"
 #include "evaluation/workload_supply.h"
+#include "job/data_file.h"
 #include "job/load.h"
 #include "job/problem.h"
 #include "program/prepare.h"
@@ -122,21 +122,10 @@ NamedValues first_configuration(const Job& job, const NamedValues& constants) {
     return values_at(job.parameters, space.size() > 0 ? space.point(0) : Point(job.parameters.size()));
 }
 
-void check_data_files(const Job& job) {
-    std::set<std::pair<const Contents*, Shape>> checked;
-    for (const NamedValues& constants : problems_of(job)) {
-        const Scope scope =
-            configuration_scope(constants, generic_device(), first_configuration(job, constants));
-        for (const Argument& argument : job.arguments) {
-            for (const Contents* contents : {&argument.fill, &argument.expect}) {
-                if (contents->kind != Contents::Kind::npy_file && contents->kind != Contents::Kind::raw_file)
-                    continue;
-                const Shape shape = shape_of(argument, scope);
-                if (checked.emplace(contents, shape).second)
-                    read_contents_file(job, argument, *contents, shape);
-            }
-        }
-    }
+void check_all_data_files(const Job& job) {
+    for (const NamedValues& constants : problems_of(job))
+        check_data_files(
+            job, configuration_scope(constants, generic_device(), first_configuration(job, constants)));
 }
 
 }  // namespace
@@ -251,7 +240,7 @@ Job& Job::expect(const std::string& name, Array values) {
 
 void Job::check() const {
     const detail::WarningScope left_to_tune({});
-    detail::with_typed_errors([&] { detail::check_data_files(state_->prepared()); });
+    detail::with_typed_errors([&] { detail::check_all_data_files(state_->prepared()); });
 }
 
 std::string Job::text() const { return state_->current_text(); }

@@ -26,6 +26,24 @@ struct TakenType {
 /// One for each of Program::functions.
 using KernelSignatures = std::vector<std::vector<TakenType>>;
 
+/// Asks how the struct is laid out that a kernel takes in one place, by value or through a pointer.
+struct StructQuestion {
+    std::string function;
+    std::size_t position = 0;
+    std::vector<std::string> members;  ///< As offsetof takes them.
+};
+
+struct TakenMember {
+    std::size_t offset = 0;
+    std::size_t bytes = 0;  ///< 0 if the compiler could not find it.
+    TakenType::Kind kind = TakenType::Kind::other;
+};
+
+struct TakenStruct {
+    std::size_t bytes = 0;  ///< 0 if unknown, as behind a void pointer.
+    std::vector<TakenMember> members;
+};
+
 struct Inspector {
     /// Turns a program into one that is quick to compile, and whose binary only `signatures` can use.
     void (*make_probe)(Program& program);
@@ -36,6 +54,9 @@ struct Inspector {
     Resources (*resources)(const Binary& binary) = nullptr;
     /// On each axis of a grid; 0 is no limit.
     std::array<std::size_t, 3> most_blocks{};
+    /// Adds questions to a probe, whose binary then gives one answer for each.
+    void (*ask_about_structs)(Program& probe, const std::vector<StructQuestion>& questions) = nullptr;
+    std::vector<TakenStruct> (*structs)(const Binary& probe) = nullptr;
 };
 
 /// Null for host code, whose compiler checks the call itself.

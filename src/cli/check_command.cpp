@@ -17,11 +17,12 @@ struct CheckOptions {
     std::vector<std::string> assignments;
     std::string architecture;
     std::string backend;
+    bool no_verify = false;
 };
 
 int run_check(const CheckOptions& given) {
     const NamedValues assignments = parse_assignments(given.assignments);
-    const Job job = prepare_job(given.job, assignments);
+    const Job job = prepare_job(given.job, assignments, given.no_verify);
     const std::vector<NamedValues> choices = assigned_combinations(job, assignments);
     const std::vector<Backend> backends = chosen_backends(job, given.backend);
     const auto takes_arch = [&](Backend backend) { return has_architecture(backend, given.architecture); };
@@ -60,6 +61,7 @@ Command::Action declare_check(Options& options) {
     options.add("--arch", &given->architecture,
                 fmt::format("The {} architecture to compile for; by default {}", titles_with_architectures(),
                             default_architectures()));
+    options.add("--no-verify", &given->no_verify, "Check the job as `tune --no-verify` would run it");
     options.add("--backend", &given->backend, "Only this backend's source: " + backend_choices());
     return [given] { return run_check(*given); };
 }

@@ -11,8 +11,8 @@
 #include "cli/offline.h"
 #include "evaluation/contents.h"
 #include "evaluation/strength.h"
+#include "job/data_file.h"
 #include "job/load.h"
-#include "job/npy.h"
 #include "job/problem.h"
 #include "strategies/strategy.h"
 #include "worker/compiler_choice.h"
@@ -48,16 +48,7 @@ void check_strategy(const Job& job, const Space& space) {
 }
 
 void check_launches(const Job& job, Language language, const Scope& scope) {
-    for (const Argument& argument : job.arguments) {
-        if (argument.is_scalar()) continue;
-        const Shape shape = shape_of(argument, scope);
-        byte_size(argument, shape);
-        for (const Contents* contents : {&argument.fill, &argument.expect}) {
-            if (contents->kind != Contents::Kind::npy_file && contents->kind != Contents::Kind::raw_file)
-                continue;
-            read_contents_file(job, argument, *contents, shape);
-        }
-    }
+    check_data_files(job, scope);
     Module unloaded;
     plan_launches(job, job.kernel, language, scope, unloaded, std::vector<Buffer*>(job.arguments.size()));
 }
@@ -68,10 +59,11 @@ void check_contents(const Job& job, const Scope& scope) {
     double bytes = 0;
     for (const Argument& argument : job.arguments) {
         if (!has_buffer(argument)) continue;
-        bytes += static_cast<double>(byte_size(argument, shape_of(argument, scope)));
-        for (const Contents* contents : {&argument.fill, &argument.expect})
-            has_formula = has_formula ||
-                          (contents->kind == Contents::Kind::expression && !names_in(contents->text).empty());
+        bytes += static_cast<double>(form_of(job, argument, scope).bytes());
+        for (const Contents* contents : {&argument.fill, &argument.expect}) {
+            for (const Expression& formula : expressions_in(*contents))
+                has_formula |= !names_in(formula).empty();
+        }
     }
     constexpr double most_bytes = 0x1p30;
     if (has_formula && bytes <= most_bytes) stated_outputs(job, scope, initial_contents(job, scope));

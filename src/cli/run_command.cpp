@@ -21,6 +21,7 @@ struct RunFlags {
     std::vector<std::string> assignments;
     std::string save_folder;
     Devices devices;
+    bool no_verify = false;
 };
 
 void save_run_outputs(const SingleRun& run, const std::filesystem::path& folder) {
@@ -52,7 +53,7 @@ void print_single_run(const Job& job, const SingleRun& run, const NamedValues& c
 int run_configuration(const RunFlags& options) {
     const DeviceFilter filter = filter_of(options.devices);
     const NamedValues assignments = parse_assignments(options.assignments);
-    Job job = prepare_job(options.job, assignments);
+    Job job = prepare_job(options.job, assignments, options.no_verify);
     const std::vector<NamedValues> choices = assigned_combinations(job, assignments);
     const std::vector<NamedValues> problems = problems_of(job);
     const bool saving = !options.save_folder.empty();
@@ -82,6 +83,7 @@ Command::Action declare_run(Options& options) {
                 "NAME=VALUE or NAME=A,B for a parameter or constant; other parameters are the baseline's");
     options.add("--save", &chosen->save_folder,
                 "Write each output to NAME.npy in this folder, right or wrong");
+    options.add("--no-verify", &chosen->no_verify, "Check no output");
     options.add("--backend", &chosen->devices.backend, backend_choices());
     options.add("--platform", &chosen->devices.platform,
                 fmt::format("Part of an {} platform's name", backend_titles(&BackendTraits::has_platforms)));

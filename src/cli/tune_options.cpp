@@ -65,6 +65,7 @@ void TuneFlags::declare(Options& options) {
     options.add("--prior", &priors, "Results of another GPU, size or version to learn from; may be repeated");
     options.add("--retry", &retry, "Measure stored failures with this status again; may be repeated");
     options.add("--sanitize", &sanitize, "Crown only a winner that passes the memory and race checkers");
+    options.add("--no-verify", &no_verify, "Check no output, and mark the results as not verified");
     options.add("--set", &constants, "NAME=VALUE or NAME=A,B for a constant or parameter; may be repeated");
     options.add("--samples", &samples, "Time this many launches of each configuration; 0 adapts");
     options.add("--cache", &cache, "warm or cold: the state of the device's cache at each timed launch");
@@ -96,15 +97,15 @@ void TuneFlags::check() const {
                                  !devices.device.empty() || devices.compile_only;
     refuse_tune_if(
         !replay.empty() && (chooses_devices || !constants.empty() || samples || !cache.empty() ||
-                            !retry.empty() || sanitize),
+                            !retry.empty() || sanitize || no_verify),
         "a replay measures nothing, so it takes no --backend, --platform, --device, --compile-only, "
-        "--set, --samples, --cache, --retry or --sanitize");
+        "--set, --samples, --cache, --retry, --sanitize or --no-verify");
     refuse_to_tune_into_input(*this);
 }
 
 Job TuneFlags::prepared_job() const {
     const NamedValues assignments = parse_assignments(constants);
-    Job prepared = prepare_job(job, assignments);
+    Job prepared = prepare_job(job, assignments, no_verify);
     require_parameters(prepared);
     pin_parameters(prepared, assignments);
     apply_to(prepared);

@@ -26,6 +26,7 @@ struct TuneFlags {
     std::vector<std::string> priors;
     std::vector<std::string> retry;
     bool sanitize = false;
+    bool no_verify = false;
 
     std::vector<std::string> constants;
     std::optional<std::uint64_t> samples;

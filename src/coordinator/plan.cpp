@@ -31,6 +31,7 @@ std::vector<Problem> problems_on(const Job& job, const DeviceModel& model) {
 }
 
 std::string verification_in_words(const Job& job) {
+    if (!job.verify.is_enabled) return "NOT VERIFIED: verification was turned off";
     if (job.application) return checks_in_words(*job.application);
     std::string words;
     const auto add = [&](const std::string& part) { words += (words.empty() ? "" : " and ") + part; };

@@ -13,7 +13,7 @@ struct TypeFacts {
     std::string_view name;
     std::size_t size;
 };
-constexpr std::array<TypeFacts, 12> type_facts{{{"int8", 1},
+constexpr std::array<TypeFacts, 17> type_facts{{{"int8", 1},
                                                 {"int16", 2},
                                                 {"int32", 4},
                                                 {"int64", 8},
@@ -24,7 +24,12 @@ constexpr std::array<TypeFacts, 12> type_facts{{{"int8", 1},
                                                 {"float16", 2},
                                                 {"bfloat16", 2},
                                                 {"float32", 4},
-                                                {"float64", 8}}};
+                                                {"float64", 8},
+                                                {"float8_e4m3", 1},
+                                                {"float8_e5m2", 1},
+                                                {"bool", 1},
+                                                {"complex64", 8},
+                                                {"complex128", 16}}};
 
 template <class T>
 T load_as(const void* array, std::size_t index) {
@@ -38,44 +43,60 @@ void store_as(void* array, std::size_t index, T value) {
     std::memcpy(static_cast<char*>(array) + index * sizeof(T), &value, sizeof(T));
 }
 
-/// The two 16-bit formats differ only in how many bits the fraction has.
+/// A float of 8 or 16 bits.
 struct ShortFloat {
+    int sign_bit;
     int fraction_bits;
+    int overflow;  ///< The bits that a larger number becomes: infinity, or the largest finite one.
+    bool has_infinity = true;  ///< Without, the top exponent holds numbers, and only all ones is NaN.
 
-    int top_exponent() const { return 0x7fff >> fraction_bits; }
+    int all_ones() const { return sign_bit - 1; }
+    int top_exponent() const { return all_ones() >> fraction_bits; }
     int bias() const { return top_exponent() / 2; }
 
     double decode(std::uint16_t bits) const {
-        const int exponent = (bits & 0x7fff) >> fraction_bits;
+        const int exponent = (bits & all_ones()) >> fraction_bits;
         const int fraction = bits & ((1 << fraction_bits) - 1);
         double magnitude = std::ldexp(fraction + (exponent == 0 ? 0 : 1 << fraction_bits),
                                       std::max(exponent, 1) - bias() - fraction_bits);
-        if (exponent == top_exponent()) magnitude = fraction == 0 ? HUGE_VAL : NAN;
-        return (bits & 0x8000) != 0 ? -magnitude : magnitude;
+        if (has_infinity && exponent == top_exponent()) magnitude = fraction == 0 ? HUGE_VAL : NAN;
+        if ((bits & all_ones()) == all_ones()) magnitude = NAN;
+        return (bits & sign_bit) != 0 ? -magnitude : magnitude;
     }
 
     std::uint16_t encode(double value) const {
-        const int sign = std::signbit(value) ? 0x8000 : 0;
+        const int sign = std::signbit(value) ? sign_bit : 0;
         const int infinity = top_exponent() << fraction_bits;
-        if (std::isnan(value)) return infinity | (1 << (fraction_bits - 1));
-        if (std::isinf(value)) return sign | infinity;
+        if (std::isnan(value)) return has_infinity ? infinity | (1 << (fraction_bits - 1)) : all_ones();
+        if (std::isinf(value)) return sign | (has_infinity ? infinity : overflow);
         const int exponent = std::max(std::ilogb(value), 1 - bias());
         // The leading bit, and a carry from rounding, add into the exponent field.
         const auto scaled = std::lrint(std::ldexp(std::abs(value), fraction_bits - exponent));
         const long bits = (static_cast<long>(exponent + bias() - 1) << fraction_bits) + scaled;
-        return sign | std::min<long>(bits, infinity);
+        return sign | std::min<long>(bits, overflow);
     }
 };
-constexpr ShortFloat half_format{10};
-constexpr ShortFloat brain_format{7};
+constexpr ShortFloat half_format{0x8000, 10, 0x7c00};
+constexpr ShortFloat brain_format{0x8000, 7, 0x7f80};
+constexpr ShortFloat e4m3_format{0x80, 3, 0x7e, false};
+constexpr ShortFloat e5m2_format{0x80, 2, 0x7b};
 
 }  // namespace
 
 std::string_view name_of(ElementType type) { return type_facts.at(static_cast<std::size_t>(type)).name; }
 std::size_t size_of(ElementType type) { return type_facts[static_cast<std::size_t>(type)].size; }
-bool is_floating(ElementType type) { return type >= ElementType::float16; }
+bool is_floating(ElementType type) {
+    return type >= ElementType::float16 && type <= ElementType::float8_e5m2;
+}
+bool is_complex(ElementType type) { return part_of(type) != type; }
+
+ElementType part_of(ElementType type) {
+    if (type == ElementType::complex64) return ElementType::float32;
+    return type == ElementType::complex128 ? ElementType::float64 : type;
+}
 
 std::optional<ElementType> parse_element_type(std::string_view name) {
+    if (name == "float8_e4m3fn") return ElementType::float8_e4m3;  // As PyTorch and JAX call it.
     const auto* found = std::ranges::find(type_facts, name, &TypeFacts::name);
     if (found == type_facts.end()) return std::nullopt;
     return static_cast<ElementType>(found - type_facts.begin());
@@ -97,6 +118,7 @@ std::int64_t load_integer(ElementType type, const void* array, std::size_t index
         case ElementType::int32:
             return load_as<std::int32_t>(array, index);
         case ElementType::uint8:
+        case ElementType::boolean:
             return load_as<std::uint8_t>(array, index);
         case ElementType::uint16:
             return load_as<std::uint16_t>(array, index);
@@ -117,6 +139,10 @@ double load_number(ElementType type, const void* array, std::size_t index) {
             return half_format.decode(load_as<std::uint16_t>(array, index));
         case ElementType::bfloat16:
             return brain_format.decode(load_as<std::uint16_t>(array, index));
+        case ElementType::float8_e4m3:
+            return e4m3_format.decode(load_as<std::uint8_t>(array, index));
+        case ElementType::float8_e5m2:
+            return e5m2_format.decode(load_as<std::uint8_t>(array, index));
         case ElementType::uint64:
             return static_cast<double>(load_as<std::uint64_t>(array, index));
         default:
@@ -126,6 +152,7 @@ double load_number(ElementType type, const void* array, std::size_t index) {
 
 void store_integer(ElementType type, void* array, std::size_t index, std::int64_t value) {
     if (is_floating(type)) return store_number(type, array, index, static_cast<double>(value));
+    if (type == ElementType::boolean) value = value != 0 ? 1 : 0;
     switch (size_of(type)) {
         case 1:
             return store_as(array, index, static_cast<std::uint8_t>(value));
@@ -148,6 +175,12 @@ void store_number(ElementType type, void* array, std::size_t index, double value
             return store_as(array, index, half_format.encode(value));
         case ElementType::bfloat16:
             return store_as(array, index, brain_format.encode(value));
+        case ElementType::float8_e4m3:
+            return store_as(array, index, static_cast<std::uint8_t>(e4m3_format.encode(value)));
+        case ElementType::float8_e5m2:
+            return store_as(array, index, static_cast<std::uint8_t>(e5m2_format.encode(value)));
+        case ElementType::boolean:
+            return store_integer(type, array, index, value != 0 ? 1 : 0);
         default:
             break;
     }

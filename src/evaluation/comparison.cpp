@@ -44,17 +44,21 @@ std::string poison_of(ElementType type) {
             return bytes_of_bits<std::uint16_t>(0x7ead);
         case ElementType::bfloat16:
             return bytes_of_bits<std::uint16_t>(0x7fde);
+        case ElementType::float8_e4m3:
+            return "\xff";
+        case ElementType::float8_e5m2:
+            return "\xfd";
         default:
             return std::string(size_of(type), '\xa5');
     }
 }
 
-std::optional<std::string> find_mismatch(const Argument& argument, std::string_view actual,
-                                         std::string_view expected, const Tolerance& tolerance,
-                                         std::string_view initial) {
-    const std::size_t width = size_of(argument.type);
+std::optional<NumberMismatch> find_mismatch(ElementType type, std::string_view actual,
+                                            std::string_view expected, const Tolerance& tolerance,
+                                            std::string_view initial) {
+    const std::size_t width = size_of(type);
     const std::size_t common = std::min(actual.size(), expected.size());
-    const std::string poison = poison_of(argument.type);
+    const std::string poison = poison_of(type);
     std::size_t first = 0;
     std::size_t count = 0;
     constexpr std::size_t block = 4096;
@@ -65,19 +69,19 @@ std::optional<std::string> find_mismatch(const Argument& argument, std::string_v
             const std::string_view got(&actual[at], width);
             const std::string_view wanted(&expected[at], width);
             if (got == wanted) continue;
-            const double before =
-                at < initial.size() ? load_number(argument.type, &initial[at], 0) : HUGE_VAL;
-            if (close_enough(argument.type, got, wanted, before, tolerance, poison)) continue;
+            const double before = at < initial.size() ? load_number(type, &initial[at], 0) : HUGE_VAL;
+            if (close_enough(type, got, wanted, before, tolerance, poison)) continue;
             if (count++ == 0) first = at;
         }
     }
     if (count == 0) return std::nullopt;
     const auto first_of = [&](std::string_view array) {
         const std::string_view element = array.substr(first, width);
-        return element_text(argument.type, element) + (element == poison ? " (not written)" : "");
+        return element_text(type, element) + (element == poison ? " (not written)" : "");
     };
-    return fmt::format("{}[{}] is {}, expected {}; {} of {} elements differ", argument.name, first / width,
-                       first_of(actual), first_of(expected), count, common / width);
+    return NumberMismatch{first / width,
+                          fmt::format(" is {}, expected {}; {} of {} elements differ", first_of(actual),
+                                      first_of(expected), count, common / width)};
 }
 
 bool holds_a_result(ElementType type, std::string_view actual) {
@@ -89,10 +93,12 @@ bool holds_a_result(ElementType type, std::string_view actual) {
     return false;
 }
 
-void ErrorNorm::add(ElementType type, std::string_view actual, std::string_view expected) {
-    const std::size_t count = std::min(actual.size(), expected.size()) / size_of(type);
+void ErrorNorm::add(ElementType type, std::string_view actual, ElementType expected_type,
+                    std::string_view expected) {
+    const std::size_t count =
+        std::min(actual.size() / size_of(type), expected.size() / size_of(expected_type));
     for (std::size_t i = 0; i < count; ++i) {
-        const double wanted = load_number(type, expected.data(), i);
+        const double wanted = load_number(expected_type, expected.data(), i);
         const double difference = load_number(type, actual.data(), i) - wanted;
         if (!std::isfinite(difference)) continue;
         error_ += difference * difference;

@@ -8,7 +8,7 @@
 
 namespace tutti::detail {
 
-/// The bytes of each of the job's arguments; empty where there are none.
+/// The packed bytes of each of the job's arguments; empty where there are none.
 using ArgumentBytes = std::vector<std::string>;
 
 /// What each buffer holds before a launch. Outputs, and scratch without a fill, get none: they start as
@@ -19,11 +19,18 @@ std::string initial_contents(const Job& job, const Argument& argument, const Sco
                              const ArgumentBytes& others);
 /// The outputs that have an `expect` or `expect_file`.
 ArgumentBytes stated_outputs(const Job& job, const Scope& scope, const ArgumentBytes& initial);
+/// A scalar, packed.
+std::string scalar_bytes(const Job& job, const Argument& argument, const Scope& scope);
 
 /// Gives every element the value of the first.
 void repeat_first_element(std::span<char> array, ElementType type);
+void fill_with_poison(std::span<char> array, ElementType type);
 
-/// Equal for two scopes if the argument has the same shape, contents and stated output in both.
+/// Whether the name in an expression is that of the argument, or of a part of it.
+bool names_argument(std::string_view name, const Argument& argument);
+bool names_a_parameter(const Job& job, const Expression& expression);
+
+/// Equal for two scopes if the argument has the same type, shape, contents and stated output in both.
 std::string contents_key(const Job& job, const Argument& argument, const Scope& scope);
 
 }  // namespace tutti::detail

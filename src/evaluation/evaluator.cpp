@@ -90,16 +90,16 @@ void Evaluator::conclude(LoadedConfiguration& configuration, Measurement& measur
 
 NamedValues Evaluator::assess(const Request& request) {
     const Job& job = context_.job();
-    const Scope scope =
-        configuration_scope(request.constants, context_.info().model, request.configurations.at(0).values);
-    const Workload workload = supply_.workload_for(request, scope);
+    if (!job.verify.is_enabled) return unverified_notes();
+    const CompiledConfiguration& trial = request.configurations.at(0);
+    const Scope scope = configuration_scope(request.constants, context_.info().model, trial.values);
+    const Workload workload = supply_.workload_for(request, trial, scope);
     std::vector<ArrayFacts> arrays(job.arguments.size());
     for (std::size_t k = 0; k < arrays.size(); ++k) {
         const GuardedArray* array = workload.array(k);
         if (array == nullptr) continue;
         const bool is_filled = array->argument().access == Access::read || array->is_updated_in_place();
-        arrays[k] = {array->initial().size(), is_filled ? array->initial() : "", array->expected(),
-                     array->tolerance()};
+        arrays[k] = {array->form(), is_filled ? array->initial() : "", array->expectation()};
     }
     if (!request.verifier) return verification_notes(job, scope, arrays);
     UserVerifier verifier(context_, *request.verifier, request.verifier_seconds);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "evaluation/device_comparer.h"
+#include "evaluation/expectation.h"
 #include "evaluation/launch_plan.h"
 
 namespace tutti::detail {
@@ -13,11 +14,13 @@ namespace tutti::detail {
 class GuardedArray {
 public:
     /// Empty `initial` contents mean poison (see poison_of). With a comparer, copies stay on the device to
-    /// restore and verify by.
-    GuardedArray(Device& device, DeviceComparer* comparer, const Argument& argument, Shape shape,
+    /// restore and verify by. All contents that go in or out are packed.
+    GuardedArray(Device& device, DeviceComparer* comparer, const Argument& argument, ArrayForm form,
                  std::string_view initial);
 
-    void expect(std::string expected, const Tolerance& tolerance);
+    /// Gives its pointers their addresses. Call it before `expect` and `restore`.
+    void link(const Placements& placements);
+    void expect(const Verification& verify, FormedArray expected);
     void restore();
     /// `other` has the same size. Each keeps its guard zones.
     void trade_contents(GuardedArray& other);
@@ -31,10 +34,12 @@ public:
 
     Buffer& buffer() { return *live_; }
     const Argument& argument() const { return argument_; }
-    const Shape& shape() const { return shape_; }
-    std::string_view initial() const { return inner(image_); }
-    const std::string& expected() const { return expected_; }
-    const Tolerance& tolerance() const { return tolerance_; }
+    const ArrayForm& form() const { return form_; }
+    std::string_view initial() const { return form_.type.is_packed() ? initial_memory() : packed_initial_; }
+    /// As the device holds it.
+    std::string_view initial_memory() const { return inner(image_); }
+    /// Null if it is compared with nothing.
+    const Expectation* expectation() const { return expectation_.get(); }
     /// What it holds now; valid until the next call.
     std::string_view read();
 
@@ -44,18 +49,22 @@ private:
     }
     std::unique_ptr<Buffer> upload(const std::string& image) const;
     bool passes_on_device();
+    void read_back();
+    std::string_view packed_read_back();
 
     Device& device_;
     DeviceComparer* comparer_;
     const Argument& argument_;
-    Shape shape_;
+    ArrayForm form_;
     BufferLayout layout_;
     bool is_updated_in_place_;
     bool passed_on_device_ = false;
-    Tolerance tolerance_;
-    std::string image_;  ///< Guards and initial contents.
-    std::string expected_;
+    Placements placements_;
+    std::string image_;           ///< Guards and initial contents.
+    std::string packed_initial_;  ///< These two only if memory holds it in another way.
+    std::string packed_read_back_;
     std::string read_back_;
+    std::unique_ptr<Expectation> expectation_;
     std::unique_ptr<Buffer> live_;
     std::unique_ptr<Buffer> device_image_;
     std::unique_ptr<Buffer> device_expected_;

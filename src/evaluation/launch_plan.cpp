@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "evaluation/contents.h"
 #include "evaluation/tensor_layout.h"
 #include "job/problem.h"
 
@@ -11,7 +12,6 @@ namespace tutti::detail {
 namespace {
 
 constexpr std::int64_t most_steps = 10000;
-constexpr double most_bytes = 0x1p50;
 
 void set_geometry(Launch& launch, const Stage& stage, const Scope& scope) {
     for (std::size_t axis = 0; axis < stage.block.size(); ++axis) {
@@ -40,20 +40,29 @@ void set_geometry(Launch& launch, const Stage& stage, const Scope& scope) {
     launch.cooperative = stage.cooperative;
 }
 
-void pass_argument(Launch& launch, const Argument& argument, const KernelMemory& takes, const Scope& scope,
-                   Buffer* buffer) {
+void pass_argument(Launch& launch, const Job& job, std::size_t position, Language language,
+                   const Scope& scope, const std::vector<Buffer*>& buffers) {
     using Kind = LaunchArgument::Kind;
+    const Argument& argument = job.arguments[position];
+    const KernelMemory& takes = traits_of(language).memory;
     if (argument.is_scalar()) {
-        launch.arguments.push_back({Kind::scalar, argument.name, scalar_bytes(argument, scope)});
+        const ArrayForm form = form_of(job, argument, scope, language);
+        std::string bytes(form.bytes(), '\0');
+        unpack(form, scalar_bytes(job, argument, scope),
+               form.type.has_pointers() ? placements_of(job, language, scope, buffers) : Placements(), bytes);
+        launch.arguments.push_back({Kind::scalar, argument.name, std::move(bytes)});
     } else if (argument.memory == Memory::local) {
-        const std::size_t bytes = byte_size(argument, shape_of(argument, scope));
+        const ArrayForm form = form_of(job, argument, scope, language);
+        const std::size_t bytes = form.bytes();
         if (takes.has_dynamic_shared_memory) {
             launch.shared_bytes += bytes;
         } else {
-            launch.arguments.push_back({Kind::local, argument.name, "", nullptr, bytes});
+            // A size of 0 would be refused.
+            launch.arguments.push_back(
+                {Kind::local, argument.name, "", nullptr, std::max(bytes, form.type.size)});
         }
     } else if (argument.memory != Memory::constant || !takes.has_symbols) {
-        launch.arguments.push_back({Kind::buffer, argument.name, "", buffer});
+        launch.arguments.push_back({Kind::buffer, argument.name, "", buffers[position]});
     }
 }
 
@@ -79,48 +88,30 @@ bool has_buffer(const Argument& argument) {
     return !argument.is_scalar() && argument.memory != Memory::local;
 }
 
-Shape shape_of(const Argument& argument, const Scope& scope) {
-    Shape shape;
-    for (const Expression& axis : argument.shape) shape.push_back(at_least(1, axis, scope, "a size"));
-    return shape;
-}
-
-std::size_t byte_size(const Argument& argument, const Shape& shape) {
-    auto bytes = static_cast<double>(size_of(argument.type) * argument.lanes);
-    for (const std::uint64_t axis : shape) bytes *= static_cast<double>(axis);
-    if (bytes > most_bytes)
-        fail_at(argument.origin,
-                fmt::format("'{}' does not fit in any memory: it has {:.3g} bytes", argument.name, bytes));
-    return static_cast<std::size_t>(bytes);
-}
-
-BufferLayout bare_layout(const Argument& argument, const Shape& shape) {
-    const std::size_t size = byte_size(argument, shape);
-    BufferLayout layout{size, 0, size};
+BufferLayout bare_layout(const Argument& argument, const ArrayForm& form) {
+    BufferLayout layout{.total = form.bytes(), .size = form.bytes(), .is_pointed_at = argument.is_pointed_at};
     if (argument.memory == Memory::texture) {
-        layout.texture = {argument.type,          argument.lanes,
-                          shape.back(),           shape.size() > 1 ? shape.front() : 0,
-                          argument.linear_filter, argument.zero_border};
+        const Field& field = form.type.fields.front();
+        const Shape& shape = form.shape;
+        layout.texture = {field.type,
+                          static_cast<std::uint32_t>(field.lanes),
+                          shape.back(),
+                          shape.size() > 1 ? shape.front() : 0,
+                          argument.linear_filter,
+                          argument.zero_border};
     }
     return layout;
 }
 
-std::string scalar_bytes(const Argument& argument, const Scope& scope) {
-    std::string bytes(size_of(argument.type) * argument.lanes, '\0');
-    for (std::size_t lane = 0; lane < argument.value.size(); ++lane) {
-        const Expression& expression = argument.value[lane];
-        if (is_floating(argument.type)) {
-            store_number(argument.type, bytes.data(), lane, evaluate_number(expression, scope));
-            continue;
-        }
-        const std::int64_t value = evaluate_integer(expression, scope);
-        store_integer(argument.type, bytes.data(), lane, value);
-        if (load_number(argument.type, bytes.data(), lane) != static_cast<double>(value)) {
-            fail_at(expression.origin, fmt::format("{} does not fit in '{}', which is {}", value,
-                                                   argument.name, name_of(argument.type)));
-        }
+Placements placements_of(const Job& job, Language language, const Scope& scope,
+                         const std::vector<Buffer*>& buffers) {
+    Placements placements(job.arguments.size());
+    for (std::size_t k = 0; k < placements.size(); ++k) {
+        if (!job.arguments[k].is_pointed_at) continue;
+        const ArrayForm form = form_of(job, job.arguments[k], scope, language);
+        placements[k] = {buffers[k] != nullptr ? buffers[k]->address() : 0, form.type.size, form.items()};
     }
-    return bytes;
+    return placements;
 }
 
 std::vector<Launch> plan_launches(const Job& job, const Code& code, Language language, Scope scope,
@@ -140,7 +131,7 @@ std::vector<Launch> plan_launches(const Job& job, const Code& code, Language lan
             if (!traits.is_host_code) set_geometry(launch, stage, scope);
             for (std::size_t slot = 0; slot < stage.arguments.size(); ++slot) {
                 const Argument& argument = job.arguments[stage.arguments[slot]];
-                pass_argument(launch, argument, traits.memory, scope, buffers[stage.arguments[slot]]);
+                pass_argument(launch, job, stage.arguments[slot], language, scope, buffers);
                 const auto map = std::ranges::find(stage.tensor_maps, slot, &TensorMap::slot);
                 if (map != stage.tensor_maps.end())
                     launch.arguments.back().tensor_map = tensor_layout(*map, argument, scope);

@@ -5,10 +5,9 @@
 #include <vector>
 
 #include "backends/device.h"
+#include "job/array_form.h"
 
 namespace tutti::detail {
-
-using Shape = std::vector<std::uint64_t>;
 
 /// Constants, device attributes and parameters, with `step` at 0.
 Scope configuration_scope(const NamedValues& constants, const DeviceModel& device,
@@ -20,11 +19,11 @@ std::size_t at_least(std::int64_t least, const Expression& expression, const Sco
                      std::string_view what);
 
 bool has_buffer(const Argument& argument);
-Shape shape_of(const Argument& argument, const Scope& scope);
-std::size_t byte_size(const Argument& argument, const Shape& shape);
 /// A buffer that holds the array and nothing else.
-BufferLayout bare_layout(const Argument& argument, const Shape& shape);
-std::string scalar_bytes(const Argument& argument, const Scope& scope);
+BufferLayout bare_layout(const Argument& argument, const ArrayForm& form);
+/// `buffers` has a place for each of the job's arguments. A null one is at address 0.
+Placements placements_of(const Job& job, Language language, const Scope& scope,
+                         const std::vector<Buffer*>& buffers);
 
 /// Every launch of one run of the code, in order. `buffers` has a place for each of the job's arguments.
 std::vector<Launch> plan_launches(const Job& job, const Code& code, Language language, Scope scope,

@@ -10,6 +10,7 @@
 #include "evaluation/power_meter.h"
 #include "evaluation/stopping.h"
 #include "evaluation/tensor_layout.h"
+#include "job/data_file.h"
 
 namespace tutti::detail {
 namespace {
@@ -44,6 +45,7 @@ LoadedConfiguration::LoadedConfiguration(DeviceContext& context, WorkloadSupply&
     : context_(context),
       supply_(supply),
       request_(request),
+      compiled_(compiled),
       measurement_(measurement),
       scope_(configuration_scope(request.constants, context.info().model, compiled.values)) {
     const PhaseClock clock(measurement_.phases.setup_ms);
@@ -62,11 +64,10 @@ void LoadedConfiguration::bind() {
     workload_.reset();
     calibrated_ = false;
     context_.begin(Step::Activity::preparing);
-    workload_ = std::make_unique<Workload>(supply_.workload_for(request_, scope_));
+    workload_ = std::make_unique<Workload>(supply_.workload_for(request_, compiled_, scope_));
     context_.begin(Step::Activity::loading);
     try {
-        launches_ =
-            workload_->bind(context_.job().kernel, context_.language_of(Role::kernel), scope_, *module_);
+        launches_ = workload_->bind(context_.job().kernel, scope_, *module_);
     } catch (const InputError& error) {
         throw DeviceError(Status::launch_error, error.what());
     }
@@ -138,6 +139,10 @@ std::optional<DeviceError> LoadedConfiguration::launch_and_check() {
     first_launch_ms_ = once_->run();
     context_.begin(Step::Activity::preparing);
     workload_->settle_swaps(context_.job().kernel, scope_);
+    if (!context_.job().verify.is_enabled) {
+        mark_unverified(measurement_);
+        return std::nullopt;
+    }
     try {
         workload_->check();
     } catch (const DeviceError& error) {
@@ -145,7 +150,8 @@ std::optional<DeviceError> LoadedConfiguration::launch_and_check() {
         return error;
     }
     if (!verifier_) return std::nullopt;
-    const VerifierVerdict verdict = verifier_->judge(scope_, workload_->read_all());
+    const VerifierVerdict verdict =
+        verifier_->judge(scope_, workload_->read_all(code_of(context_.job(), Role::verifier).stages.front()));
     if (verdict.accepts()) return std::nullopt;
     return DeviceError(Status::wrong_result, fmt::format("the verifier returned {}", verdict.code));
 }
@@ -196,8 +202,8 @@ void LoadedConfiguration::measure_error() {
     ErrorNorm norm;
     for (std::size_t k = 0; k < context_.job().arguments.size(); ++k) {
         GuardedArray* array = workload_->array(k);
-        if (array == nullptr || array->expected().empty()) continue;
-        norm.add(array->argument().type, array->read(), array->expected());
+        if (array == nullptr || array->expectation() == nullptr) continue;
+        array->expectation()->add_error(array->read(), norm);
         measurement_.error = norm.value();
     }
 }
@@ -241,11 +247,10 @@ std::vector<SavedOutput> LoadedConfiguration::outputs() const {
     std::vector<SavedOutput> saved;
     ArgumentBytes contents = workload_->read_outputs();
     for (std::size_t k = 0; k < contents.size(); ++k) {
-        if (contents[k].empty()) continue;
         const Argument& argument = context_.job().arguments[k];
-        Shape shape = workload_->array(k)->shape();
-        if (argument.lanes > 1) shape.push_back(argument.lanes);
-        saved.push_back({argument.name, {argument.type, shape, std::move(contents[k])}});
+        if (argument.is_output())
+            saved.push_back(
+                {argument.name, as_npy_array(workload_->array(k)->form(), std::move(contents[k]))});
     }
     return saved;
 }

@@ -42,6 +42,7 @@ private:
     DeviceContext& context_;
     WorkloadSupply& supply_;
     const Request& request_;
+    const CompiledConfiguration& compiled_;
     Measurement& measurement_;
     Scope scope_;
     std::unique_ptr<Workload> workload_;

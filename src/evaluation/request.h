@@ -15,10 +15,11 @@ namespace tutti::detail {
 struct CompiledConfiguration {
     NamedValues values;  ///< Of the parameters.
     Binary binary;
+    std::optional<Binary> reference;  ///< Where it follows the trial, in place of Request::expected_from.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(values, binary);
+        archive(values, binary, reference);
     }
 };
 
@@ -56,7 +57,7 @@ struct SavedOutput {
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(name, array.type, array.shape, array.data);
+        archive(name, array.type, array.shape, array.data, array.records);
     }
 };
 
@@ -75,6 +76,9 @@ struct Outcome {
 inline void mark_sometimes_wrong(Measurement& measurement) {
     set_value(measurement.extras, "sometimes_wrong", true);
 }
+
+/// Marks a configuration that ran with verification turned off.
+inline void mark_unverified(Measurement& measurement) { set_value(measurement.extras, "verified", false); }
 
 /// What the device process is about to do: who is to blame if it dies, and how long it may take.
 struct Step {

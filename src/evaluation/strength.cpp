@@ -4,19 +4,38 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <optional>
 
 #include "evaluation/comparison.h"
+#include "job/document.h"
 
 namespace tutti::detail {
 namespace {
 
 /// The value that all elements share, if they do.
-std::optional<double> only_value(ElementType type, std::string_view bytes) {
-    const std::size_t width = size_of(type);
-    if (bytes.substr(width) != bytes.substr(0, bytes.size() - width)) return std::nullopt;
-    return load_number(type, bytes.data(), 0);
+std::optional<double> only_value(const ArrayForm& form, std::string_view packed) {
+    std::optional<double> shared;
+    for (const Field& field : form.type.fields) {
+        const std::string_view bytes = form.column(packed, field);
+        const std::size_t width = size_of(field.type);
+        const double first = load_number(field.type, bytes.data(), 0);
+        if (bytes.substr(width) != bytes.substr(0, bytes.size() - width) || (shared && shared != first))
+            return std::nullopt;
+        shared = first;
+    }
+    return shared;
 }
+
+/// Those in its `expect`, if that is a formula.
+std::vector<std::string> names_in_expectation(const Argument& output) {
+    std::vector<std::string> names;
+    for (const Expression& formula : expressions_in(output.expect))
+        std::ranges::move(names_in(formula), std::back_inserter(names));
+    return names;
+}
+
+bool has_formula(const Argument& output) { return !expressions_in(output.expect).empty(); }
 
 /// What is wrong with the inputs that an output may depend on. Each text is a cause with its cure, or empty.
 struct InputFaults {
@@ -27,9 +46,7 @@ struct InputFaults {
 
 InputFaults input_faults(const Job& job, const Scope& scope, const std::vector<ArrayFacts>& arrays,
                          const Argument& output) {
-    const bool has_formula = output.expect.kind == Contents::Kind::expression;
-    const std::vector<std::string> used =
-        has_formula ? names_in(output.expect.text) : std::vector<std::string>();
+    const std::vector<std::string> used = names_in_expectation(output);
     InputFaults faults;
     bool has_read_input = false;
     bool any_varies = false;
@@ -37,13 +54,17 @@ InputFaults input_faults(const Job& job, const Scope& scope, const std::vector<A
     for (const Access access : {Access::read, Access::read_write}) {
         for (std::size_t k = 0; k < arrays.size(); ++k) {
             const Argument& input = job.arguments[k];
-            if (input.access != access || (has_formula && std::ranges::count(used, input.name) == 0))
+            const auto is_used = [&](const std::string& name) { return names_argument(name, input); };
+            if (input.access != access || (has_formula(output) && std::ranges::none_of(used, is_used)))
                 continue;
-            if (input.is_scalar() && is_floating(input.type) &&
-                only_value(input.type, scalar_bytes(input, scope)) == 0.0)
-                faults.zero_scalar = input.name + " is 0: give it another value";
+            if (input.is_scalar()) {
+                const ArrayForm form = form_of(job, input, scope);
+                if (is_floating(form.type.fields.front().type) &&
+                    only_value(form, scalar_bytes(job, input, scope)) == 0.0)
+                    faults.zero_scalar = input.name + " is 0: give it another value";
+            }
             if (arrays[k].initial.empty()) continue;
-            const std::optional<double> value = only_value(input.type, arrays[k].initial);
+            const std::optional<double> value = only_value(arrays[k].form, arrays[k].initial);
             any_varies |= !value;
             has_read_input |= access == Access::read;
             if (!value || (has_read_input && access != Access::read)) continue;
@@ -73,14 +94,15 @@ std::string weak_sentence(const Argument& output, std::string_view finding, std:
 class OutputTrial {
 public:
     OutputTrial(const Job& job, const Scope& scope, const std::vector<ArrayFacts>& arrays,
-                std::size_t position)
+                std::size_t position, const ComparedField& compared)
         : job_(job),
           scope_(scope),
           arrays_(arrays),
           output_(job.arguments[position]),
-          facts_(arrays[position]),
-          poison_(poison_of(output_.type)),
-          count_(std::min(facts_.bytes, facts_.expected.size()) / poison_.size()) {}
+          facts_(compared),
+          type_(compared.field.type),
+          poison_(poison_of(type_)),
+          count_(facts_.expected.size() / poison_.size()) {}
 
     /// A sentence, or nothing if the output is checked well.
     std::string weakness() const {
@@ -94,7 +116,7 @@ public:
 
 private:
     double element(std::string_view array, std::size_t i) const {
-        return load_number(output_.type, array.data(), i);
+        return load_number(type_, array.data(), i);
     }
 
     /// Whether `test(expected value, index)` holds for all elements that are written. A sample goes first, so
@@ -103,7 +125,7 @@ private:
     bool all(Test test) const {
         for (const std::size_t stride : {(count_ / 4096) | 1, std::size_t{1}}) {
             for (std::size_t i = 0; i < count_; i += stride) {
-                if (facts_.expected.substr(i * poison_.size(), poison_.size()) == poison_) continue;
+                if (facts_.expected.compare(i * poison_.size(), poison_.size(), poison_) == 0) continue;
                 if (!test(element(facts_.expected, i), i)) return false;
             }
         }
@@ -125,19 +147,20 @@ private:
 
     bool would_pass(std::string_view array) const {
         // Doubles cannot tell all 64-bit integers apart.
-        if (!is_floating(output_.type) && facts_.tolerance.is_exact()) return is_expected(array);
+        if (!is_floating(type_) && facts_.tolerance.is_exact()) return is_expected(array);
         return passes([&](std::size_t i) { return element(array, i); });
     }
 
     bool is_expected(std::string_view array) const {
-        return array.substr(0, count_ * poison_.size()) == facts_.expected.substr(0, count_ * poison_.size());
+        return array.substr(0, count_ * poison_.size()) == facts_.expected;
     }
 
     /// As with expect = "0" for a kernel that clears a buffer.
     bool is_stated_constant() const {
-        if (output_.expect.kind != Contents::Kind::expression) return false;
-        return std::ranges::none_of(names_in(output_.expect.text), [&](const std::string& name) {
-            const auto named = std::ranges::find(job_.arguments, name, &Argument::name);
+        if (!has_formula(output_)) return false;
+        return std::ranges::none_of(names_in_expectation(output_), [&](const std::string& name) {
+            const auto named = std::ranges::find_if(
+                job_.arguments, [&](const Argument& argument) { return names_argument(name, argument); });
             return name == "i" || (named != job_.arguments.end() && !named->is_scalar());
         });
     }
@@ -196,9 +219,8 @@ private:
         if (!some_passes) return "";
         const std::string finding = fmt::format("the constant {:g} would pass", (from + to) / 2);
         // An expression is rounded once; computed values gather errors.
-        const double steps = output_.expect.kind == Contents::Kind::expression ? 2 : 32;
-        if (highest - lowest > steps * rounding_step(output_.type) * std::abs(highest))
-            return too_wide(finding);
+        const double steps = has_formula(output_) ? 2 : 32;
+        if (highest - lowest > steps * rounding_step(type_) * std::abs(highest)) return too_wide(finding);
         // From inputs that vary, a constant is a true result, as the sums of a softmax's rows are.
         const std::string cause = faults().no_variety;
         return cause.empty() ? "" : weak_sentence(output_, finding, cause);
@@ -208,7 +230,8 @@ private:
         for (std::size_t k = 0; k < arrays_.size() && count_ > 1; ++k) {
             const Argument& input = job_.arguments[k];
             const std::string_view values = arrays_[k].initial;
-            if (input.access != Access::read || input.type != output_.type || values.size() != facts_.bytes)
+            if (input.access != Access::read || values.size() != facts_.expected.size() ||
+                !arrays_[k].form.type.is_packed() || arrays_[k].form.type.fields.front().type != type_)
                 continue;
             if (would_pass(values) && !is_expected(values))
                 return too_wide(fmt::format("a copy of {} would pass", input.name));
@@ -220,31 +243,65 @@ private:
     const Scope& scope_;
     const std::vector<ArrayFacts>& arrays_;
     const Argument& output_;
-    const ArrayFacts& facts_;
+    const ComparedField& facts_;
+    ElementType type_;
     std::string poison_;
     std::size_t count_;
 };
+
+/// A struct is checked well if any of its fields is.
+std::string output_weakness(const Job& job, const Scope& scope, const std::vector<ArrayFacts>& arrays,
+                            std::size_t position) {
+    std::string first;
+    for (const ComparedField& field : arrays[position].expectation->fields()) {
+        const std::string weakness = OutputTrial(job, scope, arrays, position, field).weakness();
+        if (weakness.empty()) return "";
+        if (first.empty()) first = weakness;
+    }
+    return first;
+}
+
+std::string tolerances_in_words(const Expectation& expectation) {
+    constexpr std::size_t most_shown = 8;
+    std::vector<std::string> parts;
+    for (const ComparedField& compared : expectation.fields()) {
+        const std::string& path = compared.field.path;
+        parts.push_back(parts.size() == most_shown
+                            ? "..."
+                            : path + (path.empty() ? "" : " ") + describe(compared.tolerance));
+        if (parts.size() > most_shown) break;
+    }
+    return join(parts, "; ");
+}
 
 /// Tries the same on the verifier, with all the `outputs` that only it checks at once.
 std::string verifier_weakness(const Job& job, const Scope& scope, const std::vector<ArrayFacts>& arrays,
                               const std::vector<std::size_t>& outputs, const AskVerifier& ask) {
     ArgumentBytes contents;
-    for (const ArrayFacts& array : arrays)
-        contents.emplace_back(array.expected.empty() ? array.initial : array.expected);
+    for (const ArrayFacts& array : arrays) {
+        std::string& packed = contents.emplace_back(array.initial);
+        if (array.expectation == nullptr) continue;
+        if (packed.empty()) packed = poisoned(array.form);
+        array.expectation->write_into(packed);
+    }
     const auto accepts_constant = [&](double value) {
         for (const std::size_t k : outputs) {
-            const ElementType type = job.arguments[k].type;
-            contents[k].resize(arrays[k].bytes);
-            store_number(type, contents[k].data(), 0, value);
-            repeat_first_element(contents[k], type);
+            contents[k].assign(arrays[k].form.packed_bytes(), '\0');
+            for (const Field& field : arrays[k].form.type.fields) {
+                const std::span<char> column = arrays[k].form.column_in(contents[k], field);
+                store_number(field.type, column.data(), 0, field.is_pointer ? 0 : value);
+                repeat_first_element(column, field.type);
+            }
         }
         return ask(contents);
     };
+    const ArrayForm& first_form = arrays[outputs.front()].form;
     const Argument& first = job.arguments[outputs.front()];
     const std::string dull_inputs = input_faults(job, scope, arrays, first).no_variety;
     const std::string cause = first_text({dull_inputs, "the verifier checks too little"});
-    const bool may_be_zero =
-        outputs.size() == 1 && arrays[outputs.front()].bytes == size_of(first.type) && dull_inputs.empty();
+    const bool may_be_zero = outputs.size() == 1 &&
+                             first_form.packed_bytes() == size_of(first_form.type.fields.front().type) &&
+                             dull_inputs.empty();
     if (!may_be_zero && accepts_constant(0)) return weak_sentence(first, "the verifier accepts zeros", cause);
     // One constant may be the right answer, but not two.
     if (accepts_constant(1) && accepts_constant(2))
@@ -253,9 +310,9 @@ std::string verifier_weakness(const Job& job, const Scope& scope, const std::vec
     bool starts_as_zeros = !may_be_zero;
     bool starts_as_nan = false;
     for (const std::size_t k : outputs) {
-        const ElementType type = job.arguments[k].type;
+        const ElementType type = arrays[k].form.type.fields.front().type;
         contents[k] = arrays[k].initial;
-        starts_as_zeros &= !contents[k].empty() && only_value(type, contents[k]) == 0.0;
+        starts_as_zeros &= !contents[k].empty() && only_value(arrays[k].form, contents[k]) == 0.0;
         starts_as_nan |= contents[k].empty() && is_floating(type);
     }
     if (starts_as_zeros || !ask(contents)) return "";
@@ -274,17 +331,27 @@ NamedValues verification_notes(const Job& job, const Scope& scope, const std::ve
     };
     std::vector<std::size_t> left_to_verifier;
     for (std::size_t k = 0; k < arrays.size(); ++k) {
-        if (!arrays[k].expected.empty()) {
-            note("tolerance", k, describe(arrays[k].tolerance));
-            note("weak", k, OutputTrial(job, scope, arrays, k).weakness());
-        } else if (job.verify.verifier && job.arguments[k].is_output() && arrays[k].bytes > 0) {
+        const Argument& argument = job.arguments[k];
+        if (!argument.is_output() || arrays[k].form.shape.empty() || arrays[k].form.items() == 0) continue;
+        if (arrays[k].expectation != nullptr) {
+            note("tolerance", k, tolerances_in_words(*arrays[k].expectation));
+            note("weak", k, output_weakness(job, scope, arrays, k));
+        } else if (job.verify.verifier) {
             note("tolerance", k, "the verifier's");
             left_to_verifier.push_back(k);
+        } else if (argument.expect.kind != Contents::Kind::none) {
+            note("weak", k, weak_sentence(argument, "no element is compared", "'compare' selects none"));
         }
     }
     if (ask && !left_to_verifier.empty())
         note("weak", left_to_verifier.front(), verifier_weakness(job, scope, arrays, left_to_verifier, ask));
     return notes;
+}
+
+NamedValues unverified_notes() {
+    return {{"weak *",
+             std::string(
+                 "Not verified: verification is turned off, so any of these configurations may be wrong.")}};
 }
 
 std::vector<std::string> weak_sentences(const NamedValues& notes) {
@@ -303,18 +370,23 @@ std::vector<std::string> weak_stated_outputs(const Job& job, const NamedValues& 
     bool any_is_stated = false;
     for (std::size_t k = 0; k < arrays.size(); ++k) {
         const Argument& argument = job.arguments[k];
-        if (has_buffer(argument)) arrays[k].bytes = byte_size(argument, shape_of(argument, scope));
-        total += arrays[k].bytes;
+        if (!has_buffer(argument)) continue;
+        arrays[k].form = form_of(job, argument, scope);
+        total += arrays[k].form.bytes();
         any_is_stated |= argument.expect.kind != Contents::Kind::none;
     }
     if (!any_is_stated || total > std::size_t{1} << 30) return {};
 
     const ArgumentBytes initial = initial_contents(job, scope);
-    const ArgumentBytes expected = stated_outputs(job, scope, initial);
+    ArgumentBytes expected = stated_outputs(job, scope, initial);
+    std::deque<Expectation> expectations;
     for (std::size_t k = 0; k < arrays.size(); ++k) {
         arrays[k].initial = initial[k];
-        arrays[k].expected = expected[k];
-        arrays[k].tolerance = tolerance_for(job.arguments[k], job.verify, expected[k], initial[k]);
+        if (expected[k].empty()) continue;
+        const Expectation& made =
+            expectations.emplace_back(job.arguments[k], job.verify, arrays[k].form, initial[k],
+                                      FormedArray{arrays[k].form, std::move(expected[k])});
+        if (!made.fields().empty()) arrays[k].expectation = &made;
     }
     return weak_sentences(verification_notes(job, scope, arrays));
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "evaluation/contents.h"
-#include "evaluation/tolerance.h"
+#include "evaluation/expectation.h"
 
 // Tests the test: would a kernel that does no real work pass verification?
 
@@ -14,10 +14,9 @@ namespace tutti::detail {
 
 /// One argument's buffer. All is empty for an argument that has none.
 struct ArrayFacts {
-    std::size_t bytes = 0;
-    std::string_view initial;   ///< Empty if it starts as poison.
-    std::string_view expected;  ///< Empty if it is compared with nothing.
-    Tolerance tolerance;
+    ArrayForm form;
+    std::string_view initial;                  ///< Empty if it starts as poison.
+    const Expectation* expectation = nullptr;  ///< Null if it is compared with nothing.
 };
 
 /// Whether the job's verifier accepts these buffers. An empty one stands for poison.
@@ -27,6 +26,9 @@ using AskVerifier = std::function<bool(const ArgumentBytes&)>;
 /// too weakly. `arrays` has a place for each argument. Without `ask`, a verifier is trusted.
 NamedValues verification_notes(const Job& job, const Scope& scope, const std::vector<ArrayFacts>& arrays,
                                const AskVerifier& ask = {});
+
+/// What stands in their place with verification turned off: the note "weak *".
+NamedValues unverified_notes();
 
 /// The "weak" notes' sentences.
 std::vector<std::string> weak_sentences(const NamedValues& notes);

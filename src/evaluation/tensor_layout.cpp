@@ -17,7 +17,10 @@ std::vector<std::uint64_t> tensor_axes(const std::vector<Expression>& axes, cons
 }  // namespace
 
 TensorLayout tensor_layout(const TensorMap& map, const Argument& array, const Scope& scope) {
-    TensorLayout layout{.type = array.type,
+    const ArrayForm form{item_type(array, scope), shape_of(array, scope)};
+    if (!form.type.is_packed() || form.type.is_struct())
+        fail_at(map.box.front().origin, fmt::format("a tensor map cannot describe {}", form.type.name));
+    TensorLayout layout{.type = form.type.fields.front().type,
                         .size = tensor_axes(map.size, scope),
                         .strides = tensor_axes(map.strides, scope),
                         .box = tensor_axes(map.box, scope),
@@ -35,7 +38,7 @@ TensorLayout tensor_layout(const TensorMap& map, const Argument& array, const Sc
     double reach = 1;
     for (std::size_t axis = 0; axis < axes; ++axis)
         reach += static_cast<double>(layout.size[axis] - 1) * static_cast<double>(layout.strides[axis]);
-    const std::size_t elements = byte_size(array, shape_of(array, scope)) / size_of(array.type);
+    const std::size_t elements = form.bytes() / size_of(layout.type);
     if (reach > static_cast<double>(elements)) {
         fail_at(map.box.front().origin, fmt::format("the tensor map spans {:.0f} elements, but '{}' has {}",
                                                     reach, array.name, elements));

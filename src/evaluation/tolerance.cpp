@@ -17,6 +17,9 @@ double default_relative(ElementType type) {
             return 1e-4;
         case ElementType::float16:
             return 1e-2;
+        case ElementType::float8_e4m3:
+        case ElementType::float8_e5m2:
+            return rounding_step(type);
         default:
             return 4e-2;
     }
@@ -73,12 +76,13 @@ double Tolerance::bound(double expected, double before) const {
     return std::min(plain, 2 * (std::sqrt(change) * std::sqrt(step) + step));
 }
 
-Tolerance tolerance_for(const Argument& argument, const Verification& verify, std::string_view expected,
-                        std::string_view initial) {
-    const ElementType type = argument.type;
+Tolerance tolerance_for(const Argument& argument, const Verification& verify, ElementType type,
+                        std::string_view expected, std::string_view initial, ElementType source_type) {
     if (!is_floating(type)) return {argument.rtol.value_or(0), argument.atol.value_or(0)};
     const std::optional<double> stated_relative = argument.rtol ? argument.rtol : verify.rtol;
-    const double relative = stated_relative.value_or(default_relative(type));
+    const ElementType coarser =
+        std::max(type, source_type, [](auto a, auto b) { return rounding_step(a) < rounding_step(b); });
+    const double relative = stated_relative.value_or(default_relative(coarser));
     if (const auto absolute = argument.atol ? argument.atol : verify.atol) return {relative, *absolute};
     // A sum that cancels to near zero keeps the rounding error of its terms.
     const double typical = typical_magnitude(sorted_magnitudes(type, expected));
@@ -87,9 +91,9 @@ Tolerance tolerance_for(const Argument& argument, const Verification& verify, st
 
     const double update = typical_magnitude(sorted_magnitudes(type, expected, initial));
     // A smaller one may be nothing but rounding, as after a transform and its inverse.
-    if (update >= 8 * rounding_step(type) * typical) {
+    if (update >= 8 * rounding_step(coarser) * typical) {
         tolerance.update = update;
-        tolerance.grain = rounding_step(type) / relative;
+        tolerance.grain = rounding_step(coarser) / relative;
     }
     return tolerance;
 }
@@ -115,6 +119,10 @@ double rounding_step(ElementType type) {
             return 0x1p-10;
         case ElementType::bfloat16:
             return 0x1p-7;
+        case ElementType::float8_e4m3:
+            return 0x1p-3;
+        case ElementType::float8_e5m2:
+            return 0x1p-2;
         default:
             return 0;
     }

@@ -21,9 +21,11 @@ struct Tolerance {
 };
 
 /// The argument's own tolerances, else the job's, else defaults for its type and the size of its values.
-/// `initial` is empty unless the launch updates the buffer in place.
-Tolerance tolerance_for(const Argument& argument, const Verification& verify, std::string_view expected,
-                        std::string_view initial = {});
+/// `initial` is empty unless the launch updates the buffer in place. Values that were computed in a coarser
+/// `source_type` get that type's defaults.
+Tolerance tolerance_for(const Argument& argument, const Verification& verify, ElementType type,
+                        std::string_view expected, std::string_view initial = {},
+                        ElementType source_type = ElementType::float64);
 
 /// "rtol 0.0001, atol 2.5e-05", or "exact".
 std::string describe(const Tolerance& tolerance);

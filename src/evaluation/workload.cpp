@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace tutti::detail {
+namespace {
+
+bool can_reach(const Job& job, const Stage& stage, std::size_t argument) {
+    return job.arguments[argument].is_pointed_at || std::ranges::count(stage.arguments, argument) > 0;
+}
+
+}  // namespace
 
 template <class Action>
 void Workload::for_each_array(Action action) const {
@@ -11,32 +18,38 @@ void Workload::for_each_array(Action action) const {
     }
 }
 
-Workload::Workload(const Job& job, Device& device, DeviceComparer* comparer, const Scope& scope,
-                   const ArgumentBytes& initial)
+Workload::Workload(const Job& job, Device& device, Language language, DeviceComparer* comparer,
+                   const Scope& scope, const ArgumentBytes& initial, const Stage* only)
     : job_(job),
       device_(device),
+      language_(language),
       comparer_(comparer),
       arrays_(job.arguments.size()),
       keys_(job.arguments.size()) {
     for (std::size_t k = 0; k < arrays_.size(); ++k) {
-        if (has_buffer(job.arguments[k])) place(k, scope, initial[k]);
+        if (has_buffer(job.arguments[k]) && (only == nullptr || can_reach(job, *only, k)))
+            place(k, scope, initial[k]);
     }
+    const Placements placements = placements_of(job, language, scope, buffers());
+    for_each_array([&](GuardedArray& array) { array.link(placements); });
 }
 
 void Workload::place(std::size_t argument, const Scope& scope, std::string_view initial) {
     const Argument& described = job_.arguments[argument];
-    arrays_[argument] =
-        std::make_shared<GuardedArray>(device_, comparer_, described, shape_of(described, scope), initial);
+    arrays_[argument] = std::make_shared<GuardedArray>(device_, comparer_, described,
+                                                       form_of(job_, described, scope, language_), initial);
     keys_[argument] = contents_key(job_, described, scope);
 }
 
-void Workload::expect(ArgumentBytes expected) {
-    for (std::size_t k = 0; k < arrays_.size(); ++k) {
-        if (expected[k].empty()) continue;
-        const std::string_view initial = arrays_[k]->is_updated_in_place() ? arrays_[k]->initial() : "";
-        const Tolerance tolerance = tolerance_for(job_.arguments[k], job_.verify, expected[k], initial);
-        arrays_[k]->expect(std::move(expected[k]), tolerance);
-    }
+std::vector<Buffer*> Workload::buffers() const {
+    std::vector<Buffer*> all(arrays_.size());
+    std::ranges::transform(arrays_, all.begin(),
+                           [](const auto& array) { return array ? &array->buffer() : nullptr; });
+    return all;
+}
+
+void Workload::expect(std::size_t argument, FormedArray expected) {
+    arrays_[argument]->expect(job_.verify, std::move(expected));
 }
 
 void Workload::fit_scratch(const Scope& scope) {
@@ -46,26 +59,25 @@ void Workload::fit_scratch(const Scope& scope) {
             keys_[k] == contents_key(job_, argument, scope))
             continue;
         ArgumentBytes others(arrays_.size());
-        if (argument.fill.kind == Contents::Kind::expression) {
-            for (const std::string& name : names_in(argument.fill.text)) {
-                const std::size_t other =
-                    std::ranges::find(job_.arguments, name, &Argument::name) - job_.arguments.begin();
-                if (other < arrays_.size() && arrays_[other]) others[other] = arrays_[other]->initial();
+        for (const Expression& expression : expressions_in(argument.fill)) {
+            for (const std::string& name : names_in(expression)) {
+                for (std::size_t other = 0; other < arrays_.size(); ++other) {
+                    if (arrays_[other] && names_argument(name, job_.arguments[other]))
+                        others[other] = arrays_[other]->initial();
+                }
             }
         }
         place(k, scope, initial_contents(job_, argument, scope, others));
+        arrays_[k]->link(placements_of(job_, language_, scope, buffers()));
     }
 }
 
-std::vector<Launch> Workload::bind(const Code& code, Language language, const Scope& scope,
-                                   Module& module) const {
+std::vector<Launch> Workload::bind(const Code& code, const Scope& scope, Module& module) const {
     for_each_array([&](GuardedArray& array) {
-        if (!array.argument().symbol.empty()) module.set_symbol(array.argument().symbol, array.initial());
+        if (!array.argument().symbol.empty())
+            module.set_symbol(array.argument().symbol, array.initial_memory());
     });
-    std::vector<Buffer*> buffers(arrays_.size());
-    std::ranges::transform(arrays_, buffers.begin(),
-                           [](const auto& array) { return array ? &array->buffer() : nullptr; });
-    return plan_launches(job_, code, language, scope, module, std::move(buffers));
+    return plan_launches(job_, code, language_, scope, module, buffers());
 }
 
 void Workload::settle_swaps(const Code& code, const Scope& scope) const {
@@ -99,9 +111,8 @@ void Workload::check() const {
 
 bool Workload::outputs_resemble(const ArgumentBytes& earlier) const {
     for (std::size_t k = 0; k < arrays_.size(); ++k) {
-        if (!arrays_[k] || arrays_[k]->expected().empty()) continue;
-        GuardedArray& array = *arrays_[k];
-        if (find_mismatch(array.argument(), array.read(), earlier[k], array.tolerance())) return false;
+        if (!arrays_[k] || arrays_[k]->expectation() == nullptr) continue;
+        if (!arrays_[k]->expectation()->resemble(arrays_[k]->read(), earlier[k])) return false;
     }
     return true;
 }
@@ -114,10 +125,10 @@ ArgumentBytes Workload::read_outputs() const {
     return outputs;
 }
 
-ArgumentBytes Workload::read_all() const {
+ArgumentBytes Workload::read_all(const Stage& stage) const {
     ArgumentBytes contents(arrays_.size());
     for (std::size_t k = 0; k < arrays_.size(); ++k) {
-        if (arrays_[k])
+        if (arrays_[k] && can_reach(job_, stage, k))
             contents[k] =
                 job_.arguments[k].access == Access::read ? arrays_[k]->initial() : arrays_[k]->read();
     }

@@ -11,15 +11,16 @@ namespace tutti::detail {
 /// The job's arrays on one device, at one configuration's sizes. Copies share their arrays.
 class Workload {
 public:
-    Workload(const Job& job, Device& device, DeviceComparer* comparer, const Scope& scope,
-             const ArgumentBytes& initial);
+    /// With `only`, it leaves out the arrays that this stage cannot reach.
+    Workload(const Job& job, Device& device, Language language, DeviceComparer* comparer, const Scope& scope,
+             const ArgumentBytes& initial, const Stage* only = nullptr);
 
-    void expect(ArgumentBytes expected);
+    void expect(std::size_t argument, FormedArray expected);
     /// Replaces the scratch arrays whose size or fill is another in this scope.
     void fit_scratch(const Scope& scope);
 
     /// Also fills the module's constant symbols.
-    std::vector<Launch> bind(const Code& code, Language language, const Scope& scope, Module& module) const;
+    std::vector<Launch> bind(const Code& code, const Scope& scope, Module& module) const;
     /// After a run, moves the contents of buffers that traded names to the arrays of their last names.
     void settle_swaps(const Code& code, const Scope& scope) const;
     void restore_all() const;
@@ -33,8 +34,8 @@ public:
 
     /// What the outputs hold now.
     ArgumentBytes read_outputs() const;
-    /// What every buffer holds now.
-    ArgumentBytes read_all() const;
+    /// What every buffer that the stage can reach holds now.
+    ArgumentBytes read_all(const Stage& stage) const;
     /// Null for an argument without a buffer.
     GuardedArray* array(std::size_t argument) const { return arrays_[argument].get(); }
 
@@ -42,9 +43,11 @@ private:
     template <class Action>
     void for_each_array(Action action) const;
     void place(std::size_t argument, const Scope& scope, std::string_view initial);
+    std::vector<Buffer*> buffers() const;
 
     const Job& job_;
     Device& device_;
+    Language language_;
     DeviceComparer* comparer_;
     std::vector<std::shared_ptr<GuardedArray>> arrays_;
     std::vector<std::string> keys_;

@@ -7,15 +7,71 @@
 
 #include "backends/traits.h"
 #include "core/hash.h"
-#include "program/baseline.h"
+#include "job/document.h"
 
 namespace tutti::detail {
 namespace {
 
-bool names_a_parameter(const Job& job, const Expression& expression) {
-    return std::ranges::any_of(names_in(expression), [&](const std::string& name) {
-        return std::ranges::find(job.parameters, name, &Parameter::name) != job.parameters.end();
+bool type_follows_a_parameter(const Job& job, const Argument& argument) {
+    return std::ranges::any_of(names_in_type(argument),
+                               [&](const std::string& name) { return names_a_parameter(job, {name}); });
+}
+
+/// With another pitch, the same fill would put other values in each row. So the trial's own are copied.
+ArgumentBytes inputs_like(const Job& job, const Scope& scope, const Scope& trial,
+                          const ArgumentBytes& of_trial) {
+    ArgumentBytes inputs = initial_contents(job, scope);
+    const auto is_tuned = [&](const Expression& formula) { return names_a_parameter(job, formula); };
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+        const Argument& argument = job.arguments[k];
+        if (inputs[k].empty() || of_trial[k].empty() || argument.access == Access::scratch ||
+            std::ranges::any_of(expressions_in(argument.fill), is_tuned))
+            continue;
+        const ArrayForm from = form_of(job, argument, trial);
+        const ArrayForm to = form_of(job, argument, scope);
+        const bool has_same_rows = std::equal(from.shape.begin() + 1, from.shape.end(), to.shape.begin() + 1);
+        if (!has_same_rows && agree_by_axes(from, to)) copy_common_items(from, of_trial[k], to, inputs[k]);
+    }
+    return inputs;
+}
+
+bool any_field_holds_a_result(const ArrayForm& form, std::string_view packed) {
+    return std::ranges::any_of(form.type.fields, [&](const Field& field) {
+        return holds_a_result(field.type, form.column(packed, field));
     });
+}
+
+/// An empty baseline would let every other configuration pass.
+void require_a_comparison(const Job& job, const Workload& workload) {
+    const Argument* unchecked = nullptr;
+    for (std::size_t k = 0; k < job.arguments.size(); ++k) {
+        if (!job.arguments[k].is_output()) continue;
+        if (workload.array(k)->expectation() != nullptr) return;
+        if (workload.array(k)->form().items() > 0) unchecked = &job.arguments[k];
+    }
+    if (unchecked == nullptr || job.verify.verifier) return;
+    fail_at(unchecked->origin, fmt::format("no element of '{}' can be compared: the baseline's array, or the "
+                                           "part that 'compare' states, is empty",
+                                           unchecked->name));
+}
+
+/// Others come from the job's files again as quickly as from a copy.
+bool has_computed_contents(const Argument& argument) {
+    const auto is_computed = [](const Contents& contents) {
+        return contents.kind != Contents::Kind::none && !contents.is_file();
+    };
+    return has_buffer(argument) && (is_computed(argument.fill) || is_computed(argument.expect));
+}
+
+std::string launch_key(const Code& code, const Scope& scope) {
+    Hasher key;
+    for (const Stage& stage : code.stages) {
+        std::vector<Expression> expressions = stage.problem_size;
+        expressions.insert(expressions.end(), stage.block.begin(), stage.block.end());
+        expressions.insert(expressions.end(), stage.grid_div.begin(), stage.grid_div.end());
+        for (const Expression& expression : expressions) key.add(to_text(evaluate(expression, scope)));
+    }
+    return key.digest();
 }
 
 std::string mebibytes(double bytes) { return fmt::format("{:.0f} MiB", bytes / (1 << 20)); }
@@ -24,6 +80,7 @@ std::string mebibytes(double bytes) { return fmt::format("{:.0f} MiB", bytes / (
 
 bool sizes_vary(const Job& job) {
     for (const Argument& argument : job.arguments) {
+        if (has_buffer(argument) && type_follows_a_parameter(job, argument)) return true;
         for (const Expression& axis : argument.shape) {
             if (has_buffer(argument) && names_a_parameter(job, axis)) return true;
         }
@@ -41,7 +98,8 @@ bool WorkloadSupply::has_host_reference() const {
 std::string WorkloadSupply::inputs_key(const Scope& scope) const {
     Hasher key;
     for (const Argument& argument : context_.job().arguments) {
-        if (has_buffer(argument) && argument.access != Access::scratch)
+        // Scratch is replaced on its own, unless pointers to it would then dangle.
+        if (has_buffer(argument) && (argument.access != Access::scratch || argument.is_pointed_at))
             key.add(contents_key(context_.job(), argument, scope));
     }
     return key.digest();
@@ -51,18 +109,19 @@ std::string WorkloadSupply::scalars_key(const Scope& scope) const {
     Hasher key;
     for (const Argument& argument : context_.job().arguments) {
         if (!argument.is_scalar()) continue;
-        if (std::ranges::any_of(argument.value, [&](const Expression& lane) {
-                return names_a_parameter(context_.job(), lane);
-            })) {
-            key.add(scalar_bytes(argument, scope));
-        }
+        const auto is_tuned = [&](const Expression& lane) { return names_a_parameter(context_.job(), lane); };
+        if (std::ranges::any_of(argument.value, is_tuned) ||
+            std::ranges::any_of(expressions_in(argument.fill), is_tuned))
+            key.add(scalar_bytes(context_.job(), argument, scope));
     }
     return key.digest();
 }
 
 bool WorkloadSupply::renew_for_scalars(const Scope& scope) {
     const std::string scalars = scalars_key(scope);
-    if (!has_host_reference() || scalars == Hasher().digest() || scalars == pinned_scalars_) return false;
+    if (!has_host_reference() || context_.job().verify.reference_follows_trial ||
+        scalars == Hasher().digest() || scalars == pinned_scalars_)
+        return false;
     pinned_scalars_ = scalars;
     return true;
 }
@@ -75,7 +134,8 @@ bool WorkloadSupply::check_fit(const Scope& scope) const {
     double total = 0;
     for (const Argument& argument : context_.job().arguments) {
         if (!has_buffer(argument)) continue;
-        const auto bytes = static_cast<double>(byte_size(argument, shape_of(argument, scope)));
+        const auto bytes = static_cast<double>(
+            form_of(context_.job(), argument, scope, context_.language_of(Role::kernel)).bytes());
         if (bytes > largest_buffer) {
             throw OutOfMemory(fmt::format("'{}' has {}, and the largest buffer is {}", argument.name,
                                           mebibytes(bytes), mebibytes(largest_buffer)));
@@ -93,27 +153,44 @@ bool WorkloadSupply::check_fit(const Scope& scope) const {
     return 3 * total < 0.8 * device_memory;
 }
 
-ArgumentBytes WorkloadSupply::compute_expected(const Request& request, const Scope& scope,
+std::optional<WorkloadSupply::ExpectedSource> WorkloadSupply::expected_source(
+    const Request& request, const CompiledConfiguration& trial, const Scope& scope) const {
+    const Job& job = context_.job();
+    if (trial.reference) {
+        const Binary& binary = *trial.reference;
+        if (binary.status != Status::ok)
+            throw DeviceError(binary.status, "the reference does not compile:\n" + binary.message);
+        Hasher key;
+        key.add(binary.image).add(join(binary.entries, " ")).add(scalars_key(scope));
+        return ExpectedSource{&binary, scope,
+                              key.add(launch_key(code_of(job, Role::reference), scope)).digest()};
+    }
+    if (!request.expected_from) return std::nullopt;
+    const CompiledConfiguration& source = *request.expected_from;
+    if (has_host_reference())
+        return ExpectedSource{&source.binary, with_first_types(job, scope), pinned_scalars_};
+    return ExpectedSource{&source.binary,
+                          configuration_scope(request.constants, context_.info().model, source.values),
+                          to_text(source.values)};
+}
+
+ArgumentBytes WorkloadSupply::compute_expected(const ExpectedSource& source, const Scope& scope,
                                                const ArgumentBytes& initial) {
     const Job& job = context_.job();
-    const CompiledConfiguration& source =
-        request.expected_from.value();  // NOLINT(bugprone-unchecked-optional-access)
     const Role role = job.verify.reference ? Role::reference : Role::kernel;
-    const Scope own_scope =
-        has_host_reference() ? scope
-                             : configuration_scope(request.constants, context_.info().model, source.values);
+    const Scope& own_scope = source.scope;
     const bool same_inputs = inputs_key(own_scope) == inputs_key(scope);
-    const ArgumentBytes own_inputs = same_inputs ? ArgumentBytes() : initial_contents(job, own_scope);
+    const ArgumentBytes own_inputs =
+        same_inputs ? ArgumentBytes() : inputs_like(job, own_scope, scope, initial);
 
     Device& device = context_.device_for(role);
-    Workload workload(job, device, nullptr, same_inputs ? scope : own_scope,
+    Workload workload(job, device, context_.language_of(role), nullptr, same_inputs ? scope : own_scope,
                       same_inputs ? initial : own_inputs);
     workload.fit_scratch(own_scope);
     workload.restore_all();
     context_.begin(Step::Activity::computing_expected);
-    const auto module = device.load(source.binary);
-    device.prepare(workload.bind(code_of(job, role), context_.language_of(role), own_scope, *module), 1)
-        ->run();
+    const auto module = device.load(*source.binary);
+    device.prepare(workload.bind(code_of(job, role), own_scope, *module), 1)->run();
     // Reading back and checking may take far longer than the limit for one launch.
     context_.begin(Step::Activity::computing_expected, 100);
     workload.settle_swaps(code_of(job, role), own_scope);
@@ -122,7 +199,7 @@ ArgumentBytes WorkloadSupply::compute_expected(const Request& request, const Sco
     for (std::size_t k = 0; k < outputs.size(); ++k) {
         const Argument& argument = job.arguments[k];
         if (outputs[k].empty() || argument.expect.kind != Contents::Kind::none ||
-            holds_a_result(argument.type, outputs[k]))
+            any_field_holds_a_result(workload.array(k)->form(), outputs[k]))
             continue;
         throw DeviceError(
             Status::wrong_result,
@@ -134,43 +211,54 @@ ArgumentBytes WorkloadSupply::compute_expected(const Request& request, const Sco
     return outputs;
 }
 
-WorkloadData WorkloadSupply::make_data(const Request& request, const Scope& scope) {
+WorkloadData WorkloadSupply::make_data(const std::optional<ExpectedSource>& source, const Scope& scope) {
     WorkloadData data;
     data.initial = initial_contents(context_.job(), scope);
     data.expected = stated_outputs(context_.job(), scope, data.initial);
-    if (!request.expected_from) return data;
-    ArgumentBytes outputs = compute_expected(request, scope, data.initial);
+    if (!source) return data;
+    ArgumentBytes outputs = compute_expected(*source, scope, data.initial);
     for (std::size_t k = 0; k < outputs.size(); ++k) {
-        if (data.expected[k].empty()) data.expected[k] = std::move(outputs[k]);
+        if (context_.job().arguments[k].expect.kind == Contents::Kind::none)
+            data.expected[k] = std::move(outputs[k]);
     }
     return data;
 }
 
-Workload WorkloadSupply::workload_for(const Request& request, const Scope& scope) {
+Workload WorkloadSupply::workload_for(const Request& request, const CompiledConfiguration& trial,
+                                      const Scope& scope) {
     const Job& job = context_.job();
-    const bool by_baseline =
-        request.expected_from && verifies_against_baseline(job, context_.info().model.backend);
+    const std::optional<ExpectedSource> source = expected_source(request, trial, scope);
     const std::string key = Hasher()
                                 .add(to_text(request.constants))
                                 .add(inputs_key(scope))
-                                .add(pinned_scalars_)
-                                .add(by_baseline ? to_text(request.expected_from->values) : "")
+                                .add(source ? source->key : "")
                                 .digest();
     try {
         const bool has_room = check_fit(scope);
         if (!current_ || key != key_) {
             current_.reset();
             std::optional<WorkloadData> data = cache_.find(key, job.arguments.size());
-            if (!data) cache_.put(key, data.emplace(make_data(request, scope)));
+            if (!data) {
+                data = make_data(source, scope);
+                if (source || std::ranges::any_of(job.arguments, has_computed_contents))
+                    cache_.put(key, *data);
+            }
             for (std::size_t k = 0; k < job.arguments.size(); ++k) {
                 // The cache may hold another configuration's scratch.
                 if (job.arguments[k].access == Access::scratch)
                     data->initial[k] = initial_contents(job, job.arguments[k], scope, data->initial);
             }
             const bool on_device = job.verify.on_device.value_or(context_.info().is_gpu && has_room);
-            Workload workload(job, context_.device_for(Role::kernel),
+            Workload workload(job, context_.device_for(Role::kernel), context_.language_of(Role::kernel),
                               on_device ? context_.comparer() : nullptr, scope, data->initial);
-            workload.expect(std::move(data->expected));
+            for (std::size_t k = 0; k < job.arguments.size(); ++k) {
+                const Argument& argument = job.arguments[k];
+                if (data->expected[k].empty()) continue;
+                const bool is_computed = source && argument.expect.kind == Contents::Kind::none;
+                workload.expect(k, {form_of(job, argument, is_computed ? source->scope : scope),
+                                    std::move(data->expected[k])});
+            }
+            if (source) require_a_comparison(job, workload);
             current_.emplace(workload);
             key_ = key;
         }

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
+#include "job/item_type.h"
 #include "job/problem.h"
 #include "job/sections.h"
 
@@ -21,6 +23,8 @@ public:
         : job_(job), common_(with_names(names_of(job.parameters), names_of(job.constants))) {
         for (const auto& entry : scope_of({}, generic_device()).values) common_.push_back(entry.first);
         in_launch_ = with_names(common_, {"step"});
+        for (const Argument& argument : job.arguments)
+            value_names_[argument.name] = names_of_values(argument);
     }
 
     void check_space() const {
@@ -65,27 +69,45 @@ private:
     void check_argument(const Argument& argument) const {
         check_all(argument.shape, common_);
         check_all(argument.value, in_launch_);
-        check_contents(argument.fill, &argument);
-        check_contents(argument.expect, nullptr);
+        for (const Slice& slice : argument.compared) check_all({slice.start, slice.stop}, common_);
+        check_contents(argument.fill, argument, true);
+        check_contents(argument.expect, argument, false);
     }
 
-    /// `filled` is the array that these contents fill, if they are a fill.
-    void check_contents(const Contents& contents, const Argument* filled) const {
-        if (contents.kind != Contents::Kind::expression) return;
-        Names known = with_names(common_, {"i"});
-        if (filled != nullptr) known.emplace_back("random");  // For the suggestion after a slip in "random".
+    void check_contents(const Contents& contents, const Argument& owner, bool is_fill) const {
+        for (const Contents& field : contents.fields) check_contents(field, owner, is_fill);
+        const bool is_address = contents.kind == Contents::Kind::address;
+        if (contents.kind != Contents::Kind::expression && !is_address) return;
+        const Origin& origin = contents.text.origin;
+        Names known = owner.is_scalar() ? in_launch_ : with_names(common_, {"i"});
         const Names used = names_in(contents.text);
+        if (is_fill) known.emplace_back("random");  // For the suggestion after a slip in "random".
         if (lists_name(used, "random") && !has_argument("random") && !lists_name(common_, "random")) {
-            fail_at(contents.text.origin, "\"random\" stands alone in a fill; scale it with 'random_scale'");
+            fail_at(origin, "\"random\" stands alone in a fill; scale it with 'random_scale'");
         }
-        if (lists_name(used, "i") && (lists_name(common_, "i") || has_argument("i"))) {
-            fail_at(contents.text.origin, "'i' is the element's index here: rename the job's own 'i'");
+        if (!owner.is_scalar() && lists_name(used, "i") && (lists_name(common_, "i") || has_argument("i"))) {
+            fail_at(origin, "'i' is the element's index here: rename the job's own 'i'");
         }
         for (const Argument& argument : job_.arguments) {
-            if (lists_name(used, argument.name)) check_use(argument, filled, contents.text.origin);
-            known.push_back(argument.name);
+            const bool is_target = is_address && !argument.is_scalar();
+            if (owner.is_scalar() && !is_target) continue;
+            const Names own = is_target ? Names{argument.name} : value_names_.at(argument.name);
+            if (std::ranges::find_first_of(used, own) != used.end())
+                check_use(argument, is_fill && !is_target ? &owner : nullptr, origin);
+            known.insert(known.end(), own.begin(), own.end());
         }
         check_names(contents.text, known);
+    }
+
+    /// "x", or "p.mass" for each field, and "z.real" and "z.imag" for a complex one.
+    Names names_of_values(const Argument& argument) const {
+        Names names;
+        for (const Field& field : first_item_type(job_, argument).fields) {
+            const std::string name = field.path.empty() ? argument.name : argument.name + "." + field.path;
+            names.push_back(name);
+            if (field.is_complex) names.insert(names.end(), {name + ".real", name + ".imag"});
+        }
+        return names;
     }
 
     void check_use(const Argument& used, const Argument* filled, const Origin& origin) const {
@@ -110,6 +132,7 @@ private:
     const Job& job_;
     Names common_;
     Names in_launch_;
+    std::map<std::string, Names> value_names_;  ///< By argument.
 };
 
 }  // namespace

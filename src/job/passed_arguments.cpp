@@ -62,7 +62,9 @@ std::uint32_t argument_position(const Node& name, const Job& job, std::vector<st
 
 void read_passed_arguments(const Node* names, const Node* maps, const Job& job, Stage& stage) {
     Node all{.kind = Node::Kind::list};
-    for (const Argument& argument : job.arguments) all.add("", argument.name, argument.origin);
+    for (const Argument& argument : job.arguments) {
+        if (argument.is_passed) all.add("", argument.name, argument.origin);
+    }
     std::vector<std::string> map_names;
     if (maps != nullptr) {
         for (const Node& map : maps->entries()) map_names.push_back(map.key);

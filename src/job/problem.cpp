@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "job/item_type.h"
 #include "job/sections.h"
 
 namespace tutti::detail {
@@ -13,9 +14,14 @@ namespace {
 /// Restrictions that keep a stage's launch within what a device allows.
 class LaunchRestrictions {
 public:
-    LaunchRestrictions(const Job& job, Language language, const DeviceModel& device,
+    LaunchRestrictions(const Job& job, Language language, const Scope& scope, const DeviceModel& device,
                        std::vector<Expression>& restrictions)
-        : job_(job), memory_(traits_of(language).memory), device_(device), restrictions_(restrictions) {}
+        : job_(job),
+          language_(language),
+          scope_(scope),
+          memory_(traits_of(language).memory),
+          device_(device),
+          restrictions_(restrictions) {}
 
     void add(const Stage& stage) {
         const std::array axis_limits{"max_block_x", "max_block_y", "max_block_z"};
@@ -45,8 +51,11 @@ private:
         for (const std::uint32_t position : stage.arguments) {
             const Argument& argument = job_.arguments[position];
             if (argument.memory != Memory::local) continue;
+            // If its type follows a parameter, the launch finds out.
+            const auto is_fixed = [&](const std::string& name) { return scope_.values.contains(name); };
+            if (!std::ranges::all_of(names_in_type(argument), is_fixed)) continue;
             terms.push_back(
-                fmt::format("{} * {}", size_of(argument.type) * argument.lanes, product(argument.shape)));
+                fmt::format("{} * {}", item_type(argument, scope_, language_).size, product(argument.shape)));
             origin = argument.origin;
         }
         if (terms.empty()) return;
@@ -64,22 +73,20 @@ private:
     }
 
     const Job& job_;
+    Language language_;
+    const Scope& scope_;
     KernelMemory memory_;
     const DeviceModel& device_;
     std::vector<Expression>& restrictions_;
 };
 
-std::optional<std::string> unsupported_argument(const Argument& argument, const LanguageTraits& language,
-                                                const DeviceModel& device) {
-    if (argument.type == ElementType::float64 && device.attribute("float64") == 0) {
-        return fmt::format("'{}' is float64, and the device has no double precision", argument.name);
+std::optional<std::string> unsupported_argument(const Argument& argument, const DeviceModel& device) {
+    if (part_of(argument.type) == ElementType::float64 && device.attribute("float64") == 0) {
+        return fmt::format("'{}' is {}, and the device has no double precision", argument.name,
+                           name_of(argument.type));
     }
     if (argument.memory == Memory::texture && device.attribute("textures") == 0) {
         return fmt::format("'{}' is a texture, and the device has none", argument.name);
-    }
-    if (argument.lanes == 3 && language.memory.pads_three_lanes) {
-        return fmt::format("'{}' has 3 lanes, which {} stores as 4: give it a type of 4 lanes", argument.name,
-                           language.title);
     }
     return std::nullopt;
 }
@@ -124,12 +131,13 @@ Scope scope_of(const NamedValues& constants, const DeviceModel& device) {
 
 Space space_of(const Job& job, const NamedValues& constants, const DeviceModel& device, LaunchLimits limits) {
     std::vector<Expression> restrictions = job.restrictions;
+    const Scope scope = scope_of(constants, device);
     const Source* source = job.kernel.source_for(device.backend);
     if (limits == LaunchLimits::apply && source != nullptr && !is_host_code(source->language)) {
         for (const Stage& stage : job.kernel.stages)
-            LaunchRestrictions(job, source->language, device, restrictions).add(stage);
+            LaunchRestrictions(job, source->language, scope, device, restrictions).add(stage);
     }
-    return {job.parameters, restrictions, scope_of(constants, device)};
+    return {job.parameters, restrictions, scope};
 }
 
 std::optional<std::string> unsupported_reason(const Job& job, const DeviceModel& device) {
@@ -149,7 +157,7 @@ std::optional<std::string> unsupported_reason(const Job& job, const DeviceModel&
             return "the kernel takes tensor maps, and the device has none";
     }
     for (const Argument& argument : job.arguments) {
-        if (auto reason = unsupported_argument(argument, traits_of(source->language), device)) return reason;
+        if (auto reason = unsupported_argument(argument, device)) return reason;
     }
     return std::nullopt;
 }

@@ -86,6 +86,7 @@ void complete_launch(const Node& table, const Code& code, const Job& job, Stage&
 std::vector<std::uint32_t> all_arguments(const Job& job) {
     std::vector<std::uint32_t> positions(job.arguments.size());
     std::iota(positions.begin(), positions.end(), 0);
+    std::erase_if(positions, [&](std::uint32_t k) { return !job.arguments[k].is_passed; });
     return positions;
 }
 
@@ -98,7 +99,8 @@ std::vector<std::uint32_t> read_swap(const Node& node, const Job& job) {
     if (a.access == Access::read || b.access == Access::read) {
         node.fail("'swap' takes arrays that are written: set their access to read_write, write or scratch");
     }
-    if (a.type != b.type || a.lanes != b.lanes) node.fail("'swap' takes arrays of one type");
+    if (a.type != b.type || a.lanes != b.lanes || a.type_text.text != b.type_text.text)
+        node.fail("'swap' takes arrays of one type");
     return pair;
 }
 

@@ -13,7 +13,8 @@ bool lacks_expectation(const Argument& argument) {
     return argument.is_output() && argument.expect.kind == Contents::Kind::none;
 }
 
-Code read_reference_code(const Node& table, const Job& job) {
+Code read_reference_code(Node table, const Job& job) {
+    std::erase_if(table.children, [](const Node& entry) { return entry.key == "parameters"; });
     if (std::ranges::none_of(job.arguments, lacks_expectation)) {
         table.fail("the reference would go unused: no output is without an 'expect' or 'expect_file'");
     }
@@ -53,13 +54,11 @@ void read_reference(const Node* node, const Node& root, Job& job) {
     if (node != nullptr && node->is_table()) {
         job.verify.reference = read_reference_code(*node, job);
         job.verify.against = Verification::Against::reference;
+        if (const Node* seen = node->find("parameters"))
+            job.verify.reference_follows_trial = seen->choice({"baseline", "trial"}) == 1;
     } else if (std::ranges::any_of(job.arguments, lacks_expectation)) {
         job.verify.against = Verification::Against::baseline;
     }
-}
-
-bool is_from_file(const Contents& contents) {
-    return contents.kind == Contents::Kind::npy_file || contents.kind == Contents::Kind::raw_file;
 }
 
 /// A data file fits one shape only.
@@ -75,8 +74,8 @@ void refuse_reshaped_files(const Node& table, const Job& job, const NamedValues&
                !same_value(evaluate(axis, before), evaluate(axis, after));
     };
     for (const Argument& argument : job.arguments) {
-        const Contents& contents = is_from_file(argument.fill) ? argument.fill : argument.expect;
-        if (!is_from_file(contents) || std::ranges::none_of(argument.shape, differs)) continue;
+        const Contents& contents = argument.fill.is_file() ? argument.fill : argument.expect;
+        if (!contents.is_file() || std::ranges::none_of(argument.shape, differs)) continue;
         table.fail(fmt::format("'extra_sizes' with {} changes the size of '{}', which {} fixes",
                                to_text(changes), argument.name, contents.text.text));
     }
@@ -95,10 +94,19 @@ void read_extra_sizes(const Node& node, const Node& root, Job& job) {
 
 }  // namespace
 
+void turn_off_verification(Job& job) {
+    job.verify = {.sanitize = job.verify.sanitize, .is_enabled = false};
+    for (Argument& argument : job.arguments) argument.expect = {};
+}
+
 void read_verification(const Node& root, Job& job) {
     const Node none;
     const Node& table = root.find("verify") != nullptr ? root.at("verify") : none;
-    table.allow_only({"reference", "verifier", "rtol", "atol", "on_device", "extra_sizes", "sanitize"});
+    table.allow_only(
+        {"reference", "verifier", "rtol", "atol", "on_device", "extra_sizes", "sanitize", "enabled"});
+    if (const Node* sanitize = table.find("sanitize")) job.verify.sanitize = sanitize->flag();
+    if (const Node* enabled = table.find("enabled"); enabled != nullptr && !enabled->flag())
+        return turn_off_verification(job);
     if (const Node* verifier = table.find("verifier")) job.verify.verifier = read_verifier(*verifier, job);
     read_reference(table.find("reference"), root, job);
     const bool has_expectation = std::ranges::any_of(
@@ -109,7 +117,6 @@ void read_verification(const Node& root, Job& job) {
     if (const Node* rtol = table.find("rtol")) job.verify.rtol = rtol->amount();
     if (const Node* atol = table.find("atol")) job.verify.atol = atol->amount();
     if (const Node* on_device = table.find("on_device")) job.verify.on_device = on_device->flag();
-    if (const Node* sanitize = table.find("sanitize")) job.verify.sanitize = sanitize->flag();
     if (const Node* sizes = table.find("extra_sizes")) read_extra_sizes(*sizes, root, job);
 }
 

@@ -114,8 +114,15 @@ std::string kernel_path(const T1Reader& reader, Node file) {
 void translate_options(T1Reader& reader, const Node& specification, Node& kernel) {
     const Node* given = reader.find(specification, {"CompilerOptions"});
     if (given == nullptr || given->elements().empty()) return;
-    Node& options = kernel.add(Node::Kind::list, "options", given->origin);
-    for (const Node* option : given->elements()) options.add("", plain_template(*option), option->origin);
+    Node options{Node::Kind::list, "options", given->origin};
+    for (const Node* option : given->elements()) {
+        // KTT's files write "" for none.
+        const bool is_blank =
+            option->holds<std::string>() &&
+            std::get<std::string>(option->value).find_first_not_of(' ') == std::string::npos;
+        if (!is_blank) options.add("", plain_template(*option), option->origin);
+    }
+    if (!options.children.empty()) kernel.children.push_back(std::move(options));
 }
 
 /// Kernel Tuner knows them by this name.

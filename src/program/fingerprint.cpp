@@ -108,6 +108,7 @@ void fingerprint_files(const Job& job, Fingerprint& hashes) {
                 hash_of(pp::plain_text(bytes));
         }
     }
+    for (const auto& [path, bytes] : job.arrays) hashes["data file " + path] = hash_of(bytes.view);
     hashes["include_paths"] = FieldHash(job.include_paths).digest();
 }
 
@@ -127,6 +128,33 @@ void fingerprint_names(const Job& job, Fingerprint& hashes) {
     }
 }
 
+/// Keys that came after the first release count only where they are used.
+void fingerprint_later_keys(const Argument& it, Fingerprint& hashes) {
+    const auto add_parts = [](FieldHash& hash, const Contents& contents) {
+        hash.add(contents.member);
+        for (const Contents& field : contents.fields) hash.add(std::pair(field.member, field));
+    };
+    const auto has_parts = [](const Contents& contents) {
+        return !contents.member.empty() || !contents.fields.empty();
+    };
+    if (!it.has_plain_type() || it.is_reinterpreted || has_parts(it.fill)) {
+        FieldHash hash(hashes["argument " + it.name], it.type_text, it.is_reinterpreted);
+        for (const StructType& declared : it.structs) {
+            hash.add(declared.name);
+            for (const StructMember& member : declared.members)
+                hash.add(FieldHash(member.name, member.type, member.size, member.alignment).digest());
+        }
+        add_parts(hash, it.fill);
+        hashes["argument " + it.name] = hash.digest();
+    }
+    if (!it.compared.empty() || !it.compared_fields.empty() || has_parts(it.expect)) {
+        FieldHash hash(hashes["the verification of " + it.name], it.compared_fields);
+        for (const Slice& slice : it.compared) hash.add(std::pair(slice.start, slice.stop));
+        add_parts(hash, it.expect);
+        hashes["the verification of " + it.name] = hash.digest();
+    }
+}
+
 void fingerprint_data(const Job& job, Fingerprint& hashes) {
     for (std::size_t k = 0; k < job.arguments.size(); ++k) {
         const Argument& it = job.arguments[k];
@@ -135,12 +163,15 @@ void fingerprint_data(const Job& job, Fingerprint& hashes) {
                       it.linear_filter, it.zero_border, it.fill)
                 .digest();
         hashes["the verification of " + it.name] = FieldHash(it.expect, it.rtol, it.atol).digest();
+        fingerprint_later_keys(it, hashes);
     }
     const Verification& verify = job.verify;
     NamedValues baseline = verify.against == Verification::Against::baseline ? job.baseline : NamedValues{};
     std::ranges::sort(baseline);
     hashes["verification"] = FieldHash(verify.against, verify.rtol, verify.atol, verify.extra_sizes).digest();
     hashes["the baseline that outputs are compared with"] = FieldHash(baseline).digest();
+    if (!verify.is_enabled) hashes["verification"] = hash_of("turned off");
+    if (verify.reference_follows_trial) hashes["the reference's parameters"] = hash_of("the trial's");
     hashes["the cache mode"] = FieldHash(job.measure.cold_cache).digest();
 }
 

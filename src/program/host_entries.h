@@ -11,10 +11,9 @@ namespace tutti::detail {
 /// How the "file" begins that diagnostics name for the call of a host function.
 inline constexpr std::string_view host_call_name = "<the job's call";
 
-/// The source of Binary::entries for host code: C++ if it has templates, otherwise C. `words` are the job's.
-std::string host_entries(const Job& job, Role role, const Program& program, const pp::WordSet& words);
-
-/// What stops the stages' arguments from being passed to host code; empty if nothing does.
-std::string host_argument_fault(const Job& job, Role role);
+/// The source of Binary::entries for host code: C++ if it has templates, otherwise C. `words` are the job's,
+/// and `scope` gives the arguments their types.
+std::string host_entries(const Job& job, Role role, const Program& program, const pp::WordSet& words,
+                         const Scope& scope);
 
 }  // namespace tutti::detail

@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
+#include <fstream>
+#include <memory>
 
 #include "core/files.h"
+#include "job/data_file.h"
 #include "job/load.h"
-#include "job/npy.h"
 #include "program/application.h"
 #include "program/header_search.h"
 #include "program/restructure.h"
@@ -20,10 +23,6 @@ namespace {
 /// Every rank holds a copy of every file.
 constexpr std::size_t bundle_size_limit = std::size_t{1} << 33;
 
-bool names_a_data_file(const Contents& contents) {
-    return contents.kind == Contents::Kind::npy_file || contents.kind == Contents::Kind::raw_file;
-}
-
 /// The first line of the job file that has the name at the end of a string.
 Origin origin_of_name(const Job& job, const std::string& name) {
     const std::size_t at = std::min(job.text.find(name + '"'), job.text.find(name + '\''));
@@ -31,13 +30,18 @@ Origin origin_of_name(const Job& job, const std::string& name) {
     return {job.path, 1 + static_cast<int>(std::count(job.text.data(), job.text.data() + at, '\n'))};
 }
 
-std::string read_named_file(const Job& job, const std::string& key, const Origin& origin, std::size_t limit) {
-    const std::string path = path_in_job(job, key);
+std::string existing_file(const Job& job, const std::string& key, const Origin& origin) {
+    std::string path = path_in_job(job, key);
     std::error_code error;
     if (!std::filesystem::is_regular_file(path, error)) {
         fail_at(origin,
                 fmt::format("cannot read '{}': {} ({})", key, error ? error.message() : "not a file", path));
     }
+    return path;
+}
+
+std::string read_named_file(const Job& job, const std::string& key, const Origin& origin, std::size_t limit) {
+    const std::string path = existing_file(job, key, origin);
     try {
         return read_file(path, limit);
     } catch (const InputError& cause) {
@@ -80,15 +84,41 @@ void bundle_code(Job& job, const Code& code) {
     }
 }
 
+/// Reads only the parts that are asked for.
+ByteSource open_data_file(const Job& job, const std::string& key, const Origin& origin) {
+    const std::string path = existing_file(job, key, origin);
+    const auto file = std::make_shared<std::ifstream>(path, std::ios::binary | std::ios::ate);
+    const auto check = [=] {
+        if (!*file) fail_at(origin, fmt::format("cannot read '{}': {}", key, std::strerror(errno)));
+    };
+    check();
+    return {key, static_cast<std::uint64_t>(file->tellg()), [=](std::uint64_t offset, std::uint64_t length) {
+                std::string bytes(length, '\0');
+                file->seekg(static_cast<std::streamoff>(offset))
+                    .read(bytes.data(), static_cast<std::streamsize>(length));
+                check();
+                return bytes;
+            }};
+}
+
 void bundle_data(Job& job) {
-    std::size_t room = bundle_size_limit;
+    std::vector<Expression> files;
+    // All are checked before any is read.
     for (const Argument& argument : job.arguments) {
         for (const Contents* contents : {&argument.fill, &argument.expect}) {
             const auto& [key, origin] = contents->text;
-            if (!names_a_data_file(*contents) || job.files.contains(key)) continue;
-            const std::string& bytes = job.files[key] = read_named_file(job, key, origin, room);
-            room -= bytes.size();
-            if (contents->kind == Contents::Kind::npy_file) parse_npy(bytes, key);
+            if (!contents->is_file() || job.files.contains(key) || job.arrays.contains(key)) continue;
+            check_data_file(job, argument, *contents, open_data_file(job, key, origin));
+            files.push_back(contents->text);
+        }
+    }
+    std::size_t room = bundle_size_limit;
+    for (const auto& [key, origin] : files) {
+        if (job.files.contains(key)) continue;
+        try {
+            room -= (job.files[key] = read_named_file(job, key, origin, room)).size();
+        } catch (const std::bad_alloc&) {
+            fail_at(origin, fmt::format("there is not enough memory to read '{}'", key));
         }
     }
 }
@@ -115,7 +145,7 @@ void bundle_files(Job& job) {
 
 bool is_data_file(const Job& job, const std::string& path) {
     const auto names_it = [&](const Contents& contents) {
-        return names_a_data_file(contents) && contents.text.text == path;
+        return contents.is_file() && contents.text.text == path;
     };
     return std::ranges::any_of(job.arguments, [&](const Argument& argument) {
         return names_it(argument.fill) || names_it(argument.expect);
@@ -129,8 +159,10 @@ void give_file(Job& job, const std::string& key, std::string contents) {
     job.files[key] = is_data ? std::move(contents) : source_text(contents, key, origin_of_name(job, key));
 }
 
-Job prepare_job(const std::string& path, const NamedValues& pinned) {
-    return prepare_job(load_job(path, pinned));
+Job prepare_job(const std::string& path, const NamedValues& pinned, bool no_verify) {
+    Job job = load_job(path, pinned);
+    if (no_verify) turn_off_verification(job);
+    return prepare_job(std::move(job));
 }
 
 Job prepare_job(Job job) {

@@ -19,7 +19,7 @@ bool is_data_file(const Job& job, const std::string& path);
 void give_file(Job& job, const std::string& key, std::string contents);
 
 /// load_job, bundle_files and restructure: a job that is ready to send to other ranks.
-Job prepare_job(const std::string& path, const NamedValues& pinned = {});
+Job prepare_job(const std::string& path, const NamedValues& pinned = {}, bool no_verify = false);
 /// The same for a job that is already loaded.
 Job prepare_job(Job job);
 

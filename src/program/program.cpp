@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "core/hash.h"
+#include "job/item_type.h"
 #include "job/problem.h"
 #include "program/application.h"
 #include "program/flatten.h"
@@ -53,8 +54,7 @@ public:
           device_(device),
           source_(source_of(job, role, device.backend)),
           traits_(traits_of(source_.language)) {
-        const bool only_checks = role != Role::kernel && is_host_code(source_.language);
-        configuration_ = only_checks ? configuration_for_checks(job, source_) : configuration;
+        configuration_ = only_checks() ? configuration_for_checks(job, source_) : configuration;
         program.language = source_.language;
         program.name = source_.files.empty() ? "<generated>" : source_.files.back();
         if (backend_of(source_.language) != cpu_backend()) program.architecture = device.architecture;
@@ -98,8 +98,9 @@ public:
 
     void add_entries(const pp::Library& library) {
         if (!is_host_code(source_.language) || !program.fault.empty()) return;
-        program.fault = host_argument_fault(job_, role_);
-        const std::string entries = host_entries(job_, role_, program, library.words);
+        Scope scope = scope_of(constants_, device_).add(configuration_);
+        if (only_checks()) scope = with_first_types(job_, std::move(scope));
+        const std::string entries = host_entries(job_, role_, program, library.words, scope);
         (traits_.syntax.is_c_like ? program.source : program.glue) += entries;
         identity_.add(entries);
     }
@@ -119,6 +120,11 @@ public:
     Program program;
 
 private:
+    bool only_checks() const {
+        const bool follows_trial = role_ == Role::reference && job_.verify.reference_follows_trial;
+        return role_ != Role::kernel && is_host_code(source_.language) && !follows_trial;
+    }
+
     void fill_in_templates(const NamedValues& constants, const DeviceModel& device) {
         std::optional<Scope> scope;
         const auto filled = [&](const Expression& text) {
@@ -162,8 +168,7 @@ private:
     }
 
     void add_tuner_macros(const pp::Library& library, pp::FlattenRequest& request) {
-        const bool only_checks = role_ != Role::kernel && is_host_code(source_.language);
-        if (library.tuner_macros.empty() || (only_checks && configuration_.empty())) return;
+        if (library.tuner_macros.empty() || (only_checks() && configuration_.empty())) return;
         try {
             for (const auto& [name, value] :
                  tuner_macro_values(library.tuner_macros, code_of(job_, role_).stages.front(),

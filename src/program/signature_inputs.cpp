@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 
+#include "job/item_type.h"
 #include "job/sections.h"
 #include "program/prepare.h"
 #include "program/tokens.h"
@@ -149,6 +150,9 @@ SignatureInputs signature_inputs(const Job& job, Role role, Backend backend, con
     NameSet symbols;
     for (const Argument& argument : job.arguments) symbols.insert(argument.symbol);
     NameGraph graph(functions, symbols);
+    for (const Argument& argument : job.arguments) {
+        for (std::string& name : names_in_type(argument)) graph.roots.insert(std::move(name));
+    }
     const Source& source = source_of(job, role, backend);
     if (!source.generator.empty()) graph.read(program.source);
     for (const auto& [path, bytes] : job.files) {

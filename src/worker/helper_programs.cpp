@@ -6,7 +6,9 @@
 
 namespace tutti::detail {
 
-bool computes_expected(const Job& job) { return job.verify.against != Verification::Against::nothing; }
+bool computes_expected(const Job& job) {
+    return job.verify.against != Verification::Against::nothing && !job.verify.reference_follows_trial;
+}
 
 Role role_computing_expected(const Job& job) { return job.verify.reference ? Role::reference : Role::kernel; }
 

@@ -118,6 +118,8 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
                                  require_compiled(compiler.compile(role_computing_expected(job), seen), job,
                                                   job.verify.reference ? "the reference" : "the baseline")};
     }
+    if (job.verify.reference_follows_trial)
+        request.configurations.front().reference = compiler.compile(Role::reference, run.configuration);
     if (job.verify.verifier)
         request.verifier = require_compiled(compiler.compile(Role::verifier, {}), job, "the verifier");
     if (needs_support_program(job, run.device))

@@ -67,6 +67,8 @@ void TaskBoard::post(const Lease& lease) {
         for (const Point& point : task.points) {
             const bool urgent = task.kind != Task::Kind::trial || point == baseline;
             leased.programs.push_back(order(task, Role::kernel, point, urgent));
+            if (job_.verify.reference_follows_trial)
+                leased.references.push_back(order(task, Role::reference, point, urgent));
         }
         // Starts on the reference and the verifier now, beside the first kernels.
         if (&task == &lease.tasks.front()) assemble(leased);
@@ -114,13 +116,16 @@ std::optional<ReadyTask> TaskBoard::assemble(const LeasedTask& leased) {
     if (computes_expected(job_))
         ready.expected_from =
             helper(task, role_computing_expected(job_), needs_baseline ? ready.baseline : Point());
-    if (campaign.baseline.confirmed && task.other_constants.empty())
+    if (campaign.baseline.confirmed && task.other_constants.empty() && !job_.verify.reference_follows_trial)
         ready.known_good = helper(task, Role::kernel, ready.baseline);
 
     if (queue.support && !ready.support) return std::nullopt;
     if (job_.verify.verifier && !ready.verifier) return std::nullopt;
     if (computes_expected(job_) && !ready.expected_from) return std::nullopt;
     for (const ProgramHandle& pending : leased.programs) ready.programs.push_back(pending->get());
+    for (const ProgramHandle& pending : leased.references) {
+        if (!ready.references.emplace_back(pending->get())) return std::nullopt;
+    }
     return ready;
 }
 

@@ -27,6 +27,7 @@ struct ReadyTask {
     Stored support;
     Stored known_good;  ///< The confirmed baseline, if it is at hand.
     double best_ms = 0;
+    std::vector<Stored> references;  ///< One for each point, if the reference follows the trial.
 };
 
 /// This rank's leased tasks, from which each device's thread takes its next one. A task's programs are
@@ -58,6 +59,7 @@ private:
     struct LeasedTask {
         Task task;
         std::vector<ProgramHandle> programs;
+        std::vector<ProgramHandle> references;
     };
     struct DeviceQueue {
         DeviceInfo device;

@@ -17,8 +17,9 @@ std::string verdict(ElementType type, const std::vector<double>& actual, const s
                     const Verification& verify = {}) {
     const Argument argument{.name = "y", .type = type};
     const std::string wanted = array_of(type, expected);
-    return find_mismatch(argument, array_of(type, actual), wanted, tolerance_for(argument, verify, wanted))
-        .value_or("same");
+    const auto found =
+        find_mismatch(type, array_of(type, actual), wanted, tolerance_for(argument, verify, type, wanted));
+    return found ? "y[" + std::to_string(found->first) + "]" + found->text : "same";
 }
 
 TEST(Comparison, NamesTheFirstMismatchAndCountsAll) {
@@ -60,8 +61,8 @@ bool passes_in_place(double actual, double expected, const Verification& verify 
     const Argument argument{.name = "y"};
     const std::string initial = array_of(argument.type, {1});
     const std::string wanted = array_of(argument.type, {expected});
-    return !find_mismatch(argument, array_of(argument.type, {actual}), wanted,
-                          tolerance_for(argument, verify, wanted, initial), initial);
+    return !find_mismatch(argument.type, array_of(argument.type, {actual}), wanted,
+                          tolerance_for(argument, verify, argument.type, wanted, initial), initial);
 }
 
 TEST(Comparison, ASmallUpdateIsCheckedButMayBeRounded) {
@@ -90,7 +91,7 @@ TEST(Comparison, IntegersAreExactWhateverTheJobAllows) {
     std::string expected(8, '\0');
     store_integer(wide.type, actual.data(), 0, (1LL << 60) + 1);
     store_integer(wide.type, expected.data(), 0, 1LL << 60);
-    EXPECT_TRUE(find_mismatch(wide, actual, expected, {}));
+    EXPECT_TRUE(find_mismatch(wide.type, actual, expected, {}));
 }
 
 TEST(Comparison, NanAndInfinityMatchOnlyWhereExpected) {
@@ -104,7 +105,7 @@ TEST(Comparison, NanAndInfinityMatchOnlyWhereExpected) {
 
 TEST(Comparison, PoisonIsNotTheNanThatWasExpected) {
     const Argument argument{.name = "y"};
-    EXPECT_TRUE(find_mismatch(argument, poison_of(argument.type), array_of(argument.type, {NAN}), {}));
+    EXPECT_TRUE(find_mismatch(argument.type, poison_of(argument.type), array_of(argument.type, {NAN}), {}));
     EXPECT_FALSE(holds_a_result(argument.type, poison_of(argument.type) + array_of(argument.type, {NAN})));
 }
 

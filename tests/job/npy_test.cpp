@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "job/job.h"
+#include "job/data_file.h"
 #include "support/scratch.h"
 
 namespace tutti::detail {
@@ -17,6 +17,11 @@ std::string npy_with(const std::string& header, const std::string& data) {
 
 std::string npy_error(const std::string& bytes) {
     return testing::input_error_of([&] { parse_npy(bytes, "a.npy"); });
+}
+
+std::string contents_for(const Job& job, Argument argument, const Contents& contents, const Extents& shape) {
+    for (const std::uint64_t axis : shape) argument.shape.push_back({std::to_string(axis)});
+    return read_data_file(job, argument, contents, form_of(job, argument, {})).packed;
 }
 
 TEST(Npy, WritesWhatNumPyWrites) {
@@ -39,8 +44,10 @@ TEST(Npy, NamesWhatIsWrongWithAFile) {
             npy_with("{'descr': " + type + ", 'fortran_order': False, 'shape': " + shape + "}", "abcd"));
     };
     EXPECT_EQ(error_for("'|b1'", "(4,)"), "");
-    EXPECT_NE(error_for("'<c8'", "(1,)").find("'<c8' is neither"), std::string::npos);
-    EXPECT_EQ(error_for("[('x', '<f4')]", "(1,)"), "a.npy: it holds records, not plain numbers");
+    EXPECT_NE(error_for("'<U1'", "(1,)").find("'<U1' is no bool"), std::string::npos);
+    EXPECT_EQ(error_for("[('x', '<f4')]", "(1,)"), "");
+    EXPECT_EQ(error_for("[('x', '<f4'", "(1,)"), "a.npy: the .npy header has a damaged type");
+    EXPECT_EQ(error_for("[('x', '<f4', (99999999999,))]", "(1,)"), "a.npy: its records are too large");
     EXPECT_NE(error_for("'<f4'", "(2,)").find("cut short"), std::string::npos);
     EXPECT_NE(error_for("'<f4'", "(4611686018427387905,)").find("cut short"), std::string::npos);
     EXPECT_EQ(error_for("'<f4'", "(-1,)"), "a.npy: the .npy header has a damaged shape");
@@ -53,7 +60,7 @@ TEST(Npy, ContentsMayMergeAxesButNotTransposeThem) {
     const Contents contents{Contents::Kind::npy_file, {"a.npy", {"job.toml", 7}}};
     const auto error_for = [&](ElementType type, std::uint32_t lanes, const Extents& shape) {
         return testing::input_error_of([&] {
-            EXPECT_EQ(read_contents_file(job, {.name = "x", .type = type, .lanes = lanes}, contents, shape),
+            EXPECT_EQ(contents_for(job, {.name = "x", .type = type, .lanes = lanes}, contents, shape),
                       "abcdefghijkl");
         });
     };
@@ -69,9 +76,8 @@ TEST(Npy, Bfloat16TravelsAsFloat32) {
     Job job;
     job.files["a.npy"] = format_npy({ElementType::bfloat16, {1}, "\xc0\x3f"});
     EXPECT_EQ(parse_npy(job.files["a.npy"], "").data, "\0\0\xc0\x3f"s);
-    EXPECT_EQ(
-        read_contents_file(job, {.type = ElementType::bfloat16}, {Contents::Kind::npy_file, {"a.npy"}}, {1}),
-        "\xc0\x3f");
+    EXPECT_EQ(contents_for(job, {.type = ElementType::bfloat16}, {Contents::Kind::npy_file, {"a.npy"}}, {1}),
+              "\xc0\x3f");
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ public:
     void write(std::string_view bytes) override;
     void read(std::span<char> bytes) override;
     void copy_from(Buffer& source) override;
+    std::uint64_t address() const override { return memory_.get() + layout_.offset; }
     /// What a kernel receives: an address, or a texture object.
     std::uint64_t handle(LaunchArgument::Kind kind) const;
 

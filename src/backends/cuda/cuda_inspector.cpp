@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "backends/cuda/cubin.h"
+#include "backends/cuda/cuda_struct_probe.h"
 
 namespace tutti::detail::cuda {
 namespace {
@@ -138,10 +139,8 @@ Resources read_resources(const Binary& binary) {
 
 namespace tutti::detail {
 
-const Inspector cuda_inspector{cuda::make_probe,
-                               cuda::read_signatures,
-                               cuda::read_symbols,
-                               cuda::read_resources,
-                               {INT_MAX, USHRT_MAX, USHRT_MAX}};
+const Inspector cuda_inspector{cuda::make_probe,     cuda::read_signatures,           cuda::read_symbols,
+                               cuda::read_resources, {INT_MAX, USHRT_MAX, USHRT_MAX}, cuda::ask_about_structs,
+                               cuda::read_structs};
 
 }  // namespace tutti::detail

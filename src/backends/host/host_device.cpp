@@ -37,6 +37,7 @@ public:
     void write(std::string_view bytes) override { std::memcpy(bytes_, bytes.data(), layout_.total); }
     void read(std::span<char> bytes) override { std::memcpy(bytes.data(), bytes_, layout_.total); }
     void copy_from(Buffer& source) override { source.read({bytes_, layout_.total}); }
+    std::uint64_t address() const override { return reinterpret_cast<std::uintptr_t>(data()); }
     void* data() const { return bytes_ + layout_.offset; }
 
 private:
@@ -108,14 +109,18 @@ public:
     }
 
 private:
-    struct alignas(64) Slot {
-        std::array<char, 128> scalar{};
+    struct alignas(128) Block {
+        std::array<char, 128> bytes;
+    };
+    struct Slot {
+        std::vector<Block> scalar;
         void* pointer = nullptr;
         std::vector<char> local;
 
         void* hold(const LaunchArgument& argument) {
             if (argument.kind == LaunchArgument::Kind::scalar) {
-                argument.bytes.copy(scalar.data(), scalar.size());
+                scalar.resize(argument.bytes.size() / sizeof(Block) + 1);
+                std::memcpy(scalar.data(), argument.bytes.data(), argument.bytes.size());
                 return scalar.data();
             }
             local.resize(argument.local_bytes);

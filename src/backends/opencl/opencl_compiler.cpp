@@ -10,13 +10,56 @@
 namespace tutti::detail::opencl {
 namespace {
 
+/// An option may hold several, as "-DA=1 -DB=2" does.
+std::vector<std::string> separate_options(const std::string& text) {
+    std::vector<std::string> options;
+    std::size_t start = 0;
+    for (std::size_t at = text.find(" -"); at != std::string::npos; at = text.find(" -", at + 1)) {
+        const std::string_view rest = std::string_view(text).substr(at + 2);
+        if (rest.find_first_of("DUI") == 0 || rest.starts_with("cl-") || rest == "w" || rest == "Werror") {
+            options.push_back(text.substr(start, at - start));
+            start = at + 1;
+        }
+    }
+    options.push_back(text.substr(start));
+    return options;
+}
+
+struct BuildInput {
+    std::string source;
+    std::string options;
+};
+
+/// Macros go into the source. As options, a driver would cut them at spaces, and apply them to its own
+/// headers.
+BuildInput build_input(const Program& program) {
+    BuildInput input;
+    for (const std::string& given : program.options) {
+        const bool is_quoted = given.find('"') != std::string::npos;
+        for (std::string option : is_quoted ? std::vector{given} : separate_options(given)) {
+            const std::size_t equals = option.find('=');
+            if (!is_quoted && option.starts_with("-D")) {
+                if (equals != std::string::npos) option[equals] = ' ';
+                input.source +=
+                    fmt::format("#define {}{}\n", option.substr(2), equals == std::string::npos ? " 1" : "");
+            } else if (option.starts_with("-U")) {
+                input.source += fmt::format("#undef {}\n", option.substr(2));
+            } else {
+                input.options += option + " ";
+            }
+        }
+    }
+    input.source += program.source;
+    return input;
+}
+
 class OpenclCompiler final : public Compiler {
 public:
     Binary compile(const Program& program) override {
         select(program.toolchain);
-        const BuiltProgram built = unbuilt(program.source);
-        std::string options;
-        for (const std::string& option : program.options) options += option + " ";
+        const BuildInput input = build_input(program);
+        const std::string& options = input.options;
+        const BuiltProgram built = unbuilt(input.source);
 
         const cl_int result = clBuildProgram(built.get(), 1, &device_, options.c_str(), nullptr, nullptr);
         if (result == CL_BUILD_PROGRAM_FAILURE || result == CL_INVALID_BUILD_OPTIONS ||
@@ -36,7 +79,7 @@ public:
         Binary binary{.entries = program.functions};
         if (is_probe(program)) {
             binary.image = describe_kernels(program, built.get(), device_, [&](const std::string& more) {
-                BuiltProgram longer = unbuilt(program.source + more);
+                BuiltProgram longer = unbuilt(input.source + more);
                 if (clBuildProgram(longer.get(), 1, &device_, options.c_str(), nullptr, nullptr) !=
                     CL_SUCCESS)
                     longer.reset();

@@ -91,14 +91,97 @@ KernelSignatures parse_signatures(const Binary& probe) {
     return signatures;
 }
 
+/// A probe has no use for glue, which therefore carries the questions: one on each line.
+void ask_about_structs(Program& probe, const std::vector<StructQuestion>& questions) {
+    for (const StructQuestion& question : questions) {
+        probe.glue += fmt::format("{} {}", question.function, question.position);
+        for (const std::string& member : question.members) probe.glue += " " + member;
+        probe.glue += "\n";
+    }
+}
+
+std::vector<TakenStruct> parse_structs(const Binary& probe) {
+    std::vector<TakenStruct> structs;
+    std::istringstream text(probe.image);
+    for (std::size_t bytes = 0, count = 0; text >> bytes >> count;) {
+        for (TakenMember& member :
+             structs.emplace_back(TakenStruct{bytes, std::vector<TakenMember>(count)}).members) {
+            int kind = 0;
+            text >> member.offset >> member.bytes >> kind;
+            member.kind = static_cast<TakenType::Kind>(kind);
+        }
+    }
+    return structs;
+}
+
+using Builder = std::function<BuiltProgram(const std::string&)>;
+using Triple = std::array<std::size_t, 3>;
+
+/// The values of constant expressions, three at a time, as work-group sizes. None if one does not compile.
+std::vector<Triple> constant_values(const std::vector<std::array<std::string, 3>>& expressions,
+                                    cl_device_id device, const Builder& build_with) {
+    std::string text = "\n";
+    for (std::size_t k = 0; const auto& [x, y, z] : expressions) {
+        text += fmt::format(
+            "__kernel __attribute__((reqd_work_group_size(1 + {}, 1 + {}, 1 + {}))) void "
+            "tutti_values_{}(void) {{}}\n",
+            x, y, z, k++);
+    }
+    const BuiltProgram built = build_with(text);
+    std::vector<Triple> values;
+    for (std::size_t k = 0; built && k < expressions.size(); ++k) {
+        const Kernel kernel = kernel_named(built.get(), fmt::format("tutti_values_{}", k));
+        const auto sizes =
+            query<Triple>(clGetKernelWorkGroupInfo, kernel.get(), device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+        values.push_back({sizes[0] - 1, sizes[1] - 1, sizes[2] - 1});
+    }
+    return values;
+}
+
+std::string describe_struct(const std::string& question, cl_program built, cl_device_id device,
+                            const Builder& build_with) {
+    std::istringstream words(question);
+    std::string function;
+    std::size_t position = 0;
+    words >> function >> position;
+    const std::string type = declared_types(kernel_named(built, function)).at(position).first;
+    std::vector<std::array<std::string, 3>> asked{{fmt::format("sizeof({})", type), "0", "0"}};
+    for (std::string path; words >> path;) {
+        const std::string member = fmt::format("(({}*)0)->{}", type, path);
+        // The compiler's classes are 1 for an integer and 8 for a float.
+        asked.push_back(
+            {fmt::format("__builtin_offsetof({}, {})", type, path), fmt::format("sizeof({})", member),
+             fmt::format("(__builtin_classify_type({0}) == 1) + 2 * (__builtin_classify_type({0}) == 8)",
+                         member)});
+    }
+    std::vector<Triple> values;
+    if (type != "void") values = constant_values(asked, device, build_with);
+    if (type != "void" && values.empty()) values = constant_values({asked.front()}, device, build_with);
+    values.resize(asked.size());
+    std::string text = fmt::format("{} {}\n", values[0][0], values.size() - 1);
+    for (std::size_t k = 1; k < values.size(); ++k)
+        text += fmt::format("{} {} {}\n", values[k][0], values[k][1], values[k][2]);
+    return text;
+}
+
 }  // namespace
 
-const Inspector inspector{add_probe_options, parse_signatures};
+const Inspector inspector{.make_probe = add_probe_options,
+                          .signatures = parse_signatures,
+                          .ask_about_structs = ask_about_structs,
+                          .structs = parse_structs};
 
 bool is_probe(const Program& program) { return std::ranges::count(program.options, probe_option) > 0; }
 
 std::string describe_kernels(const Program& probe, cl_program built, cl_device_id device,
                              const std::function<BuiltProgram(const std::string&)>& build_with) {
+    if (!probe.glue.empty()) {
+        std::istringstream questions(probe.glue);
+        std::string answers;
+        for (std::string line; std::getline(questions, line);)
+            answers += describe_struct(line, built, device, build_with);
+        return answers;
+    }
     const NamedTypes known = built_in_types();
     std::map<std::string, TakenType> meanings(known.begin(), known.end());
     meanings["void"] = {};

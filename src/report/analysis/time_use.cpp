@@ -47,6 +47,7 @@ std::string busy_text(double work_s, double available_s, const char* who) {
 std::string verification_text(const Results& results) {
     std::vector<std::string> weak;
     for (const Campaign& campaign : results.campaigns) {
+        if (is_unverified(campaign.info)) return results.job.verification;
         for (const auto& note : notes_on(campaign.info, "weak")) add_once(weak, note.first);
     }
     if (weak.empty()) return results.job.verification;

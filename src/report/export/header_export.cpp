@@ -65,7 +65,9 @@ std::vector<LookupRow> lookup_rows(const Campaigns& campaigns) {
                 continue;
             }
             if (ranking.basis == Basis::provisional) warn(title + ": the winner is provisional");
-            if (!weaknesses(campaign->info).empty()) warn(title + ": the winner's verification is weak");
+            if (!weaknesses(campaign->info).empty())
+                warn(title + (is_unverified(campaign->info) ? ": the winner is not verified"
+                                                            : ": the winner's verification is weak"));
             rows.push_back({&campaign->info,
                             values_at(campaign->info.parameters, ranking.leaders.front().trial->point),
                             "EXACT", winner_comments(standing)});

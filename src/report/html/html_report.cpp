@@ -58,7 +58,9 @@ Html winner_row(const Standing& standing, bool has_section) {
     if (gain.verdict != Gain::Verdict::none && !std::isnan(gain.ratio))
         gain_cell += " (" + gain_interval_text(gain) + ")";
     Html basis = name_of(ranking.basis);
-    if (!weaknesses(info).empty()) basis += markup(" <span class=status>weak verification</span>");
+    if (!weaknesses(info).empty())
+        basis += markup(" <span class=status>{}</span>",
+                        {is_unverified(info) ? "not verified" : "weak verification"});
     if (!caution_text(standing).empty()) basis += markup(" <span class=status>caution</span>");
     const Html model = label_text(model_text(info.model));
     return markup(

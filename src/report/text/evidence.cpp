@@ -44,6 +44,8 @@ std::vector<std::string> weaknesses(const CampaignRecord& campaign) {
     return sentences;
 }
 
+bool is_unverified(const CampaignRecord& campaign) { return !note_text(campaign, "weak *").empty(); }
+
 std::vector<std::string> tolerances(const CampaignRecord& campaign) {
     std::vector<std::string> lines;
     for (const auto& [name, note] : notes_on(campaign, "tolerance"))
@@ -72,8 +74,9 @@ Audit audit_in(const NamedValues& extras) {
 std::string audit_text(const CampaignRecord& campaign, const Audit& audit) {
     std::vector<std::string> parts;
     if (audit.launches) {
+        const char* verdict = weaknesses(campaign).empty() ? "verified" : "passed the weak verification";
         parts.push_back(fmt::format(
-            "{} on {} {}", weaknesses(campaign).empty() ? "verified" : "passed the weak verification",
+            "{} on {} {}", is_unverified(campaign) ? "not verified, but ran without a fault" : verdict,
             count_text(*audit.launches), *audit.launches == 1 ? "launch" : "launches"));
     }
     if (!audit.sanitized.empty()) parts.push_back("sanitizer: " + audit.sanitized);
@@ -94,7 +97,7 @@ std::string audit_text(const Standing& standing) {
 
 bool is_audit_extra(const std::string& name) {
     return name == "audit_launches" || name == "sanitized" || name == "sometimes_wrong" ||
-           name == "caught_on" || name == "program_id";
+           name == "caught_on" || name == "program_id" || name == "verified";
 }
 
 std::string ended_by(const CampaignRecord& campaign) { return note_text(campaign, "ended by"); }

@@ -13,6 +13,8 @@ namespace tutti::detail {
 NamedValues notes_on(const CampaignRecord& campaign, std::string_view kind);
 /// A sentence for each output whose verification proves little.
 std::vector<std::string> weaknesses(const CampaignRecord& campaign);
+/// Whether it ran with verification turned off, which is then its one weakness.
+bool is_unverified(const CampaignRecord& campaign);
 std::vector<std::string> tolerances(const CampaignRecord& campaign);
 /// Empty unless the winner is the one that the campaign's note is about.
 std::string caution_text(const Standing& standing);

@@ -98,6 +98,7 @@ Json evidence_json(const Standing& standing) {
     return {{"gain_low", gain.low},
             {"gain_high", gain.high},
             {"gain_verdict", gain_verdicts.at(static_cast<std::size_t>(gain.verdict))},
+            {"unverified", is_unverified(info)},
             {"weak", values_json(notes_on(info, "weak"))},
             {"tolerances", values_json(notes_on(info, "tolerance"))},
             {"caution", text_or_null(caution_text(standing))},

@@ -75,6 +75,7 @@ Outcome run_ready_task(const Job& job, const ReadyTask& ready, bool wants_notes,
         if (binary.status != Status::ok) continue;
         compiled.push_back(k);
         request.configurations.push_back({values_at(job.parameters, task.points[k]), binary});
+        if (!ready.references.empty()) request.configurations.back().reference = ready.references[k]->binary;
     }
     if (!compiled.empty()) {
         add_helper_programs(request, job, ready);

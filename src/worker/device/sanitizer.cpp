@@ -14,7 +14,7 @@
 #include "core/own_program.h"
 #include "core/process.h"
 #include "core/serialize.h"
-#include "evaluation/contents.h"
+#include "evaluation/bare_buffers.h"
 #include "job/document.h"
 #include "worker/interrupted.h"
 
@@ -48,18 +48,8 @@ void launch_bare(const Job& job, const DeviceInfo& info, const Request& request)
     const Scope scope = configuration_scope(request.constants, info.model, configuration.values);
     const std::unique_ptr<Device> device = open_device(info, language);
     const std::unique_ptr<Module> module = device->load(configuration.binary);
-    const ArgumentBytes initial = initial_contents(job, scope);
-    std::vector<std::unique_ptr<Buffer>> owned;
-    std::vector<Buffer*> buffers(job.arguments.size());
-    for (std::size_t k = 0; k < buffers.size(); ++k) {
-        const Argument& argument = job.arguments[k];
-        if (!has_buffer(argument)) continue;
-        buffers[k] =
-            owned.emplace_back(device->allocate(bare_layout(argument, shape_of(argument, scope)))).get();
-        if (!initial[k].empty()) buffers[k]->write(initial[k]);
-        if (!argument.symbol.empty()) module->set_symbol(argument.symbol, initial[k]);
-    }
-    device->prepare(plan_launches(job, job.kernel, language, scope, *module, buffers), 1)->run();
+    const BareBuffers buffers(job, *device, language, scope, *module);
+    device->prepare(plan_launches(job, job.kernel, language, scope, *module, buffers.all()), 1)->run();
 }
 
 }  // namespace

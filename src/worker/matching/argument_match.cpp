@@ -15,18 +15,6 @@ namespace {
 using Effect = Mismatch::Effect;
 using TakenKind = TakenType::Kind;
 
-std::vector<const Argument*> passed_arguments(const Job& job, const Stage& stage, Language language) {
-    const KernelMemory& memory = traits_of(language).memory;
-    std::vector<const Argument*> passed;
-    for (const std::uint32_t position : stage.arguments) {
-        const Argument& argument = job.arguments[position];
-        if (argument.memory == Memory::local && memory.has_dynamic_shared_memory) continue;
-        if (argument.memory == Memory::constant && memory.has_symbols) continue;
-        passed.push_back(&argument);
-    }
-    return passed;
-}
-
 /// `position` counts the arguments that are passed.
 bool is_tensor_map(const Job& job, const Stage& stage, Language language, std::size_t position) {
     return std::ranges::any_of(stage.tensor_maps, [&](const TensorMap& map) {
@@ -44,8 +32,9 @@ std::string with_lanes(std::string_view element, std::size_t lanes) {
     return lanes > 1 ? fmt::format("{}x{}", element, lanes) : std::string(element);
 }
 
-std::string given_in_words(const Argument& argument) {
-    const std::string type = with_lanes(name_of(argument.type), argument.lanes);
+std::string given_in_words(const Argument& argument, const ItemType& item) {
+    const std::string& type = item.name;
+    if (argument.is_scalar() && item.is_struct()) return fmt::format("a {} of {} bytes", type, item.size);
     if (argument.is_scalar()) return "a scalar " + type;
     if (argument.memory == Memory::texture) return "a texture object";
     return fmt::format("{} array of {}", argument.memory == Memory::local ? "a local" : "an", type);
@@ -65,34 +54,40 @@ std::string taken_in_words(const TakenType& taken) {
     return taken.is_pointer ? fmt::format("{} to {}", pointer, type) : "a scalar " + type;
 }
 
-/// Signedness does not count, and 16-bit floats often travel as their bits.
-bool has_same_elements(const Argument& argument, const TakenType& taken) {
-    if (taken.element_bytes != size_of(argument.type)) return false;
-    const TakenKind kind = argument.type == ElementType::bfloat16 ? TakenKind::brain_float
-                           : is_floating(argument.type)           ? TakenKind::floating
-                                                                  : TakenKind::integer;
+/// Signedness does not count, and narrow floats often travel as their bits.
+bool has_same_numbers(const Field& field, const TakenType& taken) {
+    if (taken.element_bytes != size_of(field.type)) return false;
+    const TakenKind kind = kind_of(field.type);
     const bool has_integer = kind == TakenKind::integer || taken.kind == TakenKind::integer;
-    return kind == taken.kind || (taken.element_bytes == 2 && has_integer);
+    return kind == taken.kind || (taken.element_bytes <= 2 && has_integer);
 }
 
-std::optional<Effect> scalar_effect(const Argument& argument, const TakenType& taken) {
-    const std::size_t bytes = size_of(argument.type) * argument.lanes;
-    const bool is_zero = std::ranges::all_of(
-        argument.value, [](const Expression& lane) { return lane.text == "0" || lane.text == "0.0"; });
+bool has_same_elements(const ItemType& type, const TakenType& taken) {
+    return std::ranges::all_of(type.fields,
+                               [&](const Field& field) { return has_same_numbers(field, taken); });
+}
+
+std::optional<Effect> scalar_effect(const Argument& argument, const ItemType& type, const TakenType& taken) {
+    const std::size_t bytes = type.size;
+    const bool is_zero = !type.is_struct() && std::ranges::all_of(argument.value, [](const Expression& lane) {
+        return lane.text == "0" || lane.text == "0.0";
+    });
     if (taken.is_pointer) {
         if (bytes != sizeof(void*)) return Effect::fails;
         return is_zero ? std::nullopt : std::optional(Effect::misreads);
     }
     if (taken.bytes != 0 && taken.bytes != bytes) return Effect::fails;
-    if (taken.kind == TakenKind::other || has_same_elements(argument, taken)) return std::nullopt;
+    if (taken.kind == TakenKind::other || has_same_elements(type, taken)) return std::nullopt;
+    if (argument.is_reinterpreted) return std::nullopt;
     return is_zero ? Effect::doubtful : Effect::misreads;
 }
 
-std::optional<Effect> element_effect(const Argument& argument, const TakenType& taken) {
-    const std::size_t bytes = size_of(argument.type);
+std::optional<Effect> element_effect(const Argument& argument, const ItemType& type, const TakenType& taken) {
+    if (argument.is_reinterpreted) return std::nullopt;
+    const std::size_t bytes = type.is_struct() ? type.size : size_of(type.fields.front().type);
     const bool takes_integers = taken.kind == TakenKind::integer;
     const bool takes_vectors = taken.bytes > taken.element_bytes;
-    if (taken.kind == TakenKind::other || has_same_elements(argument, taken)) return std::nullopt;
+    if (taken.kind == TakenKind::other || has_same_elements(type, taken)) return std::nullopt;
     if (takes_integers && taken.bytes == 1) return std::nullopt;
     // Only the kernel sees what is in these, so their type just counts the bytes.
     const bool is_only_room =
@@ -108,12 +103,13 @@ std::optional<Effect> element_effect(const Argument& argument, const TakenType& 
 }
 
 /// Nothing if it is harmless.
-std::optional<Effect> effect_of_passing(const Argument& argument, const TakenType& taken) {
-    if (argument.is_scalar()) return scalar_effect(argument, taken);
+std::optional<Effect> effect_of_passing(const Argument& argument, const ItemType& type,
+                                        const TakenType& taken) {
+    if (argument.is_scalar()) return scalar_effect(argument, type, taken);
     const bool is_texture = argument.memory == Memory::texture;
     if (taken.is_pointer) {
         if (is_texture || taken.is_local != (argument.memory == Memory::local)) return Effect::misreads;
-        return element_effect(argument, taken);
+        return element_effect(argument, type, taken);
     }
     if (taken.bytes != 0 && taken.bytes != sizeof(void*)) return Effect::fails;
     // A struct may wrap a pointer, and an integer may hold an address.
@@ -135,7 +131,7 @@ Mismatch count_mismatch(const Stage& stage, const std::string& function,
 }
 
 bool spells_the_argument(const Argument* argument, const Declaration& declared) {
-    if (argument->memory == Memory::texture) return false;
+    if (argument->memory == Memory::texture || !argument->has_plain_type()) return false;
     return declared.is_simple && declared.is_pointer != argument->is_scalar() &&
            (declared.address_space == "local") == (argument->memory == Memory::local) &&
            job_type_of(declared.type, false) == with_lanes(name_of(argument->type), argument->lanes);
@@ -143,12 +139,33 @@ bool spells_the_argument(const Argument* argument, const Declaration& declared) 
 
 }  // namespace
 
+std::vector<const Argument*> passed_arguments(const Job& job, const Stage& stage, Language language) {
+    const KernelMemory& memory = traits_of(language).memory;
+    std::vector<const Argument*> passed;
+    for (const std::uint32_t position : stage.arguments) {
+        const Argument& argument = job.arguments[position];
+        if (argument.memory == Memory::local && memory.has_dynamic_shared_memory) continue;
+        if (argument.memory == Memory::constant && memory.has_symbols) continue;
+        passed.push_back(&argument);
+    }
+    return passed;
+}
+
+TakenType::Kind kind_of(ElementType type) {
+    if (type == ElementType::bfloat16) return TakenKind::brain_float;
+    return is_floating(type) ? TakenKind::floating : TakenKind::integer;
+}
+
+Mismatch::Effect as_weighed_by(const Job& job, Mismatch::Effect effect) {
+    return effect == Effect::misreads && !job.verify.is_enabled ? Effect::doubtful : effect;
+}
+
 std::string text_at(const Origin& origin, std::string_view text) {
     return origin.line > 0 ? fmt::format("{}:{}: {}", origin.file, origin.line, text)
                            : fmt::format("{}: {}", origin.file, text);
 }
 
-Mismatches argument_mismatches(const Job& job, const Code& code, const Program& program,
+Mismatches argument_mismatches(const Job& job, const Code& code, const Program& program, const Scope& scope,
                                const KernelSignatures& signatures) {
     Mismatches found;
     for (std::size_t entry = 0; entry < signatures.size(); ++entry) {
@@ -169,12 +186,18 @@ Mismatches argument_mismatches(const Job& job, const Code& code, const Program& 
                 found.push_back({Effect::fails, text_at(passed[k]->origin, cause)});
                 continue;
             }
-            const std::optional<Effect> effect = effect_of_passing(*passed[k], taken[k]);
+            const Argument& argument = *passed[k];
+            const ItemType type = item_type(argument, scope, program.language);
+            const std::optional<Effect> effect = effect_of_passing(argument, type, taken[k]);
             if (!effect) continue;
-            found.push_back({*effect, text_at(passed[k]->origin,
-                                              fmt::format("'{}' is {}, but argument {} of {} is {}",
-                                                          passed[k]->name, given_in_words(*passed[k]), k + 1,
-                                                          function, taken_in_words(taken[k])))});
+            const bool is_other_view = taken[k].is_pointer && !argument.is_scalar() &&
+                                       argument.memory != Memory::texture &&
+                                       taken[k].is_local == (argument.memory == Memory::local);
+            const std::string cause =
+                fmt::format("'{}' is {}, but argument {} of {} is {}{}", argument.name,
+                            given_in_words(argument, type), k + 1, function, taken_in_words(taken[k]),
+                            is_other_view ? "; if that is meant, set reinterpret = true" : "");
+            found.push_back({as_weighed_by(job, *effect), text_at(argument.origin, cause)});
         }
     }
     return found;
@@ -204,7 +227,7 @@ Mismatches symbol_mismatches(const Job& job, const Program& program, const Scope
     for (const Argument& argument : job.arguments) {
         if (argument.symbol.empty()) continue;
         const auto variable = sizes.find(argument.symbol);
-        const std::size_t bytes = byte_size(argument, shape_of(argument, scope));
+        const std::size_t bytes = form_of(job, argument, scope, program.language).bytes();
         if (variable != sizes.end() && variable->second >= bytes) continue;
         const std::string cause = variable == sizes.end()
                                       ? fmt::format("{} has no symbol '{}'{}", program.name, argument.symbol,

@@ -20,11 +20,17 @@ struct Mismatch {
 };
 using Mismatches = std::vector<Mismatch>;
 
+/// A job that is not verified runs as it is written, so what it misreads is only a warning.
+Mismatch::Effect as_weighed_by(const Job& job, Mismatch::Effect effect);
+TakenType::Kind kind_of(ElementType type);
 std::string text_at(const Origin& origin, std::string_view text);
 
 /// Compares each stage's arguments with what its kernel takes.
-Mismatches argument_mismatches(const Job& job, const Code& code, const Program& program,
+Mismatches argument_mismatches(const Job& job, const Code& code, const Program& program, const Scope& scope,
                                const KernelSignatures& signatures);
+
+/// Those that a kernel in this language takes, in its order.
+std::vector<const Argument*> passed_arguments(const Job& job, const Stage& stage, Language language);
 
 /// Whether each function's text spells exactly the job's types. That settles it only if they are literal.
 bool spells_the_arguments(const Job& job, const Code& code, const Program& program);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "job/item_type.h"
 #include "job/sections.h"
 #include "program/settings.h"
 #include "program/tokens.h"
@@ -51,7 +52,9 @@ std::set<std::string> words_that_shape_a_run(const Job& job) {
     for (const Argument& argument : job.arguments) {
         add(argument.shape);
         add(argument.value);
-        add({argument.fill.text, argument.expect.text});
+        add(expressions_in(argument.fill));
+        add(expressions_in(argument.expect));
+        for (std::string& name : names_in_type(argument)) words.insert(std::move(name));
     }
     return words;
 }
@@ -107,7 +110,8 @@ Mismatches overridden_parameters(const Job& job, const std::vector<Survey>& surv
                                                      : " in some configurations";
             const std::vector<std::string> words = pp::words_in(survey.marked.source);
             mismatches.push_back(
-                {is_known && is_everywhere ? Mismatch::Effect::misreads : Mismatch::Effect::doubtful,
+                {is_known && is_everywhere && job.verify.is_enabled ? Mismatch::Effect::misreads
+                                                                    : Mismatch::Effect::doubtful,
                  text_at(found.origin,
                          fmt::format("this #define {} the parameter '{}'{}; {}",
                                      is_known ? "overrides" : "may override", found.parameter, extent,

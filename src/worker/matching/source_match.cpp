@@ -18,6 +18,7 @@
 #include "worker/interrupted.h"
 #include "worker/matching/grid_match.h"
 #include "worker/matching/parameter_match.h"
+#include "worker/matching/struct_match.h"
 
 namespace tutti::detail {
 namespace {
@@ -286,9 +287,13 @@ private:
                          "the compiler did not tell what {} takes, so the arguments' types were not checked",
                          join(program.functions, " and ")))}};
         }
-        Mismatches mismatches = argument_mismatches(job_, code, program, inspector.signatures(answer));
-        if (!has_symbols(role)) return mismatches;
         const Scope scope = scope_for(configuration);
+        const KernelSignatures signatures = inspector.signatures(answer);
+        Mismatches mismatches = argument_mismatches(job_, code, program, scope, signatures);
+        const auto compile = [&](Program asking) { return tools_.compile(std::move(asking)); };
+        std::ranges::move(struct_mismatches(job_, code, program, scope, signatures, compile),
+                          std::back_inserter(mismatches));
+        if (!has_symbols(role)) return mismatches;
         if (symbol_mismatches(job_, program, scope, inspector.symbols(answer)).empty()) return mismatches;
         // A probe lacks the variables that only its kernels kept alive.
         const Binary whole = tools_.compile(program);
