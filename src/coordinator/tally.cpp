@@ -15,9 +15,11 @@ std::string leader_text(const CampaignRun& campaign, bool shows_title) {
     if (!leader || failure_in_finals(campaign.stored(), campaign.stored_point(*leader)) != nullptr) return "";
     const Objective& objective = campaign.record().objectives.front();
     const double best = campaign.search().best().value_or(not_measured) * (objective.maximize ? -1 : 1);
-    return fmt::format("{:.4g} {}{} at {}", best, objective.name == "time_ms" ? "ms" : objective.name,
+    const NamedValues values = campaign.configuration(*leader);
+    constexpr std::size_t most_in_a_line = 40;
+    return fmt::format("{:.4g} {}{}{}", best, objective.name == "time_ms" ? "ms" : objective.name,
                        shows_title ? " on " + campaign.title() : "",
-                       to_text(campaign.configuration(*leader)));
+                       values.size() > most_in_a_line ? "" : " at " + to_text(values));
 }
 
 }  // namespace

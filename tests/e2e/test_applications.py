@@ -368,7 +368,8 @@ finalists = 1
     assert f"{9 * 2**296} configurations" in tutti.run("check", "job.toml").stdout
     tutti.run("tune", "job.toml", "-o", "r.h5", "--max-evaluations", 10, "--strategy", "random_sample")
     tutti.run("tune", "job.toml", "-o", "r.h5", "--max-evaluations", 20, "--strategy", "random_sample")
-    assert "60 of 1.1e90" in tutti.run("tune", "job.toml", "-o", "r.h5", "--max-evaluations", 60).stdout
+    summary = tutti.run("tune", "job.toml", "-o", "r.h5", "--max-evaluations", 60).stdout
+    assert "60 of 1.1e90" in summary and "all 300 parameters 0, false or empty" in summary
     rows = tutti.rows("r.h5")
     assert len({tuple(row[name] for name in names) for row in rows}) == 60
     assert all(row["f0"] <= row["f1"] and "0" in (row["f2"], row["f3"]) for row in rows)

@@ -95,7 +95,16 @@ std::string title_of(const CampaignRecord& campaign) {
 }
 
 std::string configuration_text(const CampaignRecord& campaign, const Point& point) {
-    return point.empty() ? "(no parameters)" : to_text(values_at(campaign.parameters, point));
+    if (point.empty()) return "(no parameters)";
+    NamedValues values = values_at(campaign.parameters, point);
+    constexpr std::size_t most_shown_whole = 40;
+    const auto is_off = [](const auto& named) {
+        return to_number(named.second) == 0.0 || to_text(named.second).empty();
+    };
+    const std::size_t off = values.size() > most_shown_whole ? std::erase_if(values, is_off) : 0;
+    if (off == 0) return to_text(values);
+    if (values.empty()) return fmt::format("all {} parameters 0, false or empty", off);
+    return fmt::format("{}; the other {} are 0, false or empty", to_text(values), off);
 }
 
 bool is_recorded(const CampaignRecord& campaign) { return campaign.model.backend == Backend::replay; }

@@ -31,6 +31,7 @@ std::vector<Campaigns> by_model(const Campaigns& campaigns);
 std::string model_text(const DeviceModel& model);
 /// The model and the problem.
 std::string title_of(const CampaignRecord& campaign);
+/// Of very many parameters, it leaves out those that are off.
 std::string configuration_text(const CampaignRecord& campaign, const Point& point);
 
 /// Replayed and imported results, which no final can re-time.
