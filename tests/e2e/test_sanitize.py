@@ -21,7 +21,7 @@ def under(tutti, tool, *arguments):
 @pytest.mark.gpu
 def test_the_sanitizer_rules_out_one_leader_after_another(tutti):
     summary = tutti.run("tune", JOB, "--sanitize").stdout
-    assert tutti.best("results.h5")[0]["configuration"] == {"flaw": 0}
+    assert tutti.best("results.h5")[0]["parameters"] == {"flaw": 0}
     finals = {row["flaw"]: row["final_status"] for row in tutti.rows("results.h5")}
     assert finals == {"0": "ok", "1": "out_of_bounds", "2": "wrong_result", "3": "wrong_result"}
     assert "memcheck passed, racecheck passed, initcheck passed" in summary
