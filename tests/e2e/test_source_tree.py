@@ -21,7 +21,12 @@ NOT_OURS_TO_CHOOSE = [
     r"fortran_order",  # A key of NumPy's files.
     r'\{"OpenCL", "CUDA", "Vulkan"\}',  # T1's values of GlobalSizeType.
     r'\{"cuda", "opencl", "host", "replay"\}',  # What format version 1 stored by number.
+    r'"cuda",\s+"thrust"',  # Namespaces in users' sources.
+    r"__GFORTRAN_FLOAT_COMPLEX",  # A macro in what gfortran prints.
+    r"outline_fortran",  # The one reader of signatures that are not like C's; a trait picks it.
 ]
+# It parses that language, and `job`, which needs it, lies below the backends.
+READERS = ["src/job/fortran_outline.cpp"]
 
 
 def lines_naming_a_backend(code):
@@ -55,6 +60,8 @@ def test_only_its_own_folder_names_a_backend_or_language():
         for path in paths
         if path.suffix in (".h", ".cpp") and not path.is_relative_to(ROOT / "src/backends")
     }
+    for reader in READERS:
+        del found[reader]
     assert len(found) > 100
     assert {path: lines for path, lines in found.items() if lines} == {}
 
