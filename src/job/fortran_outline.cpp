@@ -2,6 +2,7 @@
 #include <cctype>
 #include <map>
 #include <sstream>
+#include <utility>
 
 #include "job/sections.h"
 #include "job/signature.h"
