@@ -57,6 +57,8 @@ int run_configuration(const RunFlags& options) {
     const std::vector<NamedValues> choices = assigned_combinations(job, assignments);
     const std::vector<NamedValues> problems = problems_of(job);
     const bool saving = !options.save_folder.empty();
+    if (saving && job.application)
+        throw InputError("--save is for kernels; an application leaves no arrays to save");
     if (saving && problems.size() > 1) {
         throw InputError(fmt::format("--save needs one problem, and the job has {}: pick one with --set",
                                      problems.size()));
