@@ -190,7 +190,7 @@ def test_a_generator_that_is_killed_gets_another_try(tutti):
         ('[space]\nrestrictions = ["tile > 9"]', [], "job.toml:8: the space is empty"),
         ('[space]\nrestrictions = ["tile > 2"]\nbaseline = { tile = 2 }', [], "breaks a restriction"),
         ('[search]\nstrategy = "random_sampel"', [], "did you mean 'random_sample'"),
-        ('[[arguments]]\nname = "x"\ntype = "int8"\nsize = "tile - 2"', [], "must be at least 1"),
+        ('[[arguments]]\nname = "x"\ntype = "int8"\nsize = "tile - 3"', [], "must be at least 0"),
         ("", ["--arch", "hopper"], "such as sm_90"),
         ("", ["--backend", "cuda"], "the job has: host"),
     ],
