@@ -252,6 +252,13 @@ echo $1"""
     }
 
 
+def test_no_verify_skips_the_checks_and_marks_the_results(tutti):
+    script_job(tutti, "echo wrong; exit $1", [0, 1], "expect = 'right'", "[measure]\nsamples = 1")
+    assert "NOT VERIFIED" in tutti.run("tune", "job.toml", "-o", "r.h5", "--no-verify").stdout
+    right, crashing = tutti.rows("r.h5")
+    assert (right["status"], right["verified"], crashing["status"]) == ("ok", "false", "crash")
+
+
 def test_one_that_is_right_only_at_first_does_not_win(tutti):
     script = """echo >> "$2/runs$1"; echo "took $1"
 test $1 = 1 && test $(wc -l < "$2/runs1") -gt 5 || echo right"""

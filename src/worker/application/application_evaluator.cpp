@@ -10,6 +10,7 @@
 #include "core/clock.h"
 #include "core/statistics.h"
 #include "evaluation/stopping.h"
+#include "evaluation/strength.h"
 #include "worker/application/application_run.h"
 
 namespace tutti::detail {
@@ -56,7 +57,9 @@ std::vector<bool> finalists_to_run(const std::vector<Measurement>& finalists,
     return needed;
 }
 
-NamedValues notes_on_checks(const Application& application) {
+NamedValues notes_on_checks(const Job& job) {
+    if (!job.verify.is_enabled) return unverified_notes();
+    const Application& application = job.application.value();
     if (application.is_verified()) return {{"checks", checks_in_words(application)}};
     return {{"weak the output", std::string("only the exit code is verified, so a wrong result can win; give "
                                             "[application] an 'expect', 'expect_files' or 'verify'")}};
@@ -154,7 +157,7 @@ void ApplicationEvaluator::conclude(Series& series) const {
 Outcome ApplicationEvaluator::evaluate(const Request& request) {
     using Mode = Request::Mode;
     announce_({Step::Activity::preparing, 0, job_.measure.reference_timeout});
-    if (request.mode == Mode::assess) return {.notes = notes_on_checks(job_.application.value())};
+    if (request.mode == Mode::assess) return {.notes = notes_on_checks(job_)};
     std::vector<Series> all;
     all.reserve(request.configurations.size());
     for (std::uint32_t k = 0; k < request.configurations.size(); ++k) {
@@ -168,6 +171,7 @@ Outcome ApplicationEvaluator::evaluate(const Request& request) {
         if (request.mode == Mode::time) sample_alone(series, request.best_ms);
         if (request.mode == Mode::audit) audit(series);
         conclude(series);
+        if (!job_.verify.is_enabled) mark_unverified(series.measurement);
         if (request.mode == Mode::interleave && series.is_ok())
             set_value(series.measurement.extras, "program_id", series.run.identity());
         outcome.measurements.push_back(std::move(series.measurement));

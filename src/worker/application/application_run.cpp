@@ -58,6 +58,7 @@ std::string hint_on_start(const KeptCommand& command) {
 ApplicationRun::ApplicationRun(const Job& job, const DeviceInfo& device, const Request& request,
                                std::uint32_t position, const Announce& announce)
     : limits_(job.measure),
+      verifies_(job.verify.is_enabled),
       application_(job.application.value()),
       position_(position),
       announce_(announce),
@@ -103,9 +104,11 @@ RunFigures ApplicationRun::run_once(Phases& phases) const {
 
     begin(Step::Activity::verifier, limits_.reference_timeout);
     const double start = steady_seconds();
-    check_patterns(result);
-    check_files(folder);
-    check_by_command(folder, result);
+    if (verifies_) {
+        check_patterns(result);
+        check_files(folder);
+        check_by_command(folder, result);
+    }
     RunFigures figures{result.wall_ms, result.wall_ms};
     if (!application_.time.empty())
         figures.time_ms = read_figure("the time", application_.time, result) * application_.ms_per_time_unit;

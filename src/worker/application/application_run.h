@@ -37,6 +37,7 @@ private:
     void begin(Step::Activity activity, double seconds) const { announce_({activity, position_, seconds}); }
 
     const MeasureSettings& limits_;
+    bool verifies_;
     const Application& application_;
     std::uint32_t position_;
     const Announce& announce_;
