@@ -173,7 +173,8 @@ Outcome FaultHandler::evaluate(std::uint32_t campaign, const Request& request,
     // A winner must not pass on what other configurations left on the heap. GPU kernels have poison instead.
     const Source* source = job_.kernel.source_for(device_.model.backend);
     const bool shares_the_heap = !device_.is_gpu || (source != nullptr && is_host_code(source->language));
-    if (request.mode == Request::Mode::audit && shares_the_heap) link_.restart();
+    // Each run of an application has a heap of its own, and the audit counts the runs that the process saw.
+    if (request.mode == Request::Mode::audit && shares_the_heap && !job_.application) link_.restart();
     Outcome outcome = evaluate_on_sound_device(campaign, request, known_good);
     if (request.wants_notes) outcome.notes = assess(request, outcome);
     return outcome;
