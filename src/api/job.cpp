@@ -138,6 +138,9 @@ Job JobState::prepared(const NamedValues& pinned) const {
     for (const auto& [key, array] : arrays) {
         if (is_data_file(job, key)) give_file(job, key, format_npy(*array));
     }
+    job.arrays = lent;
+    std::erase_if(job.arrays, [&](const auto& array) { return !is_data_file(job, array.first); });
+    if (verified && job.verify.verifier) job.verify.verifier->stages.front().arguments = *verified;
     return prepare_job(std::move(job));
 }
 

@@ -22,6 +22,12 @@ struct JobState {
     std::map<std::string, std::shared_ptr<const std::string>> files;
     std::map<std::string, std::shared_ptr<const NpyArray>> arrays;
 
+    /// Only for the Python module, which lends its arrays and has callbacks.
+    SharedFiles lent;
+    /// The arguments that the verifier takes, if not all. It is given copies, so each one costs time.
+    std::optional<std::vector<std::uint32_t>> verified;
+    std::function<void(Plan&)> adjust;
+
     /// Only for the command line, which lays its flags over a job file, or tunes a recorded table.
     std::function<Job()> prepare;
     std::optional<Subject> subject;

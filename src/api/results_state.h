@@ -12,6 +12,7 @@ struct ResultsState {
     std::shared_ptr<const Results> results = std::make_shared<const Results>();
     std::vector<std::string> warnings;
 
+    static const ResultsState& of(const tutti::Results& results) { return *results.state_; }
     static tutti::Results wrap(ResultsState state);
 };
 

@@ -15,7 +15,7 @@
 namespace tutti::detail {
 namespace {
 
-TuningOutcome match_and_tune(Job job, Transport& transport, TuningSettings settings, const Devices& devices,
+TuningOutcome match_and_tune(Plan plan, Transport& transport, TuningSettings settings, const Devices& devices,
                              const std::stop_token& stop) {
     settings.adapt = [&](Job& planned) { choose_compilers(planned, filter_of(devices).backend, stop); };
     settings.vet = [&](const Job& planned, const DeviceInfo& device, const std::vector<Problem>& problems,
@@ -33,7 +33,7 @@ TuningOutcome match_and_tune(Job job, Transport& transport, TuningSettings setti
             throw Interruption(Fatal{"stopped on request", Ending::stopped});
         }
     };
-    return tune_plan(plan_for(std::move(job)), transport, settings);
+    return tune_plan(std::move(plan), transport, settings);
 }
 
 /// Faults show inside the run, so that every rank learns of them and none is left waiting.
@@ -45,7 +45,9 @@ Subject subject_of(const JobState& job, const Devices& devices, const std::stop_
     const auto tune_job = [&job, &devices, stop](Transport& transport, const TuningSettings& settings) {
         Job prepared = job.prepared();
         require_parameters(prepared);
-        return match_and_tune(std::move(prepared), transport, settings, devices, stop);
+        Plan plan = plan_for(std::move(prepared));
+        if (job.adjust) job.adjust(plan);
+        return match_and_tune(std::move(plan), transport, settings, devices, stop);
     };
     return {start, tune_job};
 }

@@ -33,6 +33,7 @@ struct Welcome {
     template <class Archive>
     void serialize(Archive& archive) {
         archive(job);
+        if (job) archive(job->arrays);
     }
 };
 

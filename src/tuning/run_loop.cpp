@@ -32,15 +32,19 @@ RunRecord new_run(const Plan& plan, const Results& stored, const Binding& bindin
 }
 
 /// `offset` turns the transport's clock into the tuning clock.
-RunEnding drive(Coordinator& coordinator, Transport& transport, Store& store, double offset,
+RunEnding drive(const Plan& plan, Coordinator& coordinator, Transport& transport, Store& store, double offset,
                 const std::function<void(const Progress&)>& on_progress) {
     double next_report = 0;
     while (true) {
         // Rounding must not leave a simulated clock just short of the time that was asked for.
         double deadline = coordinator.advance(transport.now() + offset) - offset + 1e-6;
+        if (plan.watch) plan.watch(store.results());
         if (on_progress && steady_seconds() >= next_report) {
             on_progress(coordinator.progress());
             next_report = steady_seconds() + seconds_between_reports;
+        } else if (on_progress && plan.is_measured) {
+            // The next message may be long in coming, and what the last one changed is yet to be reported.
+            deadline = std::min(deadline, transport.now() + seconds_between_reports);
         }
         if (const auto& outcome = coordinator.outcome()) return *outcome;
         store.flush();
@@ -113,6 +117,11 @@ RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, const
         return {interruption.ending, interruption.what()};
     }
     Binding binding = bind_ranks(hellos);
+    const auto has_devices = [](const Assign& assign) { return !assign.devices.empty(); };
+    if (const auto first = std::ranges::find_if(binding.ranks, has_devices);
+        plan.preload && first != binding.ranks.end()) {
+        plan.preload(plan, first->devices.front(), store);
+    }
     Coordinator coordinator(plan, transport, store, hellos, binding, clock);
     for (const std::string& warning : binding.warnings) warn(warning);
 
@@ -145,7 +154,7 @@ RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, const
     };
     attempt([&] {
         coordinator.start();
-        outcome = drive(coordinator, transport, store, offset, on_progress);
+        outcome = drive(plan, coordinator, transport, store, offset, on_progress);
     });
     attempt([&] {
         run.state = state_after(outcome);

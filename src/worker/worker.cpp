@@ -15,6 +15,7 @@ namespace {
 /// Only device processes read them, and those have the sealed job.
 void drop_data_files(Job& job) {
     std::erase_if(job.files, [&](const auto& file) { return is_data_file(job, file.first); });
+    job.arrays.clear();
 }
 
 /// Messages are handled in order on the inbox's thread. Each device has a thread that runs its tasks.

@@ -45,7 +45,9 @@ std::vector<double> Scorer::metrics(Index index, const Measurement& measurement,
     for (std::size_t k = 0; k < formulas.size(); ++k) {
         const auto& [name, formula] = formulas[k];
         try {
-            values[k] = evaluate_number(formula, scope_);
+            const std::optional<double> computed =
+                problem_.computed_metric ? problem_.computed_metric(k, scope_, measurement) : std::nullopt;
+            values[k] = computed ? *computed : evaluate_number(formula, scope_);
         } catch (const InputError& error) {
             if (warned_.insert(name).second) {
                 warn(fmt::format("metric {} is left empty where it fails, first at {}: {}", name,
