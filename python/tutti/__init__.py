@@ -1,0 +1,39 @@
+"""Finds the fastest correct configuration of a CUDA, OpenCL or host kernel. docs/python.md is the manual."""
+
+from . import _core
+from ._arrays import Argument, argument, in_out, output
+from ._errors import Error, InputError, Interrupted, MachineError, TuningError, TuningWarning
+from ._job import Job
+from ._progress import Progress
+from ._ranks import rank
+from ._results import Results, Run, compare, merge, open
+from ._strategy import Search, Strategy
+from ._tuning import replay, run, tune
+
+__version__: str = _core.version
+
+__all__ = [
+    "Argument",
+    "Error",
+    "InputError",
+    "Interrupted",
+    "Job",
+    "MachineError",
+    "Progress",
+    "Results",
+    "Run",
+    "Search",
+    "Strategy",
+    "TuningError",
+    "TuningWarning",
+    "argument",
+    "compare",
+    "in_out",
+    "merge",
+    "open",
+    "output",
+    "rank",
+    "replay",
+    "run",
+    "tune",
+]
