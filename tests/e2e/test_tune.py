@@ -74,7 +74,7 @@ def test_bad_input_leaves_old_results_alone_even_with_overwrite(tutti):
         (text, ["--objective", "time_m"], "time_ms"),
         (text, ["--prior", "absent.h5"], "absent.h5"),
         (text, ["--fraction", "2"], "--fraction"),
-        (text, ["--set", "x=1"], "parameter"),
+        (text, ["--set", "x=7"], "does not have the value"),
         (text, ["--backend", "opencl"], "opencl"),
         (text, ["--workers", "2"], "--replay"),
     ]:
