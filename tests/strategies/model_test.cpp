@@ -59,11 +59,13 @@ TEST(Covariance, FittingFindsTheFeatureThatMatters) {
 
 TEST(RankScores, KeepOnlyTheOrder) {
     const std::vector<float> scores = rank_scores(std::vector<double>{HUGE_VAL, -1e300, NAN, 3, 3});
-    EXPECT_NEAR(scores[0], std::sqrt(2), 1e-3);
-    EXPECT_NEAR(scores[1], -std::sqrt(2), 1e-3);
+    const std::vector<float> alike = rank_scores(std::vector<double>{9, 1, NAN, 2, 2});
+    for (const std::size_t k : {0, 1, 3, 4}) EXPECT_EQ(scores[k], alike[k]);
     EXPECT_TRUE(std::isnan(scores[2]));
-    EXPECT_EQ(scores[3], 0);
-    EXPECT_EQ(scores[4], 0);
+    EXPECT_LT(scores[1], scores[3]);
+    EXPECT_EQ(scores[3], scores[4]);
+    EXPECT_LT(scores[4], scores[0]);
+    EXPECT_NEAR(scores[0] + scores[1] + 2 * scores[3], 0, 1e-5);
 }
 
 /// From a version with more values, one parameter fewer, one of its own and another scale.

@@ -51,6 +51,10 @@ void Encoding::add_parameter(std::size_t parameter) {
     add_if_it_varies(counts || positive ? Kind::logarithm : Kind::linear, parameter);
     if (!counts || all_numbers(listed, [](double x) { return std::popcount(as_count(x)) <= 1; })) return;
     add_if_it_varies(Kind::power_of_two, parameter);
+    if (columns_.back().kind == Kind::power_of_two) {
+        const bool is_small = all_numbers(listed, [](double x) { return x < 32; });
+        columns_.back().merit = is_small ? 0.2F : 0.8F;
+    }
     add_if_it_varies(Kind::alignment, parameter);
     add_if_it_varies(Kind::whole_warps, parameter);
 }
@@ -73,6 +77,7 @@ void Encoding::add_products() {
             size.low += std::log2(number_or_nan(least));
             size.span += std::log2(number_or_nan(most) / number_or_nan(least));
         }
+        size.counts_threads = family.starts_with("block_size");
         if (size.span > 0) columns_.push_back(size);
     }
 }
@@ -132,6 +137,19 @@ Features Encoding::encode(const std::vector<Reading>& readings) const {
         features.push_back(std::isfinite(scaled) ? static_cast<float>(std::clamp(scaled, -1e7, 1e7)) : 0.5F);
     }
     return features;
+}
+
+float Encoding::hunch(const Features& features) const {
+    double target = 0;
+    for (std::size_t k = 0; k < columns_.size(); ++k) {
+        const Column& column = columns_[k];
+        target -= column.merit * (features[k] - 0.5);
+        if (!column.counts_threads) continue;
+        // Each doubling beyond about 90 to 360 threads counts against it.
+        const double doublings = std::abs(column.low + column.span * features[k] - 7.5);
+        target += 0.2 * std::max(doublings - 1, 0.0);
+    }
+    return static_cast<float>(target);
 }
 
 std::vector<float> Encoding::expected_weights() const {

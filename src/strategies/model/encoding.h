@@ -25,6 +25,9 @@ public:
     Features encode(const NamedValues& values) const;
     /// For each feature, how much it is thought to matter before there are any results.
     std::vector<float> expected_weights() const;
+    /// The target to expect before there are any results, in deviations: powers of two tend to do well on a
+    /// GPU, and so do blocks of a few warps. Results soon outweigh it.
+    float hunch(const Features& features) const;
 
 private:
     enum class Kind { identity, position, linear, logarithm, power_of_two, alignment, whole_warps };
@@ -33,6 +36,8 @@ private:
         std::vector<std::size_t> factors;  ///< It describes the product of these parameters.
         double low = 0;
         double span = 1;
+        float merit = 0;  ///< How much better a configuration tends to be if this feature is 1.
+        bool counts_threads = false;
     };
     struct Reading {
         double number;  ///< NaN for a string or a missing parameter.

@@ -11,8 +11,9 @@ struct ModelSettings {
     Covariance::Shape shape = Covariance::Shape::matern52;
     std::optional<double> length_scale;  ///< Of every feature. Without it they are learned from the results.
     Acquisition acquisition = expected_improvement;
-    std::size_t first_sample = 6;  ///< Results to gather before the model takes over.
-    bool latin_hypercube = false;  ///< Else the first sample is uniform.
+    std::size_t first_sample = 6;    ///< Trials before the model takes over.
+    bool waits_for_results = false;  ///< Else it is enough that so many trials have started.
+    bool latin_hypercube = false;    ///< Else the first sample is uniform.
 };
 
 /// Bayesian optimisation that accounts for trials in flight and for priors, with bounded work in each call.

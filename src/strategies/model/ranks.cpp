@@ -16,7 +16,8 @@ std::vector<float> rank_scores(std::span<const double> costs) {
     std::vector<float> scores(costs.size(), NAN);
     for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
         while (end < order.size() && costs[order[end]] == costs[order[first]]) ++end;
-        const double score = static_cast<double>(first + end) / 2 / count;
+        // The power spreads out the best, whose order matters most.
+        const double score = std::pow(static_cast<double>(first + end) / 2 / count, 0.7);
         for (std::size_t tied = first; tied < end; ++tied) scores[order[tied]] = static_cast<float>(score);
     }
     double mean = 0;

@@ -82,12 +82,16 @@ std::size_t Surrogate::affordable_candidates() const {
     return (work_allowance - std::min(work_, work_allowance)) / work_per_candidate();
 }
 
+float Surrogate::expected_target(const Features& features) const {
+    return transfer_.guesses() > 0 ? transfer_.consensus(features) : encoding_.hunch(features);
+}
+
 std::vector<float> Surrogate::targets() const {
     std::vector<double> costs;
     costs.reserve(trials_.size());
     for (const Index trial : trials_) costs.push_back(history_.cost(trial).value_or(NAN));
     std::vector<float> scores = rank_scores(costs);
-    for (std::size_t i = 0; i < scores.size(); ++i) scores[i] -= transfer_.consensus(trial_features_[i]);
+    for (std::size_t i = 0; i < scores.size(); ++i) scores[i] -= expected_target(trial_features_[i]);
     return scores;
 }
 
@@ -159,11 +163,11 @@ void Surrogate::score_new_candidates() {
     const std::span<const float> beliefs = posterior_->beliefs();
     float best = beliefs.empty() ? 0 : HUGE_VALF;
     for (std::size_t i = 0; i < beliefs.size(); ++i)
-        best = std::min(best, beliefs[i] + transfer_.consensus(trial_features_[i]));
+        best = std::min(best, beliefs[i] + expected_target(trial_features_[i]));
     const std::span<const float> means = posterior_->means();
     const std::span<const float> variances = posterior_->variances();
     for (std::size_t i = scores_.size(); i < pool_.size(); ++i) {
-        const float gain = best - means[i] - transfer_.consensus(pool_features_[i]);
+        const float gain = best - means[i] - expected_target(pool_features_[i]);
         scores_.push_back(acquisition_(gain, std::sqrt(std::max(variances[i], 1e-6F))));
     }
 }

@@ -52,6 +52,8 @@ public:
 
 private:
     std::vector<Features> encode(const std::vector<Index>& indices) const;
+    /// Without this search's own results. The model learns how they differ from it.
+    float expected_target(const Features& features) const;
     std::vector<float> targets() const;
     std::size_t work_per_candidate() const;
     void score_new_candidates();
