@@ -79,9 +79,12 @@ std::optional<NumberMismatch> find_mismatch(ElementType type, std::string_view a
         const std::string_view element = array.substr(first, width);
         return element_text(type, element) + (element == poison ? " (not written)" : "");
     };
+    const char* doubt = expected.substr(first, width) == poison
+                            ? "; if it should be written, the baseline or reference is wrong"
+                            : "";
     return NumberMismatch{first / width,
-                          fmt::format(" is {}, expected {}; {} of {} elements differ", first_of(actual),
-                                      first_of(expected), count, common / width)};
+                          fmt::format(" is {}, expected {}; {} of {} elements differ{}", first_of(actual),
+                                      first_of(expected), count, common / width, doubt)};
 }
 
 bool holds_a_result(ElementType type, std::string_view actual) {

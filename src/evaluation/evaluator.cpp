@@ -121,14 +121,15 @@ Outcome Evaluator::evaluate(const Request& request) {
         attempt(k, measurements[k], [&] {
             loaded[k] = std::make_unique<LoadedConfiguration>(context_, supply_, request,
                                                               request.configurations[k], measurements[k]);
-            if (request.mode == Request::Mode::audit) return loaded[k]->audit();
+            if (request.mode == Request::Mode::audit || request.mode == Request::Mode::check)
+                return loaded[k]->audit();
             loaded[k]->verify();
             if (context_.job().measure.error) loaded[k]->measure_error();
         });
         const bool has_run = measurements[k].status != Status::launch_error && loaded[k];
         if (request.return_outputs && has_run) outcome.outputs = loaded[k]->outputs();
     }
-    if (request.mode == Request::Mode::verify || request.mode == Request::Mode::audit) return outcome;
+    if (request.mode != Request::Mode::time && request.mode != Request::Mode::interleave) return outcome;
 
     if (request.mode == Request::Mode::interleave) sample_interleaved(loaded, measurements);
     for (std::size_t k = 0; k < loaded.size(); ++k) {

@@ -114,6 +114,7 @@ std::string LoadedConfiguration::look_for_another_answer() {
 
 void LoadedConfiguration::audit() {
     const double start = steady_seconds();
+    const auto goes_on = request_.mode == Request::Mode::check ? check_goes_on : audit_goes_on;
     std::int64_t launches = 0;
     do {
         set_value(measurement_.extras, "audit_launches", ++launches);
@@ -128,7 +129,7 @@ void LoadedConfiguration::audit() {
                               fmt::format("wrong on launch {} of the audit, after being right: {}", launches,
                                           failure->what()));
         }
-    } while (audit_goes_on(launches, steady_seconds() - start));
+    } while (goes_on(launches, steady_seconds() - start));
 }
 
 std::optional<DeviceError> LoadedConfiguration::launch_and_check() {

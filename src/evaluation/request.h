@@ -30,6 +30,7 @@ struct Request {
         time,        ///< Also time each configuration, one after the other.
         interleave,  ///< Time them in turns, so that a drifting device favours none.
         audit,       ///< Check the outputs of many launches.
+        check,       ///< The same for a moment only, as on an extra size.
         assess,      ///< Launch nothing: only give the notes for the first configuration's arrays.
     };
     Mode mode = Mode::time;

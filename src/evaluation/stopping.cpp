@@ -83,4 +83,6 @@ bool audit_goes_on(std::int64_t launches, double seconds) {
     return launches < aim && (each * aim < 0.85 || seconds + each < 0.7);
 }
 
+bool check_goes_on(std::int64_t launches, double seconds) { return launches < 100 && seconds < 0.03; }
+
 }  // namespace tutti::detail

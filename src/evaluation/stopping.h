@@ -24,5 +24,7 @@ unsigned launches_per_sample(double launch_ms, std::size_t stages);
 
 /// Whether an audit that has made so many launches in so many seconds makes another.
 bool audit_goes_on(std::int64_t launches, double seconds);
+/// The same for the check on an extra size, which every finalist gets.
+bool check_goes_on(std::int64_t launches, double seconds);
 
 }  // namespace tutti::detail

@@ -111,7 +111,7 @@ public:
             return sentence.empty() ? untouched() : sentence;
         }
         if (passes([](std::size_t) { return 0.0; })) return too_wide("zeros would pass");
-        return first_text({untouched(), constant(), copied_input()});
+        return first_text({untouched(), constant(), copied_input(), small_values()});
     }
 
 private:
@@ -224,6 +224,20 @@ private:
         // From inputs that vary, a constant is a true result, as the sums of a softmax's rows are.
         const std::string cause = faults().no_variety;
         return cause.empty() ? "" : weak_sentence(output_, finding, cause);
+    }
+
+    /// The default atol follows the median, so it can swallow a minority of far smaller values.
+    std::string small_values() const {
+        if (output_.atol || job_.verify.atol) return "";
+        std::size_t sampled = 0;
+        std::size_t swallowed = 0;
+        for (std::size_t i = 0; i < count_; i += (count_ / 4096) | 1, ++sampled) {
+            const double size = std::abs(element(facts_.expected, i));
+            if (size > 0 && size <= facts_.tolerance.absolute) ++swallowed;
+        }
+        if (swallowed < std::max<std::size_t>(2, sampled / 5)) return "";
+        return too_wide(
+            fmt::format("zeros would pass for the smallest {}% of its values", 100 * swallowed / sampled));
     }
 
     std::string copied_input() const {

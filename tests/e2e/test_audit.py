@@ -77,3 +77,38 @@ def test_a_job_that_was_finished_without_audits_is_left_alone_until_it_is_saniti
     tutti.run("tune", job, "--sanitize")
     winner = tutti.best("results.h5")[0]
     assert winner["audit_launches"] > 0 and winner["sanitized"]
+
+
+def small_job(tutti, body, rest=""):
+    tutti.write("k.c", f"double k(float* y, int count) {{ {body} return 3 - v; }}")
+    return tutti.write(
+        "job.toml",
+        f"""
+        kernel = {{ file = "k.c", function = "k", returns_time = true }}
+        constants = {{ n = 64 }}
+        parameters = {{ v = [1, 2] }}
+        {rest}
+        [[arguments]]
+        name = "y"
+        type = "float32"
+        size = "n"
+        access = "write"
+        [[arguments]]
+        name = "count"
+        type = "int32"
+        value = "n"
+        """,
+    )
+
+
+def test_a_race_that_shows_only_on_an_extra_size_is_found(tutti):
+    body = """static int calls;
+        for (int i = 0; i < count; ++i) y[i] = i;
+        if (v == 2 && count == 33 && ++calls % 2 == 0) y[32] = 9;"""
+    tutti.run("tune", small_job(tutti, body, "verify = { extra_sizes = [{ n = 33 }] }"))
+    assert tutti.best("results.h5")[0]["parameters"] == {"v": 1}
+
+
+def test_small_values_under_the_default_tolerance_are_pointed_out(tutti):
+    body = "for (int i = 0; i < count; ++i) y[i] = i % 4 ? -1e9f * (1 + i) : 1 + i;"
+    assert "zeros would pass for the smallest 25%" in tutti.run("tune", small_job(tutti, body)).stdout

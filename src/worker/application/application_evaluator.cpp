@@ -167,7 +167,7 @@ Outcome ApplicationEvaluator::evaluate(const Request& request) {
     if (request.mode == Mode::interleave) sample_in_turns(all);
     Outcome outcome;
     for (Series& series : all) {
-        if (request.mode == Mode::verify) sample(series);
+        if (request.mode == Mode::verify || request.mode == Mode::check) sample(series);
         if (request.mode == Mode::time) sample_alone(series, request.best_ms);
         if (request.mode == Mode::audit) audit(series);
         conclude(series);

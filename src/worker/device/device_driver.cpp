@@ -12,7 +12,7 @@ namespace tutti::detail {
 namespace {
 
 Request::Mode mode_for(Task::Kind kind) {
-    if (kind == Task::Kind::check) return Request::Mode::verify;
+    if (kind == Task::Kind::check) return Request::Mode::check;
     if (kind == Task::Kind::audit) return Request::Mode::audit;
     return kind == Task::Kind::final ? Request::Mode::interleave : Request::Mode::time;
 }

@@ -29,7 +29,7 @@ bool changes_nothing(const Override& found, const Parameter& parameter, Language
 std::string mend_of_override(const Job& job, const Override& found, const std::set<std::string>& words) {
     if (job.passing.at(position_of_parameter(job, found.parameter)) == Passing::constant)
         return "remove the line, or pass the parameter as a macro, since #ifndef cannot see a constant";
-    const std::string mend =
+    std::string mend =
         fmt::format("remove the line, or put it between '#ifndef {}' and '#endif'", found.parameter);
     if (job.kernel_tuner_macros || !words.contains("kernel_tuner")) return mend;
     return mend + ", or set kernel_tuner_macros = true in [kernel]";
