@@ -41,8 +41,7 @@ std::vector<NamedValues> check_baselines(const Job& job, const Space& space, con
 
 void check_strategy(const Job& job, const Space& space) {
     const SearchSettings& search = job.search;
-    const bool has_budget =
-        search.max_evaluations || search.fraction || search.time_limit || search.stagnation;
+    const bool has_budget = search.max_evaluations || search.fraction || search.may_end_early();
     make_strategy({search.strategy, space, search.seed, search.max_evaluations, has_budget, search.options,
                    search.command, job.folder, search.origin});
 }

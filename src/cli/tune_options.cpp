@@ -60,6 +60,7 @@ void TuneFlags::declare(Options& options) {
     options.add("--fraction", &fraction, "The part of each campaign's space to try");
     options.add("--time-limit", &time_limit, "Seconds of search for the whole job, earlier runs included");
     options.add("--stagnation", &stagnation, "Stop after this many evaluations without a better result");
+    options.add("--converge", &converge, "Stop once a result that is 1% better has become unlikely");
     options.add("--objective", &objectives, "The metric to minimise; more than one gives a Pareto front");
     options.add("--maximize", &maximize, "Maximise the first objective");
     options.add("--prior", &priors, "Results of another GPU, size or version to learn from; may be repeated");
@@ -118,6 +119,7 @@ void TuneFlags::apply_to(Job& target) const {
         // The job's options are those of its own strategy.
         search.strategy = strategy;
         search.options.clear();
+        if (!converge) search.converge.reset();
         search.origin = {};
     }
     if (!strategy_command.empty()) {
@@ -139,6 +141,7 @@ void TuneFlags::apply_to(Job& target) const {
     }
     if (time_limit) search.time_limit = time_limit;
     if (stagnation) search.stagnation = stagnation;
+    if (converge && !search.converge) search.converge = SearchSettings::usual_sureness;
     search.priors.insert(search.priors.end(), priors.begin(), priors.end());
     if (!retry.empty()) search.retry.clear();
     for (const std::string& status : retry) search.retry.push_back(status_to_retry(status, {"--retry"}));

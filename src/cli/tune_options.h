@@ -21,6 +21,7 @@ struct TuneFlags {
     std::optional<double> fraction;
     std::optional<double> time_limit;
     std::optional<std::uint64_t> stagnation;
+    bool converge = false;
     std::vector<std::string> objectives;
     bool maximize = false;
     std::vector<std::string> priors;

@@ -17,7 +17,7 @@ public:
     explicit Name(std::string_view text) : text_(lasting_text(text)) {}
 
     friend std::string_view name_of(Name name) { return name.text_; }
-    friend auto operator<=>(const Name&, const Name&) = default;
+    friend auto operator<=>(const Name&, const Name&) = default;  // NOLINT(modernize-use-nullptr)
 
     template <class Archive>
     std::string save_minimal(const Archive& /*archive*/) const {

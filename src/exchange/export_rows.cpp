@@ -28,15 +28,16 @@ void add_measurements(const CampaignRecord& campaign, const Trial& trial, Export
     }
 }
 
-void add_extras(const CampaignRecord& campaign, NamedValues extras, ExportedRow& row) {
+void add_extras(const CampaignRecord& campaign, const NamedValues& extras, ExportedRow& row) {
     const auto is_taken = [&](const std::string& name) {
         return name == "time" || measured_quantity({}, name) ||
                std::ranges::count(campaign.metrics, name) > 0;
     };
-    for (auto& [name, value] : extras) {
+    for (const auto& [own_name, value] : extras) {
         if (!std::isfinite(to_number(value).value_or(0))) continue;
+        std::string name = own_name;
         while (is_taken(name)) name.insert(0, "extra.");
-        row.quantities.emplace_back(std::move(name), std::move(value));
+        row.quantities.emplace_back(std::move(name), value);
     }
 }
 

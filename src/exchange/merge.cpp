@@ -211,7 +211,7 @@ void join(Campaign& campaign, Campaign later, const std::string& path) {
     join_outside(campaign, later, translate);
     // The later file's winner and budget are not those of the joined campaign.
     std::erase_if(later.info.notes,
-                  [](const auto& note) { return note.first == "caution" || note.first == "ended by"; });
+                  [](const auto& note) { return note.first == "caution" || note.first == ending_note; });
     merge_notes(info.notes, later.info.notes);
     const bool had_stand_in = find_value(campaign.info.notes, stand_in_note) != nullptr;
     const std::size_t rows_before = campaign.trials.size();
@@ -232,7 +232,7 @@ void join(Campaign& campaign, Campaign later, const std::string& path) {
     campaign.drift.insert(campaign.drift.end(), later.drift.begin(), later.drift.end());
     campaign.attempts.clear();
     if (campaign.trials.size() > rows_before)
-        std::erase_if(info.notes, [](const auto& note) { return note.first == "ended by"; });
+        std::erase_if(info.notes, [](const auto& note) { return note.first == ending_note; });
     if (had_stand_in && find_value(later.info.notes, stand_in_note) == nullptr) info.baseline.clear();
     if (!had_stand_in || info.baseline.empty())
         std::erase_if(info.notes, [](const auto& note) { return note.first == stand_in_note; });

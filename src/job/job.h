@@ -50,15 +50,19 @@ struct SearchSettings {
     std::optional<double> fraction;
     std::optional<double> time_limit;                ///< Seconds, for the whole job.
     std::optional<std::uint64_t> stagnation;         ///< Evaluations without a better result.
+    std::optional<double> converge;                  ///< How sure it must be that no gain of 1% is left.
     std::vector<NamedValues> start;                  ///< Tried first. Each names every parameter.
     std::vector<std::string> priors;                 ///< Paths that open from the current folder.
     std::vector<Objective> objectives{Objective{}};  ///< The first one picks the winner.
     std::vector<Status> retry;                       ///< Stored rows with these are measured again.
 
+    static constexpr double usual_sureness = 0.95;
+    /// Whether a budget can end the search before it reaches a count that is known beforehand.
+    bool may_end_early() const { return time_limit || stagnation || converge; }
     template <class Archive>
     void serialize(Archive& archive) {
         archive(strategy, options, command, origin, seed, max_evaluations, fraction, time_limit, stagnation,
-                start, priors, objectives, retry);
+                converge, start, priors, objectives, retry);
     }
 };
 

@@ -61,6 +61,14 @@ void read_strategy(const Node& table, SearchSettings& search) {
 void read_budgets(const Node& table, SearchSettings& search) {
     if (const Node* node = table.find("max_evaluations")) search.max_evaluations = node->count(1, any_count);
     if (const Node* node = table.find("stagnation")) search.stagnation = node->count(1, any_count);
+    if (const Node* node = table.find("converge")) {
+        if (!node->holds<bool>()) {
+            search.converge = node->positive_amount();
+            if (search.converge >= 1.0) node->fail_wanting("true, false, or a chance below 1, such as 0.99");
+        } else if (node->flag()) {
+            search.converge = SearchSettings::usual_sureness;
+        }
+    }
     if (const Node* node = table.find("time_limit")) search.time_limit = node->positive_amount();
     if (const Node* node = table.find("fraction")) {
         if (node->positive_amount() > 1) node->fail_wanting("at most 1");
@@ -114,7 +122,7 @@ void read_search(const Node& root, Job& job) {
     const Node* table = root.find("search");
     if (table == nullptr) return;
     table->allow_only({"strategy", "options", "command", "seed", "max_evaluations", "fraction", "time_limit",
-                       "stagnation", "start", "prior", "objective", "maximize", "retry"});
+                       "stagnation", "converge", "start", "prior", "objective", "maximize", "retry"});
     job.search.origin = table->origin;
     read_strategy(*table, job.search);
     read_budgets(*table, job.search);

@@ -107,7 +107,7 @@ public:
         return text +
                fmt::format(
                    "\n[verify]\nreference = \"{}\"  # or {{ file = \"reference.c\", function = \"...\" }}\n"
-                   "\n[search]\n# max_evaluations = 200  # without a budget, all configurations are tried\n",
+                   "\n[search]\nconverge = true  # without a budget, all configurations are tried\n",
                    has_output_ ? "baseline" : "none");
     }
 

@@ -30,7 +30,7 @@ TEST(Budget, TheCampaignNotesWhichOneEndedIt) {
         job.plan.job.search = search;
         job.measure = rising_time;
         job.run();
-        const std::string first = note_of(job.campaign(), "ended by");
+        std::string first = note_of(job.campaign(), "ended by");
         job.run();
         EXPECT_EQ(note_of(job.campaign(), "ended by"), first);
         return first;

@@ -19,7 +19,6 @@ double drift_noise(const Fleet& fleet, const ModelGroup& group) {
     return group.devices.size() > 1 ? 0.1 : never;
 }
 
-constexpr const char* ending_note = "ended by";
 constexpr const char* probe_note = "drift probe";
 constexpr const char* probe_since_note = "drift probe since";
 
@@ -348,6 +347,11 @@ void CampaignRun::end_search() {
                          search_.retries_left(), title()));
     }
     if (!is_from_before_audits_) add_notes({{ending_note, std::string(search_.reason_to_end())}});
+    if (search_.reason_to_end() == "converge") {
+        const Convergence& convergence = search_.convergence();
+        add_notes({{sureness_note, convergence.sureness()},
+                   {quiet_results_note, static_cast<std::int64_t>(convergence.quiet_results())}});
+    }
     move_on_to(Phase::final);
 }
 

@@ -19,12 +19,16 @@ std::uint64_t allowed_evaluations(const SearchSettings& settings, Index size) {
 std::unique_ptr<Strategy> strategy_for(const Job& job, const Space& space, std::uint64_t planned,
                                        bool may_block) {
     const SearchSettings& settings = job.search;
+    if (settings.converge && settings.strategy != "auto") {
+        fail_at(settings.origin, "'converge' can judge only the strategy auto; give '" + settings.strategy +
+                                     "' the budget 'stagnation' instead");
+    }
     const bool is_counted = settings.max_evaluations || settings.fraction;
     return make_strategy({.name = settings.strategy,
                           .space = space,
                           .seed = settings.seed,
                           .evaluations = is_counted ? std::optional(planned) : std::nullopt,
-                          .has_budget = is_counted || settings.time_limit || settings.stagnation,
+                          .has_budget = is_counted || settings.may_end_early(),
                           .options = settings.options,
                           .command = settings.command,
                           .folder = job.folder,
@@ -39,6 +43,8 @@ Search::Search(const Job& job, const Space& space, bool may_block)
       max_evaluations_(job.search.max_evaluations),
       planned_(allowed_evaluations(job.search, space.size())),
       stagnation_(job.search.stagnation),
+      wanted_sureness_(job.search.converge),
+      convergence_(space.parameters()),
       strategy_(strategy_for(job, space, planned_, may_block)),
       learns_(strategy_->learns()) {}
 
@@ -96,6 +102,7 @@ void Search::record(Index index, bool succeeded, Cost cost) {
     move_to(index, succeeded ? State::succeeded : State::failed);
     ++finished_;
     if (retries_.erase(index) == 0) ++since_best_;
+    convergence_.record(cost);
     if (cost && (!best_ || *cost < *best_)) {
         best_ = cost;
         leader_ = index;
@@ -142,6 +149,7 @@ std::string_view Search::reason_to_end() const {
     if (!is_over()) return "time_limit";
     if (finished_ >= space_size_) return "space";
     if (finished_ >= planned_) return max_evaluations_ == planned_ ? "max_evaluations" : "fraction";
+    if (has_converged()) return "converge";
     return is_stagnant() ? "stagnation" : "strategy";
 }
 

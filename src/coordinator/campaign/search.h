@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "coordinator/campaign/convergence.h"
 #include "job/job.h"
 #include "strategies/strategy.h"
 
@@ -52,7 +53,8 @@ public:
     bool has_work() const { return queued_ > 0 || can_propose(); }
     /// Whether its budget, its space or its patience is spent.
     bool is_over() const;
-    /// "max_evaluations", "fraction", "stagnation", "space" or "strategy"; "time_limit" if it is not over.
+    /// "max_evaluations", "fraction", "stagnation", "converge", "space" or "strategy"; "time_limit" if it is
+    /// not over.
     std::string_view reason_to_end() const;
     bool is_retry(Index index) const { return retries_.contains(index); }
     std::size_t retries_left() const { return retries_.size(); }
@@ -61,18 +63,24 @@ public:
     std::uint64_t finished() const { return finished_; }
     std::uint64_t in_flight() const { return in_flight_; }
     std::uint64_t unfinished() const;
+    const Convergence& convergence() const { return convergence_; }
     Cost best() const { return best_; }
     /// The configuration with that cost.
     std::optional<Index> leader() const { return leader_; }
 
 private:
     void move_to(Index index, State next);
-    bool is_stagnant() const { return best_ && stagnation_ && since_best_ >= *stagnation_; }
+    bool has_converged() const { return wanted_sureness_ && convergence_.sureness() >= *wanted_sureness_; }
+    bool is_stagnant() const {
+        return has_converged() || (best_ && stagnation_ && since_best_ >= *stagnation_);
+    }
 
     std::uint64_t space_size_;
     std::optional<std::uint64_t> max_evaluations_;
     std::uint64_t planned_;
     std::optional<std::uint64_t> stagnation_;
+    std::optional<double> wanted_sureness_;
+    Convergence convergence_;
     std::unique_ptr<Strategy> strategy_;
     bool learns_;
     bool strategy_is_done_ = false;

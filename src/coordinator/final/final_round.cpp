@@ -76,10 +76,15 @@ void FinalRound::admit(Index index) {
 
 void FinalRound::admit_next_leaders() {
     const std::vector<Index>& ranked = setup_.finalists.ranked;
+    const std::vector<double>& times = setup_.finalists.times_ms;
+    std::optional<std::size_t> leader;
     for (std::size_t places = setup_.count; places > 0 && leaders_admitted_ < ranked.size();) {
+        if (leader && !times.empty() && is_costly_loser(times[leaders_admitted_], times[*leader])) return;
         const Index index = ranked[leaders_admitted_++];
         admit(index);
-        if (!failed_.contains(index)) --places;
+        if (failed_.contains(index)) continue;
+        if (!leader) leader = leaders_admitted_ - 1;
+        --places;
     }
 }
 
@@ -181,7 +186,7 @@ std::vector<std::pair<Index, Trial>> FinalRound::record(const LeasedTask& leased
             timed_.emplace_back(index,
                                 campaign_.make_entry(index, stored_device, std::move(measurement), now));
         } else if (task.kind != Task::Kind::check) {
-            record_pass(index, task.kind, std::move(measurement));
+            record_pass(index, task.kind, measurement);
         }
     }
     for (const auto& [index, entry] : failures) failed_.emplace(index, entry);
@@ -204,12 +209,12 @@ std::vector<Index> FinalRound::twins_of(Index index) const {
     return twins;
 }
 
-void FinalRound::record_pass(Index index, Task::Kind kind, Measurement measurement) {
+void FinalRound::record_pass(Index index, Task::Kind kind, const Measurement& measurement) {
     NamedValues& passed = audits_.at(index);
     // These extras are the record that it has passed, also where the worker found nothing to check.
     if (kind == Task::Kind::audit) set_value(passed, audited_extra, std::int64_t{0});
     if (kind == Task::Kind::sanitize) set_value(passed, sanitized_extra, std::string("no checks"));
-    for (auto& [name, value] : measurement.extras) set_value(passed, name, std::move(value));
+    for (const auto& [name, value] : measurement.extras) set_value(passed, name, value);
     for (auto& [timed, entry] : timed_) {
         if (timed == index)
             entry.measurement.phases.verify_ms += static_cast<float>(1000 * device_seconds(measurement));

@@ -50,7 +50,7 @@ private:
     void copy_search_rows();
     std::optional<Index> contender() const;
     std::vector<Index> twins_of(Index index) const;
-    void record_pass(Index index, Task::Kind kind, Measurement measurement);
+    void record_pass(Index index, Task::Kind kind, const Measurement& measurement);
 
     const Job& job_;
     const CampaignRun& campaign_;

@@ -49,6 +49,8 @@ std::vector<double> all_costs(const CampaignRun& campaign, Index index, const Me
 
 }  // namespace
 
+bool is_costly_loser(double time_ms, double leader_ms) { return time_ms > 20 && time_ms > 3 * leader_ms; }
+
 Finalists choose_finalists(const CampaignRun& campaign, std::size_t count) {
     const Scorer& scorer = campaign.scorer();
     const bool has_trade_offs = campaign.record().objectives.size() > 1;
@@ -74,8 +76,19 @@ Finalists choose_finalists(const CampaignRun& campaign, std::size_t count) {
         if (has_trade_offs)
             trade_offs.emplace_back(all_costs(campaign, *index, trial.measurement, slowness), *index);
     }
-    Finalists finalists{.ranked = best_first(std::move(in_hindsight), SIZE_MAX),
-                        .others = best_first(std::move(as_stored), (count + 1) / 2)};
+    std::ranges::sort(in_hindsight);
+    Finalists finalists;
+    const bool ranks_by_time = campaign.record().objectives.front() == Objective{};
+    for (const auto& [cost, index] : in_hindsight) {
+        finalists.ranked.push_back(index);
+        if (ranks_by_time) finalists.times_ms.push_back(cost);
+    }
+    if (!finalists.times_ms.empty()) {
+        std::erase_if(as_stored, [&](const CostAndIndex& row) {
+            return is_costly_loser(row.first, finalists.times_ms.front());
+        });
+    }
+    finalists.others = best_first(std::move(as_stored), (count + 1) / 2);
     for (const Index index : pareto_sample(std::move(trade_offs), 2 * count))
         finalists.others.push_back(index);
     const std::optional<Index> baseline = campaign.baseline().candidate();

@@ -6,8 +6,13 @@ namespace tutti::detail {
 
 struct Finalists {
     std::vector<Index> ranked;  ///< Every configuration that has not failed, the best first.
+    /// For each of `ranked`, its time if that is the objective.
+    std::vector<double> times_ms;
     std::vector<Index> others;  ///< The baseline, the Pareto front, and leaders if the drift was misjudged.
 };
+
+/// Whether it is too slow to beat the leader, and slow enough that timing it again would cost much.
+bool is_costly_loser(double time_ms, double leader_ms);
 
 Finalists choose_finalists(const CampaignRun& campaign, std::size_t count);
 

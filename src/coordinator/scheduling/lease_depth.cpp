@@ -14,9 +14,6 @@ double compilers_needed(const CampaignRun::Pace& pace) {
     return pace.trials < 8 || pace.device_seconds <= 0 ? never : pace.compile_seconds / pace.device_seconds;
 }
 
-/// Such a search may end before it reaches what was leased.
-bool may_end_early(const SearchSettings& settings) { return settings.time_limit || settings.stagnation; }
-
 }  // namespace
 
 double LeaseDepth::slots_per_device(DeviceIndex device) const {
@@ -32,14 +29,14 @@ std::size_t LeaseDepth::trials_for(DeviceIndex device, const CampaignRun& campai
         const double compiling = std::ceil(std::min(slots, 2 * compilers_needed(campaign.pace())));
         return static_cast<std::size_t>(compiling) + 2;
     }
-    if (may_end_early(plan_.job.search)) return static_cast<std::size_t>(2 * slots + 4);
+    if (plan_.job.search.may_end_early()) return static_cast<std::size_t>(2 * slots + 4);
     // All will be tried anyway, and the more the broker knows of, the sooner it can start the slow compiles.
     const double share = far_ahead_in_all / static_cast<double>(fleet_.sharing_toolchain(device));
     return static_cast<std::size_t>(std::max(4 * slots + 12, std::min(far_ahead_per_slot * slots, share)));
 }
 
 bool LeaseDepth::should_compile_slowest_first(const CampaignRun& campaign) const {
-    if (campaign.search().can_propose() || may_end_early(plan_.job.search)) return false;
+    if (campaign.search().can_propose() || plan_.job.search.may_end_early()) return false;
     for (const DeviceIndex device : fleet_.models()[campaign.model()].devices) {
         if (!fleet_.device(device).is_usable()) continue;
         // Devices that are the bottleneck need quick compiles early.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "report/analysis/failures.h"
+#include "store/note_names.h"
 
 namespace tutti::detail {
 namespace {
@@ -100,7 +101,7 @@ bool is_audit_extra(const std::string& name) {
            name == "caught_on" || name == "program_id" || name == "verified";
 }
 
-std::string ended_by(const CampaignRecord& campaign) { return note_text(campaign, "ended by"); }
+std::string ended_by(const CampaignRecord& campaign) { return note_text(campaign, ending_note); }
 
 std::string ending_text(const CampaignRecord& campaign) {
     std::string cause = ended_by(campaign);
@@ -110,7 +111,11 @@ std::string ending_text(const CampaignRecord& campaign) {
     if (cause == "fraction") return "the budget fraction";
     if (cause == "time_limit") return "the budget time_limit";
     if (cause == "stagnation") return "the budget stagnation: the best had stopped improving";
-    return cause;
+    const Value* sureness = find_value(campaign.notes, sureness_note);
+    if (cause != "converge" || sureness == nullptr) return cause;
+    return fmt::format(
+        "convergence: no gain of 1% in the last {} results, so about {:.0f}% sure that none is left",
+        note_text(campaign, quiet_results_note), std::floor(100 * to_number(*sureness).value_or(0)));
 }
 
 std::string gain_interval_text(const Gain& gain) {
