@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,16 @@ def digest_of(*things: Any) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:24]
 
 
+def _values_named_by(function: FunctionType) -> Iterator[Any]:
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # It has no value yet.
+            yield cell.cell_contents
+    codes = [function.__code__]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+        yield from (function.__globals__[name] for name in code.co_names if name in function.__globals__)
+
+
 def _parts_of(thing: Any, seen: set[int]) -> Iterator[str]:
     if isinstance(thing, bool | int | float | complex | str | bytes | np.generic):
         yield repr(thing)
@@ -72,9 +83,8 @@ def _parts_of(thing: Any, seen: set[int]) -> Iterator[str]:
         yield from _parts_of(thing.__func__, seen)
     elif inspect.isfunction(thing) and id(thing) not in seen:
         seen.add(id(thing))
-        named = inspect.getclosurevars(thing)
         yield from _parts_of((thing.__code__, thing.__defaults__), seen)
-        for value in (*named.nonlocals.values(), *named.globals.values()):
+        for value in _values_named_by(thing):
             # The functions of other modules are taken not to change.
             if not inspect.isfunction(value) or value.__module__ == thing.__module__:
                 yield from _parts_of(value, seen)

@@ -12,6 +12,7 @@ import pytest
 from doubling import SOURCE, X, statuses
 
 import tutti
+from tutti._functions import digest_of
 from tutti._space import Space
 
 
@@ -57,6 +58,13 @@ def test_results_resume_only_with_the_same_function():
     tutti.tune(job(2), output="r.h5")
     with pytest.raises(tutti.InputError, match="has since changed"):
         tutti.tune(job(3), output="r.h5")
+
+
+def test_a_functions_digest_covers_what_its_inner_code_names():
+    def digest(limit):
+        return digest_of(eval("lambda y: all(it < limit for it in y)", {"limit": limit}))
+
+    assert digest(1) == digest(1) != digest(2)
 
 
 def test_a_metric_function_can_be_the_objective():

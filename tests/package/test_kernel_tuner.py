@@ -128,6 +128,11 @@ def test_a_cache_resumes_even_if_torn_and_serves_a_simulation():
         len(tune([1, 2, 5], strategy=kt.strategies.pso, strategy_options={"max_fevals": 2}, **options)[0])
         == 2
     )
+    foreign = json.dumps(json.loads(Path("cache.json").read_text()) | {"device_name": "Abacus"})
+    Path("foreign.json").write_text(foreign)
+    with pytest.raises(ValueError, match="device_name 'Abacus'"):
+        tune([1, 7], cache="foreign")
+    assert Path("foreign.json").read_text() == foreign
     with pytest.raises(ValueError, match="kernel_name 'twice', not 'other'"):
         kt.tune_kernel("other", HOST, 16, ARGUMENTS, {"p": [1]}, cache="cache")
 

@@ -72,6 +72,8 @@ class Cache:
         self._is_open = True
 
     def add(self, entry: Entry) -> None:
+        if not self._is_open:
+            return  # It was refused and the run is stopping, or another rank writes it.
         self.entries[self.key_of(entry)] = entry
         with self.path.open("a") as file:
             file.write(f"\n{_json(self.key_of(entry))}: {_json(entry)},")

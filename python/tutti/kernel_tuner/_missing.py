@@ -45,8 +45,10 @@ class Unsupported(Error, NotImplementedError):
         super().__init__(f"{what} has no counterpart in tutti: {alternative}")
 
 
-class _UnsupportedModule(Unsupported, ImportError):
+class UnsupportedImport(Unsupported, ImportError):
     """So that a script's own way round a missing module still works."""
+
+    __module__ = PACKAGE
 
 
 def _alternative(name: str) -> str | None:
@@ -63,7 +65,7 @@ def refuse_names_in(module: str) -> Callable[[str], NoReturn]:
         alternative = _alternative(path)
         if name.startswith("_") or alternative is None:
             raise AttributeError(f"module 'kernel_tuner' has no attribute '{path}'")
-        raise _UnsupportedModule(f"kernel_tuner.{path}", alternative)
+        raise UnsupportedImport(f"kernel_tuner.{path}", alternative)
 
     return refuse
 
@@ -72,7 +74,7 @@ class _Refuser(MetaPathFinder):
     def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> None:
         name = fullname.removeprefix(PACKAGE + ".")
         if name != fullname and (alternative := _alternative(name)):
-            raise _UnsupportedModule(f"kernel_tuner.{name}", alternative)
+            raise UnsupportedImport(f"kernel_tuner.{name}", alternative)
 
 
 def refuse_imports() -> None:

@@ -168,7 +168,7 @@ class SearchRun:
 
     def _publish(self, entry: Entry, is_new: bool) -> None:
         self._show(self.entries.with_metrics(entry))
-        if is_new and self.cache and rank() == 0:
+        if is_new and self.cache:
             self.cache.add(entry)
 
     def _show(self, entry: Entry) -> None:
@@ -195,8 +195,9 @@ class SearchRun:
         finals = {self._key(row["configuration"]): row for row in found.rows(of_final=True)}
         for row in rows:
             key = self._key(row["configuration"])
-            # Only rank 0 has heard of the rows before.
-            entry = self._known.setdefault(key, self._known.get(key) or self.entries.measured(row, None))
+            if key not in self._known:  # Only rank 0 hears of the rows as they come.
+                self._known[key] = self.entries.measured(row, None)
+            entry = self._known[key]
             if key in finals:
                 self._update_from_final(entry, finals[key])
             if observe is None:
