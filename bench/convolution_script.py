@@ -39,6 +39,7 @@ results, _ = tune_kernel(
     answer=[answer, None, None, None],
     atol=1e-2,
     lang="cupy",
+    compiler_options=["--std=c++17"],
     quiet=True,
 )
 Path("results.json").write_text(json.dumps(results))
