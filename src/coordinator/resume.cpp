@@ -178,12 +178,18 @@ std::unique_ptr<Store> open_results(const std::string& path, const Plan& plan, b
                          "another output, and --prior to learn from them");
     }
     const bool is_of_constants = changes.front().starts_with("constant ") && !changes.front().ends_with(')');
+    const auto is_new_file = [](const std::string& change) {
+        return change.starts_with("file ") && change.ends_with("(new)");
+    };
+    std::string mend = is_of_constants ? "; to add a problem, give the constant both values" : "";
+    if (std::ranges::all_of(changes, is_new_file))
+        mend = "; to resume, move what is new out of the application's files";
     std::string list;
     for (const std::string& change : changes) list += (list.empty() ? "" : ", ") + change;
     throw InputError(
         fmt::format("{} holds results of a job that has since changed: {}; use --overwrite to discard them, "
                     "or another output{}",
-                    path, list, is_of_constants ? "; to add a problem, give the constant both values" : ""));
+                    path, list, mend));
 }
 
 double tuning_clock(const Results& results) {

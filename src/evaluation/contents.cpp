@@ -242,12 +242,29 @@ ArgumentBytes initial_contents(const Job& job, const Scope& scope) {
     return initial;
 }
 
+bool type_follows_a_parameter(const Job& job, const Argument& argument) {
+    return std::ranges::any_of(names_in_type(argument),
+                               [&](const std::string& name) { return names_a_parameter(job, {name}); });
+}
+
 ArgumentBytes stated_outputs(const Job& job, const Scope& scope, const ArgumentBytes& initial) {
     ArgumentBytes expected(job.arguments.size());
     for (std::size_t k = 0; k < expected.size(); ++k) {
         const Argument& argument = job.arguments[k];
-        if (argument.expect.kind != Contents::Kind::none)
-            expected[k] = make_contents(job, argument, scope, initial, &initial[k]);
+        if (argument.expect.kind == Contents::Kind::none) continue;
+        expected[k] = make_contents(job, argument, scope, initial, &initial[k]);
+        // Where the type is tuned, the job means the values themselves, and not what is left of them.
+        if (!type_follows_a_parameter(job, argument) || argument.expect.kind == Contents::Kind::raw_file)
+            continue;
+        const ItemType type = item_type(argument, scope);
+        if (type.is_struct() || is_floating(type.fields.front().type)) continue;
+        Argument wide = argument;
+        wide.type_text = {};
+        wide.type = ElementType::int64;
+        wide.lanes = type.fields.front().count;
+        const std::string nothing;
+        require_room_for(argument.name, wide.type, make_contents(job, wide, scope, initial, &nothing),
+                         type.fields.front().type);
     }
     return expected;
 }

@@ -29,6 +29,7 @@ void fill_with_poison(std::span<char> array, ElementType type);
 /// Whether the name in an expression is that of the argument, or of a part of it.
 bool names_argument(std::string_view name, const Argument& argument);
 bool names_a_parameter(const Job& job, const Expression& expression);
+bool type_follows_a_parameter(const Job& job, const Argument& argument);
 
 /// Equal for two scopes if the argument has the same type, shape, contents and stated output in both.
 std::string contents_key(const Job& job, const Argument& argument, const Scope& scope);

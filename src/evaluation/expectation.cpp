@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/device.h"
 #include "evaluation/contents.h"
 #include "job/document.h"
 
@@ -55,6 +56,20 @@ std::string converted(ElementType from, std::string_view numbers, ElementType to
         }
     }
     return result;
+}
+
+void require_room_for(const std::string& name, ElementType from, std::string_view numbers, ElementType to) {
+    if (is_floating(from) || is_floating(to) || from == to) return;
+    const std::string poison = poison_of(from);
+    std::int64_t room = 0;
+    for (std::size_t k = 0; k < numbers.size() / size_of(from); ++k) {
+        const std::int64_t value = load_integer(from, numbers.data(), k);
+        store_integer(to, &room, 0, value);
+        if (load_integer(to, &room, 0) == value || numbers.substr(k * poison.size(), poison.size()) == poison)
+            continue;
+        throw DeviceError(Status::wrong_result, fmt::format("{}[{}] should be {}, which {} cannot hold", name,
+                                                            k, value, name_of(to)));
+    }
 }
 
 void copy_common_items(const ArrayForm& from, std::string_view source, const ArrayForm& to,
@@ -109,6 +124,7 @@ Expectation::Expectation(const Argument& argument, const Verification& verify, A
                                    : gather(source.column(expected.packed, *other), source.shape, source_box,
                                             other->packed_size());
         if (other->type != field.type) {
+            require_room_for(argument.name, other->type, compared.expected, field.type);
             compared.unrounded = std::move(compared.expected);
             compared.expected = converted(other->type, compared.unrounded, field.type);
         }

@@ -19,6 +19,10 @@ struct FormedArray {
 /// The numbers in the type of `to`, as far as both reach. What was never written stays so.
 std::string converted(ElementType from, std::string_view numbers, ElementType to);
 
+/// Throws a wrong_result if one of these right integers does not fit in `to`: it would wrap just as the
+/// kernel's does.
+void require_room_for(const std::string& name, ElementType from, std::string_view numbers, ElementType to);
+
 /// Copies into `target` the items that both forms have.
 void copy_common_items(const ArrayForm& from, std::string_view source, const ArrayForm& to,
                        std::string& target);

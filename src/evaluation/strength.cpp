@@ -348,7 +348,11 @@ NamedValues verification_notes(const Job& job, const Scope& scope, const std::ve
         const Argument& argument = job.arguments[k];
         if (!argument.is_output() || arrays[k].form.shape.empty() || arrays[k].form.items() == 0) continue;
         if (arrays[k].expectation != nullptr) {
-            note("tolerance", k, tolerances_in_words(*arrays[k].expectation));
+            const std::string for_type =
+                type_follows_a_parameter(job, argument)
+                    ? fmt::format(" as {}; other types have their own", arrays[k].form.type.name)
+                    : "";
+            note("tolerance", k, tolerances_in_words(*arrays[k].expectation) + for_type);
             note("weak", k, output_weakness(job, scope, arrays, k));
         } else if (job.verify.verifier) {
             note("tolerance", k, "the verifier's");

@@ -12,11 +12,6 @@
 namespace tutti::detail {
 namespace {
 
-bool type_follows_a_parameter(const Job& job, const Argument& argument) {
-    return std::ranges::any_of(names_in_type(argument),
-                               [&](const std::string& name) { return names_a_parameter(job, {name}); });
-}
-
 /// With another pitch, the same fill would put other values in each row. So the trial's own are copied.
 ArgumentBytes inputs_like(const Job& job, const Scope& scope, const Scope& trial,
                           const ArgumentBytes& of_trial) {

@@ -98,7 +98,8 @@ public:
         : program_(program),
           syntax_(traits_of(program.language).syntax),
           has_long_long_(mentions("long long")),
-          has_half_(words.contains("_Float16") || words.contains("__bf16") || words.contains("__fp16")),
+          has_half_(mentions("_Float16") || mentions("__bf16") || mentions("__fp16") ||
+                    words.contains("_Float16") || words.contains("__bf16") || words.contains("__fp16")),
           has_vectors_(mentions("vector_size") || mentions("vector_type") || mentions("intrin.h") ||
                        mentions("arm_neon.h")) {}
 

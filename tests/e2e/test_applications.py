@@ -383,3 +383,12 @@ finalists = 1
     assert min(float(row["time_ms"]) for row in rows) == 600
     tutti.run("report", "r.h5", "-o", "r.html")
     assert "of 1.1e90" in (tutti.folder / "r.html").read_text()
+
+
+def test_a_verifier_that_passes_on_an_old_output_is_pointed_out(tutti):
+    for name in ("out.dat", "right.dat"):
+        tutti.write(name, "42")
+    job = """parameters = { x = [1] }
+    application = { files = ["*.dat"], run = ["true", "{x}"], verify = ["cmp", "out.dat", "right.dat"] }"""
+    summary = tutti.run("tune", tutti.write("job.toml", job), "--backend", "host").stdout
+    assert "passes even if the program does not run" in summary

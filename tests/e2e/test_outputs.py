@@ -139,3 +139,32 @@ def test_a_metric_may_have_any_label(tutti, label):
         assert json.dumps(label) in tutti.run("export", "r.h5", "--format", form).stdout
     tutti.write("use.c", tutti.run("export", "r.h5", "--format", "header").stdout)
     subprocess.run(["cc", "-fsyntax-only", tutti.folder / "use.c"], check=True)
+
+
+@pytest.mark.parametrize("expect", ["", ', expect = "300 + i"'])
+def test_a_tuned_integer_type_must_hold_the_right_values(tutti, expect):
+    tutti.write("k.c", "void k(count* y) { for (int i = 0; i < 4; ++i) y[i] = 300 + i; }")
+    job = f"""kernel = {{ file = "k.c", function = "k" }}
+    parameters = {{ count = ["int", "short", "unsigned char"] }}
+    arguments = [{{ name = "y", type = "{{count}}", size = 4, access = "write"{expect} }}]"""
+    tutti.run("tune", tutti.write("job.toml", job))
+    rows = {row["count"]: row for row in tutti.rows("results.h5")}
+    assert [rows[name]["status"] for name in ("int", "short")] == ["ok", "ok"]
+    assert rows["unsigned char"]["message"] == "y[0] should be 300, which uint8 cannot hold"
+
+
+def test_c_takes_halves_through_a_parameter(tutti):
+    tutti.write("k.c", "void k(real* y) { for (int i = 0; i < 4; ++i) y[i] = i; }")
+    job = """kernel = { file = "k.c", function = "k" }
+    parameters = { real = ["float", "_Float16"] }
+    arguments = [{ name = "y", type = "{real}", size = 4, access = "write", expect = "i" }]"""
+    tutti.run("run", tutti.write("job.toml", job), "--set", "real=_Float16")
+
+
+def test_a_tuned_pitch_in_a_flat_size_is_pointed_out(tutti):
+    tutti.write("k.c", "void k(float* y, int pitch) { for (int i = 0; i < 4; ++i) y[i * pitch] = i; }")
+    job = """kernel = { file = "k.c", function = "k" }
+    parameters = { pad = [0, 3] }
+    arguments = [{ name = "y", type = "float32", size = "4 * (1 + pad)", access = "write" },
+                 { name = "pitch", type = "int32", value = "1 + pad" }]"""
+    assert "job.toml:3: 'y' has one axis" in tutti.run("check", tutti.write("job.toml", job)).stderr

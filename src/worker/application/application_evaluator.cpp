@@ -157,7 +157,17 @@ void ApplicationEvaluator::conclude(Series& series) const {
 Outcome ApplicationEvaluator::evaluate(const Request& request) {
     using Mode = Request::Mode;
     announce_({Step::Activity::preparing, 0, job_.measure.reference_timeout});
-    if (request.mode == Mode::assess) return {.notes = notes_on_checks(job_)};
+    if (request.mode == Mode::assess) {
+        NamedValues notes = notes_on_checks(job_);
+        // A verifier gets no time once it has hung at this.
+        if (request.verifier_seconds > 0 &&
+            ApplicationRun(job_, device_, request, 0, announce_).is_verified_without_a_run()) {
+            set_value(notes, "weak the output",
+                      std::string("the command 'verify' passes even if the program does not run; keep "
+                                  "earlier outputs out of 'files'"));
+        }
+        return {.notes = std::move(notes)};
+    }
     std::vector<Series> all;
     all.reserve(request.configurations.size());
     for (std::uint32_t k = 0; k < request.configurations.size(); ++k) {

@@ -122,6 +122,17 @@ RunFigures ApplicationRun::run_once(Phases& phases) const {
     return figures;
 }
 
+bool ApplicationRun::is_verified_without_a_run() const {
+    if (!verifies_ || application_.verify.empty()) return false;
+    begin(Step::Activity::verifier, limits_.reference_timeout);
+    const CompileScratch scratch;
+    write_folder(application_.files, scratch.path());
+    write_folder(built_, scratch.path());
+    for (const auto& [written, right] : application_.expect_files)
+        std::filesystem::remove_all(std::filesystem::path(scratch.path()) / written);
+    return run_kept(command_in(scratch.path(), application_.verify)).succeeded;
+}
+
 void ApplicationRun::check_patterns(const KeptResult& result) const {
     for (const Expression& expected : application_.expect) {
         const OutputPattern pattern(expected, scope_);

@@ -25,6 +25,9 @@ public:
 
     /// Runs it in a fresh folder, and verifies it. A failure is a DeviceError that harms no later run.
     RunFigures run_once(Phases& phases) const;
+    /// Whether the command `verify` passes on the files alone, as it does if they hold an earlier run's
+    /// output.
+    bool is_verified_without_a_run() const;
     /// Equal for configurations that run the same files in the same way.
     const std::string& identity() const { return identity_; }
 

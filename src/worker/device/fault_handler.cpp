@@ -161,6 +161,7 @@ NamedValues FaultHandler::assess(const Request& request, const Outcome& outcome)
         // A verifier may crash or hang on outputs that make no sense, which is a way to refuse them.
         if (std::holds_alternative<Fault>(answer)) {
             assessment.verifier.reset();
+            assessment.verifier_seconds = 0;
             answer = link_.evaluate(assessment);
         }
         if (auto* assessed = std::get_if<Outcome>(&answer)) return std::move(assessed->notes);

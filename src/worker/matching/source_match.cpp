@@ -18,6 +18,7 @@
 #include "worker/interrupted.h"
 #include "worker/matching/grid_match.h"
 #include "worker/matching/parameter_match.h"
+#include "worker/matching/pitch_match.h"
 #include "worker/matching/struct_match.h"
 
 namespace tutti::detail {
@@ -148,6 +149,7 @@ public:
     }
 
     void match_arguments() {
+        add(flat_pitch_mismatches(job_));
         match_arguments_of(Role::kernel);
         if (job_.verify.reference) match_arguments_of(Role::reference);
         if (job_.verify.verifier) match_arguments_of(Role::verifier);
