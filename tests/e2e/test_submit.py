@@ -300,6 +300,6 @@ def test_results_that_tune_would_refuse_are_not_submitted(tutti):
 
 def test_every_task_of_an_array_is_checked(tutti):
     submit = ["submit", JOB, "--dry-run", "--backend", "opencl"]
-    assert "at least 1" in tutti.run(*submit, "--each", "n=8,-1", code=2).stderr
+    assert "'n' is -1" in tutti.run(*submit, "--each", "n=8,-1", code=2).stderr
     assert "--seed=" in script_of(tutti, "--array", "1-2", "--seed", "%a")
     assert "log's folder" in tutti.run(*submit, "--log", "absent/x.log", code=2).stderr
