@@ -51,7 +51,7 @@ def cases(command: list[str], theirs: dict[tuple[str, int], float]) -> Iterator[
         return {key: float(value) for key, value in row.items() if key not in ("strategy", "table")}
 
     alone = score("auto")
-    for count, target in ((50, 0.90), (100, 0.965), (220, 0.99)):
+    for count, target in ((50, 0.945), (100, 0.985), (220, 0.99)):
         their_best = max(value for (_, at), value in theirs.items() if at == count)
         yield Case(f"auto at {count}", alone[f"frac_{count}"], target, their_best)
     yield Case("auto, ms per proposal", alone["ms_per_proposal"], 10, lower_is_better=True)

@@ -24,7 +24,7 @@ def test_a_search_converges_says_how_sure_it_is_and_stays_ended(tutti):
     rows = tutti.rows("results.h5")
     (best,) = tutti.best("results.h5")
     assert (best["parameters"], best["ended_by"]) == ({"a": 20, "b": 7}, "converge")
-    assert 86 < len(rows) < 200
+    assert 95 < len(rows) < 200
     tutti.run(*command)
     assert tutti.rows("results.h5") == rows
 

@@ -12,7 +12,7 @@ double quiet_results_for_even_odds(const std::vector<Parameter>& parameters) {
     double changes = 0;
     for (const Parameter& parameter : parameters)
         changes += static_cast<double>(std::min(parameter.values.size(), most_counted_values)) - 1;
-    return 4.5 * std::sqrt(std::max(changes / 48, 1.0));
+    return 5 * std::sqrt(std::max(changes / 48, 1.0));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "worker/compiling/program_store.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "backends/compiler.h"
