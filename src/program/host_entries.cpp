@@ -238,16 +238,16 @@ private:
     }
 
     std::string checked_array(const Slot& slot, const Assertions& assertions) {
-        const std::string address = "*(void**)" + slot.text;
+        std::string address = "*(void**)" + slot.text;
         if (syntax_.has_templates)
             return fmt::format("tutti_checked_array<{}>{{{}}}", declare_check(assertions), address);
         const Declaration* declared = assertions.empty() ? nullptr : declaration_of(slot);
         if (declared == nullptr || declared->type == "void" || !declared->is_pointer || !declared->is_simple)
             return address;
-        const std::string checked = checked_in_c(declared->type, assertions, address);
+        std::string checked = checked_in_c(declared->type, assertions, address);
         if (syntax_.is_c_like) return checked;
         // Only gfortran declares Fortran's types to C.
-        const std::string name = fmt::format("TUTTI_ARGUMENT_{}", declared_count_);
+        std::string name = fmt::format("TUTTI_ARGUMENT_{}", declared_count_);
         macros_ +=
             fmt::format("#ifdef __GFORTRAN_FLOAT_COMPLEX\n#define {0} {1}\n#else\n#define {0} {2}\n#endif\n",
                         name, checked, address);

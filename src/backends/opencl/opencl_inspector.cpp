@@ -9,6 +9,8 @@ namespace tutti::detail::opencl {
 namespace {
 
 constexpr const char* probe_option = "-DTUTTI_SIGNATURE_PROBE";
+/// Without optimisation, NVIDIA's compiler makes bad code of a kernel that does nothing.
+constexpr const char* probe_kernel_end = "(__global int* tutti_out) { *tutti_out = 1; }";
 
 using NamedTypes = std::vector<std::pair<std::string, TakenType>>;
 
@@ -49,7 +51,7 @@ std::string typedef_kernels(const std::vector<std::string>& names, const NamedTy
             text += fmt::format("+ {} * __builtin_types_compatible_p({}, {})\n", place + 1, names[k], name);
             if (is_optional) text += "#endif\n";
         }
-        text += fmt::format(", 1, 1))) void tutti_type_{}(void) {{}}\n", k);
+        text += fmt::format(", 1, 1))) void tutti_type_{}{}\n", k, probe_kernel_end);
     }
     return text;
 }
@@ -124,8 +126,8 @@ std::vector<Triple> constant_values(const std::vector<std::array<std::string, 3>
     for (std::size_t k = 0; const auto& [x, y, z] : expressions) {
         text += fmt::format(
             "__kernel __attribute__((reqd_work_group_size(1 + {}, 1 + {}, 1 + {}))) void "
-            "tutti_values_{}(void) {{}}\n",
-            x, y, z, k++);
+            "tutti_values_{}{}\n",
+            x, y, z, k++, probe_kernel_end);
     }
     const BuiltProgram built = build_with(text);
     std::vector<Triple> values;

@@ -134,7 +134,8 @@ private:
         for (const Change& change : changes) whole[change.axis] = change.position;
         if (space_.allows(whole)) return whole;
         // First values tend to mean "off", which makes room under a limit.
-        std::ranges::stable_partition(changes, [](const Change& change) { return change.position == 0; });
+        std::stable_partition(changes.begin(), changes.end(),
+                              [](const Change& change) { return change.position == 0; });
         for (int pass = 0; pass < 2; ++pass) {
             for (const Change& change : changes) {
                 const std::uint32_t before = std::exchange(point[change.axis], change.position);
