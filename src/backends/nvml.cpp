@@ -80,6 +80,13 @@ std::optional<double> Nvml::energy_joules() const {
     return static_cast<double>(millijoules) / 1e3;
 }
 
+bool Nvml::is_exclusive() const {
+    constexpr int exclusive_process = 3;
+    int mode = 0;
+    return session_ && session_->call("nvmlDeviceGetComputeMode", session_->card, &mode) &&
+           mode == exclusive_process;
+}
+
 std::optional<std::string> Nvml::driver_version() const {
     std::array<char, 80> text{};
     if (!session_ ||

@@ -27,6 +27,8 @@ public:
     Reading read();
     std::optional<double> energy_joules() const;
     std::optional<std::string> driver_version() const;
+    /// Whether its compute mode admits only one process.
+    bool is_exclusive() const;
 
 private:
     struct Session;

@@ -148,6 +148,8 @@ private:
             try {
                 used = open_device(*real_device_, language)->load(binary)->resources();
             } catch (const DeviceError& error) {
+                // Some devices compile only when they load.
+                if (error.status() == Status::compile_error) throw;
                 warn(fmt::format("the driver did not tell what the kernel uses: {}", error.what()));
             }
         }

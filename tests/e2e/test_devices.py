@@ -105,3 +105,21 @@ def test_isolated_amd_cards_and_their_models_are_told_apart(tutti, libraries):
 
     listing = tutti.run("devices", job, env=first | {"STAND_IN_AMD": "MI300A 228 2 4"}).stdout
     assert len(set(re.findall(r"-pci-\S+", listing))) == 4
+
+
+def test_opencl_is_tuned_on_a_card_that_admits_one_process(tutti):
+    library = tutti.folder / "libnvidia-ml.so.1"
+    source = ROOT / "tests/stand_ins/exclusive_gpu.c"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", f"-Wl,-soname,{library.name}", source, "-o", library], check=True
+    )
+    env = {"LD_PRELOAD": str(library), "STAND_IN_LOCK": str(tutti.folder / "card")}
+    body = "\n#if x == 2\n#error two\n#endif\ny[i] = i;"
+    job = write_job(tutti, "opencl", "G float *y", body, "[parameters]\nx = [1, 2, 3]\n" + OUTPUT)
+    tutti.run("tune", job, env=env)
+    assert {row["x"]: row["status"] for row in tutti.rows("results.h5")} == {
+        "1": "ok",
+        "2": "compile_error",
+        "3": "ok",
+    }
+    assert "two" in tutti.run("check", job, "--set", "x=2", env=env, code=1).stderr

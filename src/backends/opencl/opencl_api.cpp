@@ -7,6 +7,7 @@
 #include <map>
 
 #include "backends/nvml.h"
+#include "backends/opencl/deferred_build.h"
 
 namespace tutti::detail::opencl {
 namespace {
@@ -106,6 +107,8 @@ DeviceInfo describe(cl_platform_id platform, cl_device_id device, std::size_t po
         fmt::format("{}, {}, {}", query<std::string>(clGetPlatformInfo, platform, CL_PLATFORM_VERSION),
                     info.model.name, info.driver);
     info.uuid = unique_name(device, info, position);
+    const Nvml sensors(info.uuid);
+    if (sensors.is_exclusive()) info.toolchain += builds_on_device;
     info.model.attributes = {
         {"max_threads_per_block", device_number<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)},
         {"max_block_x", static_cast<std::int64_t>(axes[0])},
@@ -126,7 +129,7 @@ DeviceInfo describe(cl_platform_id platform, cl_device_id device, std::size_t po
         {"float16", has("cl_khr_fp16")},
         {"float64", has("cl_khr_fp64")},
         {"textures", false},
-        {"energy", nvidia && Nvml(info.uuid).energy_joules().has_value()}};
+        {"energy", nvidia && sensors.energy_joules().has_value()}};
     return info;
 }
 

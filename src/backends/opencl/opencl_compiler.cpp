@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/opencl/deferred_build.h"
 #include "backends/opencl/opencl_api.h"
 #include "backends/opencl/opencl_inspector.h"
 
@@ -56,8 +57,14 @@ BuildInput build_input(const Program& program) {
 class OpenclCompiler final : public Compiler {
 public:
     Binary compile(const Program& program) override {
-        select(program.toolchain);
         const BuildInput input = build_input(program);
+        if (program.toolchain.ends_with(builds_on_device)) {
+            if (is_probe(program))
+                return {
+                    .status = Status::compile_error, .message = "the device is exclusive", .reusable = false};
+            return {.image = deferred_image(input.source, input.options), .entries = program.functions};
+        }
+        select(program.toolchain);
         const std::string& options = input.options;
         const BuiltProgram built = unbuilt(input.source);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/opencl/deferred_build.h"
 #include "backends/opencl/opencl_api.h"
 
 namespace tutti::detail::opencl {
@@ -99,6 +100,10 @@ class OpenclModule final : public Module {
 public:
     OpenclModule(cl_context context, cl_device_id device, const Binary& binary)
         : device_(device), entries_(binary.entries) {
+        if (is_deferred(binary.image)) {
+            program_ = build_deferred(context, device, binary.image);
+            return;
+        }
         const std::size_t size = binary.image.size();
         const auto* image = reinterpret_cast<const unsigned char*>(binary.image.data());
         program_ = create<BuiltProgram>("loading the program", clCreateProgramWithBinary, context, 1, &device,
