@@ -73,6 +73,7 @@ void make_space(Space* space, const nb::dict& lists, const std::vector<std::stri
         if (parameter.values.empty()) throw InputError("'" + parameter.name + "' has no values");
     }
     std::vector<Expression> conditions;
+    conditions.reserve(restrictions.size());
     for (const std::string& text : restrictions) conditions.push_back({text, {"restrictions"}});
     new (space) Space(std::move(parameters), conditions, scope_of({}, generic_device()));
 }
