@@ -96,6 +96,18 @@ struct CompilerTraits {
     std::vector<std::string> limits;         ///< Parts of the errors with which it refuses valid code.
 };
 
+/// For kernels that are Python functions. They are compiled for their arguments, and their compiler decides
+/// the block, the shared memory and the cluster. Source::compiler names the interpreter.
+struct PythonKernels {
+    /// Files by name. The first is the program, and takes a command: see PythonTools.
+    std::vector<std::pair<std::string, std::string_view>> scripts;
+    std::vector<std::string> launch_parameters;  ///< They reach the compiler, though no source names them.
+    /// One integer for all those that give the same code.
+    std::int64_t (*alike_integer)(std::int64_t value) = nullptr;
+    std::string reads_arguments;  ///< With this word in a source, any value or size may change the code.
+    std::string mend;             ///< What to do if the interpreter lacks the compiler.
+};
+
 struct LanguageTraits {
     Language language;
     std::string title;  ///< As in a sentence.
@@ -117,6 +129,7 @@ struct LanguageTraits {
     std::optional<T1Dialect> t1;
     /// None if there is no choice. Otherwise the usual one, and one for what that cannot compile.
     std::vector<CompilerTraits> compilers;
+    std::optional<PythonKernels> python;
 };
 
 /// Headers that come with a toolchain, whose name then settles their version.
@@ -165,7 +178,8 @@ struct BackendTraits {
     std::vector<std::string> recorded_variables;  ///< Results keep their values, which choose the devices.
     std::optional<Sanitizer> sanitizer;
     std::vector<std::string>
-        tool_variables;  ///< One is set in a process that a profiler or sanitizer watches.
+        tool_variables;                     ///< One is set in a process that a profiler or sanitizer watches.
+    std::vector<std::string> disassembler;  ///< The words before a binary's file that print its machine code.
 };
 
 const std::vector<BackendTraits>& all_backends();

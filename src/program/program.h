@@ -35,11 +35,12 @@ struct Program {
     std::string fault;     ///< Why there is no source, such as a failed generator: a compile_error.
     bool reusable = true;  ///< False if it uses headers or libraries that the key does not cover.
     BuildRecipe recipe;
+    std::string interpreter;  ///< Source::compiler, for kernels in Python. The key does not cover it.
 
     template <class Archive>
     void serialize(Archive& archive) {
         archive(key, language, name, source, preamble_size, glue, options, functions, architecture, toolchain,
-                fault, reusable, recipe.commands, recipe.environment, recipe.keep);
+                fault, reusable, recipe.commands, recipe.environment, recipe.keep, interpreter);
     }
 };
 

@@ -17,6 +17,7 @@ public:
     void enqueue(const Launch& launch) const;
     /// What `enqueue` cannot do while the stream is being captured.
     void prepare(const Launch& launch);
+    CUfunction function(std::size_t entry) const { return functions_.at(entry); }
 
 private:
     std::vector<std::size_t> parameter_sizes(const Launch& launch) const;

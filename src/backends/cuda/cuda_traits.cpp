@@ -145,7 +145,8 @@ BackendTraits cuda_traits() {
         .recorded_variables = {"CUDA_VISIBLE_DEVICES"},
         .sanitizer = compute_sanitizer(),
         .tool_variables = {"NV_SANITIZER_INJECTION_PORT_BASE", "NV_NSIGHT_INJECTION_PORT_BASE",
-                           "NV_COMPUTE_PROFILER_PERFWORKS_DIR"}};
+                           "NV_COMPUTE_PROFILER_PERFWORKS_DIR"},
+        .disassembler = {"cuobjdump", "-sass"}};
 }
 
 }  // namespace tutti::detail
