@@ -42,6 +42,8 @@ std::unique_ptr<Compiler> make_compiler(Language language, const std::string& to
 
 std::vector<CompilerIdentity> identify_compilers(Language language, const std::string& name) {
     const BackendFactories factories = factories_of(backend_of(language));
+    if (traits_of(language).python && !factories.is_left_out)
+        return factories.identify_in_interpreter(language, name);
     if (name.empty() || factories.is_left_out || name == traits_of(language).compilers.at(0).name)
         return factories.identify_compilers(language);
     return factories.identify_second_compiler();

@@ -20,6 +20,9 @@ struct BackendFactories {
     const Inspector* inspector = nullptr;  ///< For its language that is not host code.
     /// The second of LanguageTraits::compilers, which make_compiler knows by its toolchain.
     std::vector<CompilerIdentity> (*identify_second_compiler)() = nullptr;
+    /// For a language with PythonKernels: what that interpreter has.
+    std::vector<CompilerIdentity> (*identify_in_interpreter)(Language language,
+                                                             const std::string& name) = nullptr;
 };
 
 /// For --version: "backends: opencl, host; CUDA was left out of this build".
