@@ -108,6 +108,7 @@ struct Launch {
     bool cooperative = false;
     bool returns_time = false;
     std::vector<LaunchArgument> arguments;
+    std::size_t step = 0;  ///< Which of its stage's repeats it is.
 };
 
 /// Launches that are checked and ready to run. Their modules and buffers outlive this object.
