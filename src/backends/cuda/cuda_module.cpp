@@ -69,16 +69,20 @@ Resources CudaModule::resources() const {
     return most;
 }
 
-void CudaModule::set_symbol(const std::string& name, std::string_view bytes) {
+CUdeviceptr CudaModule::symbol_address(const std::string& name, std::size_t bytes) const {
     CUdeviceptr address = 0;
     std::size_t size = 0;
     const auto variable = variables_.find(name);
     const std::string& symbol = variable == variables_.end() ? name : variable->second.name;
     check(driver().cuModuleGetGlobal(&address, &size, module_.get(), symbol.c_str()),
           "finding the symbol " + name);
-    if (size < bytes.size())
-        refuse_launch(
-            fmt::format("the symbol {} holds {} bytes, but the job gives {}", name, size, bytes.size()));
+    if (size < bytes)
+        refuse_launch(fmt::format("the symbol {} holds {} bytes, but the job gives {}", name, size, bytes));
+    return address;
+}
+
+void CudaModule::set_symbol(const std::string& name, std::string_view bytes) {
+    const CUdeviceptr address = symbol_address(name, bytes.size());
     check(driver().cuMemcpyHtoDAsync(address, bytes.data(), bytes.size(), stream_), "filling " + name);
     check(driver().cuStreamSynchronize(stream_), "filling " + name);
 }
@@ -168,11 +172,9 @@ std::vector<CUlaunchAttribute> CudaModule::attributes_of(const Launch& launch) c
     return attributes;
 }
 
-void CudaModule::enqueue(const Launch& launch) const {
+BoundLaunch CudaModule::bind(const Launch& launch) const {
     CUfunction function = functions_.at(launch.entry);
     std::vector<std::string> values = argument_values(launch);
-    std::vector<void*> addresses(values.size());
-    std::ranges::transform(values, addresses.begin(), [](std::string& value) { return value.data(); });
 
     const auto& [grid, block] = std::tie(launch.grid, launch.block);
     const std::size_t most_threads = function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
@@ -196,7 +198,15 @@ void CudaModule::enqueue(const Launch& launch) const {
                                   stream_,
                                   attributes.data(),
                                   narrow(attributes.size())};
-    check(driver().cuLaunchKernelEx(&settings, function, addresses.data(), nullptr), "the launch");
+    return {function, std::move(values), std::move(attributes), settings};
+}
+
+void CudaModule::enqueue(const Launch& launch) const {
+    BoundLaunch bound = bind(launch);
+    std::vector<void*> addresses(bound.values.size());
+    std::ranges::transform(bound.values, addresses.begin(), [](std::string& value) { return value.data(); });
+    check(driver().cuLaunchKernelEx(&bound.settings, bound.function, addresses.data(), nullptr),
+          "the launch");
 }
 
 }  // namespace tutti::detail::cuda

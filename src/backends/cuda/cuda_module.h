@@ -7,20 +7,31 @@
 
 namespace tutti::detail::cuda {
 
+/// A launch that has passed its checks. `settings` points into `attributes`, so move it and never copy it.
+struct BoundLaunch {
+    CUfunction function = nullptr;
+    std::vector<std::string> values;
+    std::vector<CUlaunchAttribute> attributes;
+    CUlaunchConfig settings{};
+};
+
 class CudaModule final : public Module {
 public:
     CudaModule(const Binary& binary, CUstream stream);
 
     Resources resources() const override;
     void set_symbol(const std::string& name, std::string_view bytes) override;
-    /// Checks the launch against the kernel's signature and limits, and queues it.
+    /// Refuses one that is smaller than `bytes`.
+    CUdeviceptr symbol_address(const std::string& name, std::size_t bytes) const;
+    std::vector<std::size_t> parameter_sizes(const Launch& launch) const;
+    /// Checks the launch against the kernel's signature and limits.
+    BoundLaunch bind(const Launch& launch) const;
     void enqueue(const Launch& launch) const;
     /// What `enqueue` cannot do while the stream is being captured.
     void prepare(const Launch& launch);
     CUfunction function(std::size_t entry) const { return functions_.at(entry); }
 
 private:
-    std::vector<std::size_t> parameter_sizes(const Launch& launch) const;
     void upload_tensor_maps(const Launch& launch);
     std::vector<std::string> argument_values(const Launch& launch) const;
     std::vector<CUlaunchAttribute> attributes_of(const Launch& launch) const;

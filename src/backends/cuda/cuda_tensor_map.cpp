@@ -51,7 +51,12 @@ int place_in_enumeration(std::size_t bytes, std::size_t smallest) {
 }  // namespace
 
 std::string encode_tensor_map(const LaunchArgument& argument, const TensorLayout& layout) {
-    const std::string action = fmt::format("making the tensor map of '{}'", argument.name);
+    const std::uint64_t start = static_cast<CudaBuffer*>(argument.buffer)->handle(argument.kind);
+    return encode_tensor_map(argument.name, start, layout);
+}
+
+std::string encode_tensor_map(const std::string& name, std::uint64_t start, const TensorLayout& layout) {
+    const std::string action = fmt::format("making the tensor map of '{}'", name);
     if (const std::string fault = tensor_fault(layout); !fault.empty())
         throw DeviceError(Status::launch_error, action + " failed: " + fault);
     // The driver wants the innermost axis first, and no stride for that one.
@@ -60,8 +65,7 @@ std::string encode_tensor_map(const LaunchArgument& argument, const TensorLayout
     const std::vector<cuuint32_t> steps(layout.steps.rbegin(), layout.steps.rend());
     std::vector<cuuint64_t> strides(layout.strides.rbegin(), layout.strides.rend());
     for (cuuint64_t& stride : strides) stride *= size_of(layout.type);
-    const auto address =
-        std::bit_cast<void*>(static_cast<CudaBuffer*>(argument.buffer)->handle(argument.kind));
+    const auto address = std::bit_cast<void*>(start);
     CUtensorMap map{};
     check(driver().cuTensorMapEncodeTiled(
               &map, tensor_type(layout.type), size.size(), address, size.data(), strides.data() + 1,

@@ -32,6 +32,7 @@ public:
     void order_support(const DeviceInfo& device, std::weak_ptr<PendingProgram> pending) override;
     void build(Build order);
     void receive(Delivery delivery);
+    const ProgramMaker& maker() const { return maker_; }
 
 private:
     using Stored = std::shared_ptr<StoredProgram>;
