@@ -9,6 +9,7 @@
 #include "backends/traits.h"
 #include "core/device_info.h"
 #include "core/measurement.h"
+#include "core/profile.h"
 #include "core/shared_bytes.h"
 #include "expr/expression.h"
 #include "job/application.h"
@@ -30,12 +31,13 @@ struct MeasureSettings {
     std::uint32_t finalists = 8;  ///< 0 leaves out the final.
     bool energy = false;          ///< Also set by a metric or objective that names energy_j or power_w.
     double energy_seconds = 1;
-    bool error = false;  ///< Also set by a metric or objective that names it.
+    bool error = false;                    ///< Also set by a metric or objective that names it.
+    Profiling profile = Profiling::quick;  ///< Set to `all` by a metric or objective that names a counter.
 
     template <class Archive>
     void serialize(Archive& archive) {
         archive(compile_timeout, run_timeout, reference_timeout, lease_timeout, drift_interval, samples,
-                max_samples, precision, cold_cache, finalists, energy, energy_seconds, error);
+                max_samples, precision, cold_cache, finalists, energy, energy_seconds, error, profile);
     }
 };
 
