@@ -115,7 +115,9 @@ std::vector<std::string> source_launch_lines(const Job& job, const Program& prog
         }
         const auto& grid = launch.grid;
         const auto& block = launch.block;
-        if (!is_host_code(program.language)) {
+        if (traits_of(program.language).python) {
+            line += fmt::format(", grid {} x {} x {} programs", grid[0], grid[1], grid[2]);
+        } else if (!is_host_code(program.language)) {
             line += fmt::format(", grid {} x {} x {} blocks, block {} x {} x {} threads", grid[0], grid[1],
                                 grid[2], block[0], block[1], block[2]);
         }

@@ -13,6 +13,7 @@
 #include "program/generator.h"
 #include "program/host_entries.h"
 #include "program/includes.h"
+#include "program/python_program.h"
 #include "program/settings.h"
 #include "program/survey.h"
 #include "program/tuner_macros.h"
@@ -63,6 +64,12 @@ public:
 
     void write_source(const pp::Library& library, Generators& generators, bool line_markers,
                       Survey* survey = nullptr) {
+        if (traits_.python) {
+            identity_.add(write_python_program({job_, role_, constants_, configuration_, device_, options_,
+                                                generators, line_markers, survey},
+                                               program));
+            return;
+        }
         const pp::SortedOptions sorted(job_, options_);
         program.options = sorted.for_compiler;
         pp::FlattenRequest request{.language = source_.language,

@@ -190,6 +190,7 @@ private:
 
     void match_arguments_of(Role role) {
         const Language language = source(role).language;
+        if (traits_of(language).python) return;  // Its compiler binds the arguments itself.
         // The other occasions compile host code straight away, and show what its compiler says of the call.
         if (is_host_code(language) ? request_.occasion != Occasion::tune : inspector_of(language) == nullptr)
             return;
