@@ -22,14 +22,16 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_UNITY_BUILD ${TUTTI_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# So that the linker can leave out of the runtime library what only tuning needs.
+string(APPEND CMAKE_CXX_FLAGS_RELEASE " -ffunction-sections -fdata-sections")
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # Dependencies point one way: a folder may use only those before it.
-foreach(folder core expr space job program strategies store exchange report protocol backends evaluation worker
-               coordinator tuning replay cluster api slurm cli)
+foreach(folder core expr space job program strategies store bundle exchange report protocol backends evaluation
+               worker runtime coordinator tuning replay cluster api slurm cli)
     add_subdirectory(src/${folder})
 endforeach()
 

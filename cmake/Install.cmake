@@ -1,9 +1,10 @@
 include(CMakePackageConfigHelpers)
 
 # Libraries from environment modules or conda must still be found once the program is installed.
-set_target_properties(tutti tutti_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(tutti tutti_shared tutti_runtime_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS tutti)
-install(TARGETS tutti_shared EXPORT tutti INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS tutti_shared tutti_runtime_shared EXPORT tutti
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/tutti TYPE INCLUDE)
 install(EXPORT tutti NAMESPACE tutti:: FILE tuttiConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tutti)
 write_basic_package_version_file(tuttiConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

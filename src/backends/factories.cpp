@@ -36,6 +36,13 @@ std::unique_ptr<Device> open_cpu(const DeviceInfo& info) {
     return open_device(info, traits_of(cpu_backend()).languages.front().language);
 }
 
+std::unique_ptr<Guest> open_guest(Backend backend, void* queue) {
+    const BackendFactories factories = factories_of(backend);
+    if (factories.open_guest != nullptr) return factories.open_guest(queue);
+    throw InputError(fmt::format("the runtime cannot launch on the backend '{}'{}", name_of(backend),
+                                 factories.is_left_out ? ", which was left out of this build" : ""));
+}
+
 std::unique_ptr<Compiler> make_compiler(Language language, const std::string& toolchain) {
     return factories_of(backend_of(language)).make_compiler(language, toolchain);
 }

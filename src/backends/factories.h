@@ -4,6 +4,7 @@
 
 #include "backends/compiler.h"
 #include "backends/device.h"
+#include "backends/guest.h"
 #include "backends/inspection.h"
 
 namespace tutti::detail {
@@ -23,6 +24,7 @@ struct BackendFactories {
     /// For a language with PythonKernels: what that interpreter has.
     std::vector<CompilerIdentity> (*identify_in_interpreter)(Language language,
                                                              const std::string& name) = nullptr;
+    std::unique_ptr<Guest> (*open_guest)(void* queue) = nullptr;  ///< If applications can launch its kernels.
 };
 
 /// For --version: "backends: opencl, host; CUDA was left out of this build".

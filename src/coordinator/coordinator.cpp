@@ -22,6 +22,7 @@ constexpr double longest_parking = 10;
 Coordinator::Coordinator(const Plan& plan, Transport& transport, Store& store,
                          const std::vector<Hello>& hellos, const Binding& binding, double now)
     : plan_(plan),
+      store_(store),
       fleet_(plan, hellos, binding, store, now),
       campaigns_(prepare_campaigns(plan, fleet_, store, warned_metrics_)),
       broker_([this](Rank builder, Build build) {
@@ -114,6 +115,7 @@ void Coordinator::on(Rank /*from*/, const Fatal& fatal) {
 void Coordinator::on(Rank from, const CampaignNotes& learned) {
     if (const auto conflict = conflicting_input(campaigns_.at(learned.campaign).stored(), learned.notes))
         return on(from, Fatal{*conflict, Ending::refused});
+    for (const auto& [name, bytes] : learned.attachments) store_.append(Attachment{name, bytes});
     campaigns_.at(learned.campaign).add_notes(learned.notes);
     for (const auto& [name, value] : learned.notes) {
         const std::string sentence = to_text(value);

@@ -74,6 +74,7 @@ private:
     double next_sweep() const;
 
     const Plan& plan_;
+    Store& store_;
     Fleet fleet_;
     std::set<std::string> warned_metrics_;
     std::set<std::string> warned_weaknesses_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -265,10 +266,11 @@ struct Warning {
 struct CampaignNotes {
     std::uint32_t campaign = 0;
     NamedValues notes;
+    std::map<std::string, std::string> attachments;  ///< What the notes name.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(campaign, notes);
+        archive(campaign, notes, attachments);
     }
 };
 

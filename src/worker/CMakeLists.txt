@@ -1,1 +1,1 @@
-tutti_library(worker USES evaluation protocol PRIVATE headers::cereal)
+tutti_library(worker USES evaluation protocol bundle PRIVATE headers::cereal)

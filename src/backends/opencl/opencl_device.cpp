@@ -1,11 +1,8 @@
 #include "backends/opencl/opencl_device.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "backends/opencl/deferred_build.h"
-#include "backends/opencl/opencl_api.h"
+#include "backends/opencl/opencl_module.h"
 
 namespace tutti::detail::opencl {
 namespace {
@@ -96,79 +93,18 @@ private:
     Memory inner_;
 };
 
-class OpenclModule final : public Module {
-public:
-    OpenclModule(cl_context context, cl_device_id device, const Binary& binary)
-        : device_(device), entries_(binary.entries) {
-        if (is_deferred(binary.image)) {
-            program_ = build_deferred(context, device, binary.image);
-            return;
-        }
-        const std::size_t size = binary.image.size();
-        const auto* image = reinterpret_cast<const unsigned char*>(binary.image.data());
-        program_ = create<BuiltProgram>("loading the program", clCreateProgramWithBinary, context, 1, &device,
-                                        &size, &image, nullptr);
-        check(clBuildProgram(program_.get(), 1, &device, "", nullptr, nullptr), "loading the program");
-    }
-
-    Resources resources() const override {
-        Resources most;
-        for (std::size_t entry = 0; entry < entries_.size(); ++entry) {
-            most.shared_bytes =
-                std::max(most.shared_bytes, static_cast<std::int32_t>(local_bytes(instantiate(entry))));
-        }
-        return most;
-    }
-
-    /// A kernel object of its own, since each keeps its arguments.
-    Kernel bind(const Launch& launch) const {
-        Kernel kernel = instantiate(launch.entry);
-        const std::string& name = entries_[launch.entry];
-        check_argument_count(name, query<cl_uint>(clGetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS), launch);
-        for (cl_uint k = 0; k < launch.arguments.size(); ++k) {
-            check(set_argument(kernel.get(), k, launch.arguments[k]),
-                  fmt::format("passing '{}' as argument {} of {}", launch.arguments[k].name, k + 1, name));
-        }
-        const auto limit = query<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_LOCAL_MEM_SIZE);
-        if (const cl_ulong needed = local_bytes(kernel); needed > limit) {
-            throw DeviceError(
-                Status::launch_error,
-                fmt::format("{} needs {} bytes of local memory, but the device has {}", name, needed, limit));
-        }
-        return kernel;
-    }
-
-private:
-    Kernel instantiate(std::size_t entry) const {
-        return create<Kernel>("finding " + entries_.at(entry), clCreateKernel, program_.get(),
-                              entries_[entry].c_str());
-    }
-    cl_ulong local_bytes(const Kernel& kernel) const {
-        return query<cl_ulong>(clGetKernelWorkGroupInfo, kernel.get(), device_, CL_KERNEL_LOCAL_MEM_SIZE);
-    }
-    static cl_int set_argument(cl_kernel kernel, cl_uint position, const LaunchArgument& argument) {
-        if (argument.kind == LaunchArgument::Kind::scalar)
-            return clSetKernelArg(kernel, position, argument.bytes.size(), argument.bytes.data());
-        if (argument.kind == LaunchArgument::Kind::local)
-            return clSetKernelArg(kernel, position, argument.local_bytes, nullptr);
-        cl_mem memory = static_cast<OpenclBuffer*>(argument.buffer)->handle(argument.kind);
-        return clSetKernelArg(kernel, position, sizeof(cl_mem), &memory);
-    }
-
-    cl_device_id device_;
-    std::vector<std::string> entries_;
-    BuiltProgram program_;
-};
-
 class OpenclSequence final : public Sequence {
 public:
     OpenclSequence(cl_command_queue queue, const SharedMemory& shared, const std::vector<Launch>& launches,
                    unsigned repeats)
         : queue_(queue), shared_(shared), repeats_(repeats) {
-        for (const Launch& launch : launches) {
-            Range& range = ranges_.emplace_back(
-                Range{static_cast<OpenclModule*>(launch.module)->bind(launch), {}, launch.block});
-            std::ranges::transform(launch.grid, launch.block, range.global.begin(), std::multiplies<>());
+        for (Launch launch : launches) {
+            for (LaunchArgument& argument : launch.arguments) {
+                if (argument.buffer == nullptr) continue;
+                cl_mem memory = static_cast<OpenclBuffer*>(argument.buffer)->handle(argument.kind);
+                argument.bytes.assign(reinterpret_cast<const char*>(&memory), sizeof(cl_mem));
+            }
+            ranges_.push_back(static_cast<OpenclModule*>(launch.module)->bind(launch));
         }
     }
 
@@ -179,9 +115,7 @@ public:
         for (unsigned repeat = 0; repeat < repeats_; ++repeat) {
             for (const Range& range : ranges_) {
                 cl_event event = nullptr;
-                check(clEnqueueNDRangeKernel(queue_, range.kernel.get(), 3, nullptr, range.global.data(),
-                                             range.local.data(), 0, nullptr, &event),
-                      "the launch");
+                range.enqueue(queue_, &event);
                 events.emplace_back(event);
             }
         }
@@ -197,12 +131,6 @@ public:
     }
 
 private:
-    struct Range {
-        Kernel kernel;
-        std::array<std::size_t, 3> global;
-        std::array<std::size_t, 3> local;
-    };
-
     cl_command_queue queue_;
     const SharedMemory& shared_;
     unsigned repeats_;

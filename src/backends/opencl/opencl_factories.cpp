@@ -1,6 +1,7 @@
 #include "backends/factories.h"
 #include "backends/opencl/opencl_compiler.h"
 #include "backends/opencl/opencl_device.h"
+#include "backends/opencl/opencl_guest.h"
 #include "backends/opencl/opencl_inspector.h"
 
 namespace tutti::detail {
@@ -10,7 +11,8 @@ BackendFactories opencl_factories() {
             .open_device = [](const DeviceInfo& info, Language) { return open_opencl_device(info); },
             .make_compiler = [](Language, const std::string&) { return make_opencl_compiler(); },
             .identify_compilers = [](Language) { return std::vector<CompilerIdentity>(); },
-            .inspector = &opencl::inspector};
+            .inspector = &opencl::inspector,
+            .open_guest = open_opencl_guest};
 }
 
 }  // namespace tutti::detail

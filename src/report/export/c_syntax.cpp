@@ -27,7 +27,7 @@ std::string c_string(std::string_view text) {
     std::string literal = "\"";
     for (const unsigned char byte : text) {
         if (byte < ' ' || byte > '~') {
-            literal += fmt::format("\\{:03o}", byte);
+            literal += byte == '\n' ? "\\n" : fmt::format("\\{:03o}", byte);
             continue;
         }
         // Two question marks would start a trigraph.
