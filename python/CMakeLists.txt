@@ -10,7 +10,7 @@ set_target_properties(tutti_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH_US
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tutti)
 target_link_libraries(tutti_python PRIVATE tutti_api tutti_replay MPI::MPI_CXX)
 target_link_options(tutti_python PRIVATE LINKER:--exclude-libs=ALL)
-add_dependencies(tutti_python tutti)
+add_dependencies(tutti_python tutti tutti_runtime_shared)
 
 # With these links, PYTHONPATH=build/python runs the package from the checkout.
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tutti/*)
@@ -20,9 +20,14 @@ foreach(entry ${entries})
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${CMAKE_CURRENT_BINARY_DIR}/${entry} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${PROJECT_BINARY_DIR}/tutti ${CMAKE_CURRENT_BINARY_DIR}/tutti/tutti SYMBOLIC)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/libtutti_runtime.so ${CMAKE_CURRENT_BINARY_DIR}/tutti/libtutti_runtime.so
+     SYMBOLIC)
 
 # The module starts the program beside it, and users start the one on their path.
 if(SKBUILD)
     install(TARGETS tutti_python tutti DESTINATION tutti COMPONENT python EXCLUDE_FROM_ALL)
     install(TARGETS tutti DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python EXCLUDE_FROM_ALL)
+    # A wheel holds no links, so the library gets one name.
+    install(PROGRAMS $<TARGET_FILE:tutti_runtime_shared> RENAME libtutti_runtime.so DESTINATION tutti
+            COMPONENT python EXCLUDE_FROM_ALL)
 endif()
