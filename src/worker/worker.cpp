@@ -57,7 +57,8 @@ private:
         board_ = std::make_unique<TaskBoard>(*job_, assignment_.devices, *programs_);
         for (std::uint32_t device = 0; device < assignment_.devices.size(); ++device) {
             start_thread([this, device](const std::stop_token& stop) {
-                drive_device(*job_, *sealed_job_, assignment_, device, *board_, outbox_, stop);
+                drive_device(*job_, *sealed_job_, assignment_, device, *board_, programs_->maker(), outbox_,
+                             stop);
             });
         }
         start_thread([this](const std::stop_token& stop) { beat(stop); });

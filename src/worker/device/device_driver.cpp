@@ -4,6 +4,7 @@
 #include <set>
 
 #include "program/baseline.h"
+#include "worker/device/audited_program.h"
 #include "worker/device/fault_handler.h"
 #include "worker/device/sanitizer.h"
 #include "worker/helper_programs.h"
@@ -101,7 +102,7 @@ Outcome run_ready_task(const Job& job, const ReadyTask& ready, bool wants_notes,
 }  // namespace
 
 void drive_device(const Job& job, const SealedJob& sealed_job, const Assign& assignment, std::uint32_t device,
-                  TaskBoard& board, Outbox& outbox, const std::stop_token& stop) {
+                  TaskBoard& board, const ProgramMaker& maker, Outbox& outbox, const std::stop_token& stop) {
     require_sanitizer(job, assignment.devices[device]);
     DeviceProcess process(job, sealed_job, assignment.devices[device], stop);
     FaultHandler handler(job, assignment.devices[device], process);
@@ -128,6 +129,7 @@ void drive_device(const Job& job, const SealedJob& sealed_job, const Assign& ass
                 measurements[0].status == Status::ok) {
                 board.offer_best({ready.task.campaign, device, measurements[0].time_ms});
             }
+            send_audited_program(job, assignment.devices[device], ready, measurements[0], maker, outbox);
             outbox.to_coordinator(TaskDone{ready.task.id, std::move(measurements)});
         }
     } catch (const SickDevice& sickness) {
