@@ -1,5 +1,7 @@
 #include "tutti/tune.h"
 
+#include <algorithm>
+
 #include "api/devices.h"
 #include "api/guard.h"
 #include "api/job_state.h"
@@ -17,7 +19,11 @@ namespace {
 
 TuningOutcome match_and_tune(Plan plan, Transport& transport, TuningSettings settings, const Devices& devices,
                              const std::stop_token& stop) {
-    settings.adapt = [&](Job& planned) { choose_compilers(planned, filter_of(devices).backend, stop); };
+    settings.adapt = [&](Job& planned) {
+        const std::vector<Source> before = planned.kernel.sources;
+        choose_compilers(planned, filter_of(devices).backend, stop);
+        return !std::ranges::equal(before, planned.kernel.sources, {}, &Source::compiler, &Source::compiler);
+    };
     settings.vet = [&](const Job& planned, const DeviceInfo& device, const std::vector<Problem>& problems,
                        bool is_compiled_here) {
         SourceMatch match(planned, stop);

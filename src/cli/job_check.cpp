@@ -9,12 +9,12 @@
 #include "backends/compiler.h"
 #include "backends/inspection.h"
 #include "cli/offline.h"
+#include "coordinator/campaign/search.h"
 #include "evaluation/contents.h"
 #include "evaluation/strength.h"
 #include "job/data_file.h"
 #include "job/load.h"
 #include "job/problem.h"
-#include "strategies/strategy.h"
 #include "worker/compiler_choice.h"
 #include "worker/compiling/compile_pool.h"
 #include "worker/matching/source_match.h"
@@ -37,13 +37,6 @@ std::vector<NamedValues> check_baselines(const Job& job, const Space& space, con
     fail_at(job.baseline_origin,
             fmt::format("the baseline {} breaks a restriction or a launch limit{}{}", to_text(job.baseline),
                         constants.empty() ? "" : ", with ", to_text(constants)));
-}
-
-void check_strategy(const Job& job, const Space& space) {
-    const SearchSettings& search = job.search;
-    const bool has_budget = search.max_evaluations || search.fraction || search.may_end_early();
-    make_strategy({search.strategy, space, search.seed, search.max_evaluations, has_budget, search.options,
-                   search.command, job.folder, search.origin});
 }
 
 void check_launches(const Job& job, Language language, const Scope& scope) {
@@ -98,7 +91,7 @@ public:
             largest = std::max(largest, space.size());
             std::vector<NamedValues> baselines = check_baselines(job_, space, constants);
             if (!chosen_.empty()) baselines = {choose_configuration(job_, space, baselines.front(), chosen_)};
-            check_strategy(job_, space);
+            strategy_for(job_, space, /*may_block=*/false);
             check_data(language, constants, device, baselines.front());
             match_.require({MatchRequest::Occasion::check, device, toolchain, constants, space,
                             chosen_.empty() ? std::nullopt : std::optional(baselines.front())});

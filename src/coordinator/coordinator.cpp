@@ -94,6 +94,15 @@ void Coordinator::on(Rank /*from*/, TaskDone& done) {
     }
 }
 
+void Coordinator::on(Rank /*from*/, const Previewed& preview) {
+    const LeasedTask* leased = leases_.find(preview.id);
+    if (leased == nullptr) return;
+    const Cost cost = cost_of(preview.time_ms, Objective{});
+    if (!campaigns_.at(leased->task.campaign).preview(leased->index, cost, preview.compile_ms / 1000)) return;
+    leases_.mark_previewed(preview.id);
+    scheduler_.note_room_on(leased->device);
+}
+
 void Coordinator::on(Rank from, const Built& built) {
     if (const auto campaign = broker_.on_built(from, built, now_)) {
         campaigns_.at(*campaign).count_compile(built.compile_ms / 1000);

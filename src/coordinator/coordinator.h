@@ -40,6 +40,7 @@ public:
 
 private:
     void on(Rank from, TaskDone& done);
+    void on(Rank from, const Previewed& preview);
     void on(Rank from, const Starting& starting) { gate_.on_starting(from, starting.id); }
     void on(Rank from, NeedProgram& need) { broker_.request(from, std::move(need), now_); }
     void on(Rank from, const Built& built);

@@ -7,44 +7,10 @@
 #include <set>
 
 #include "program/compiler_inputs.h"
+#include "store/hesitant_store.h"
 
 namespace tutti::detail {
 namespace {
-
-/// Keeps records in memory until the first result shows that the job is sound.
-class HesitantStore final : public Store {
-public:
-    explicit HesitantStore(std::unique_ptr<Store> target) : target_(std::move(target)) {}
-
-    const Results& results() const override { return has_begun_ ? target_->results() : preview_; }
-    Results take_results() override { return has_begun_ ? target_->take_results() : std::move(preview_); }
-
-    void append(Record record) override {
-        const auto* run = std::get_if<RunRecord>(&record);
-        if (std::holds_alternative<Trial>(record) ||
-            (run != nullptr && run->state == RunRecord::State::stopped)) {
-            has_begun_ = true;
-            for (Record& earlier : std::exchange(held_, {})) target_->append(std::move(earlier));
-        }
-        if (has_begun_) return target_->append(std::move(record));
-        preview_.apply(record);
-        held_.push_back(std::move(record));
-    }
-
-    void flush() override {
-        if (has_begun_) target_->flush();
-    }
-
-    void snapshot() override {
-        if (has_begun_) target_->snapshot();
-    }
-
-private:
-    std::unique_ptr<Store> target_;
-    Results preview_;
-    std::vector<Record> held_;
-    bool has_begun_ = false;
-};
 
 bool has_trials(const Results& results) {
     return std::ranges::any_of(results.campaigns,

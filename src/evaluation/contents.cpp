@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <deque>
+#include <thread>
 
 #include "core/hash.h"
 #include "evaluation/expectation.h"
@@ -21,13 +22,23 @@ void fill_at_random(const std::string& name, ElementType type, double scale, std
     const bool is_bool = type == ElementType::boolean;
     const int bits = is_bool ? 1 : type == ElementType::float32 ? 24 : 53;
     const double unit = std::ldexp(is_floating(type) ? scale : 100 * scale, -bits);
-    const std::size_t count = bytes.size() / size_of(type);
-    for (std::size_t i = 0; i < count; ++i) {
+    const auto number_at = [=](std::size_t i) {
         std::uint64_t mixed = seed + (i + 1) * 0x9e3779b97f4a7c15;  // SplitMix64
         mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
         mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
         mixed ^= mixed >> 31;
-        store_number(type, bytes.data(), i, static_cast<double>(mixed >> (64 - bits)) * unit);
+        return static_cast<double>(mixed >> (64 - bits)) * unit;
+    };
+    const std::size_t count = bytes.size() / size_of(type);
+    const std::size_t share = std::max<std::size_t>(count / 8 + 1, 1 << 20);
+    std::vector<std::jthread> threads;
+    for (std::size_t first = 0; first < count; first += share) {
+        const auto fill = [=] {
+            for (std::size_t i = first; i < std::min(first + share, count); ++i)
+                store_number(type, bytes.data(), i, number_at(i));
+        };
+        if (first + share >= count) return fill();
+        threads.emplace_back(fill);
     }
 }
 

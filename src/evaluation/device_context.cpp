@@ -76,7 +76,8 @@ void DeviceContext::begin(Step::Activity activity, unsigned launches) {
     const bool runs_baseline = activity == Step::Activity::computing_expected && !job_.verify.reference;
     double seconds = limits.reference_timeout;
     if (activity == Step::Activity::loading) seconds = limits.compile_timeout;
-    if (activity == Step::Activity::running || runs_baseline) seconds = limits.run_timeout;
+    if (activity == Step::Activity::running || activity == Step::Activity::experimenting || runs_baseline)
+        seconds = limits.run_timeout;
     begin_within(seconds * launches, activity);
 }
 

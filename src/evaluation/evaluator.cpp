@@ -108,35 +108,86 @@ NamedValues Evaluator::assess(const Request& request) {
     });
 }
 
+/// It reports no failure, since the request that needs this work will meet the same.
+Outcome Evaluator::work_ahead(const Request& request) {
+    const CompiledConfiguration& first = request.configurations.at(0);
+    Outcome outcome{std::vector<Measurement>(1)};
+    try {
+        if (request.mode == Request::Mode::prepare) {
+            supply_.prepare(request,
+                            configuration_scope(request.constants, context_.info().model, first.values));
+        } else if (supply_.awaits_reference()) {
+            LoadedConfiguration(context_, supply_, request, first, outcome.measurements[0]).preview();
+        }
+    } catch (const DeviceError& error) {
+        if (error.status() == Status::crash) throw;
+    } catch (const InputError&) {
+        return outcome;
+    }
+    outcome.awaits_reference = supply_.awaits_reference();
+    return outcome;
+}
+
+std::optional<double> Evaluator::screen_or_verify(const Request& request, LoadedConfiguration& configuration,
+                                                  Measurement& measurement) {
+    std::optional<double> predicted_ms;
+    if (request.may_estimate && request.may_experiment) {
+        const Screening& screening = screenings_[to_text(request.constants)];
+        if (screening.is_worth_trying(request.best_ms)) predicted_ms = configuration.predict_time();
+        const auto time_ms =
+            predicted_ms ? screening.time_of_loser(*predicted_ms, request.best_ms) : std::nullopt;
+        measurement.time_ms = time_ms.value_or(not_measured);
+        measurement.estimate = time_ms.has_value();
+    }
+    if (!measurement.estimate) configuration.verify();
+    return predicted_ms;
+}
+
+void Evaluator::skip_needless_restoring(const std::vector<std::unique_ptr<LoadedConfiguration>>& loaded,
+                                        std::vector<Measurement>& measurements) {
+    bool all_can = true;
+    for (std::size_t k = 0; k < loaded.size(); ++k)
+        attempt(k, measurements[k], [&] { all_can = all_can && loaded[k]->can_skip_restoring(); });
+    for (std::size_t k = 0; k < loaded.size() && all_can; ++k)
+        attempt(k, measurements[k], [&] { loaded[k]->skip_restoring(); });
+}
+
 Outcome Evaluator::evaluate(const Request& request) {
     context_.turn_to(0);
     context_.begin(Step::Activity::preparing);
     if (request.support) context_.load_support(*request.support);
+    if (request.mode == Request::Mode::prepare || request.mode == Request::Mode::preview)
+        return work_ahead(request);
     if (request.mode == Request::Mode::assess) return {.notes = assess(request)};
 
     Outcome outcome{std::vector<Measurement>(request.configurations.size())};
     std::vector<Measurement>& measurements = outcome.measurements;
     std::vector<std::unique_ptr<LoadedConfiguration>> loaded(measurements.size());
+    std::optional<double> predicted_ms;
     for (std::size_t k = 0; k < loaded.size(); ++k) {
         attempt(k, measurements[k], [&] {
             loaded[k] = std::make_unique<LoadedConfiguration>(context_, supply_, request,
                                                               request.configurations[k], measurements[k]);
             if (request.mode == Request::Mode::audit || request.mode == Request::Mode::check)
                 return loaded[k]->audit();
-            loaded[k]->verify();
+            predicted_ms = screen_or_verify(request, *loaded[k], measurements[k]);
             if (context_.job().measure.error) loaded[k]->measure_error();
         });
         const bool has_run = measurements[k].status != Status::launch_error && loaded[k];
         if (request.return_outputs && has_run) outcome.outputs = loaded[k]->outputs();
     }
     if (request.mode != Request::Mode::time && request.mode != Request::Mode::interleave) return outcome;
+    if (predicted_ms && measurements.front().estimate) return outcome;
 
+    skip_needless_restoring(loaded, measurements);
     if (request.mode == Request::Mode::interleave) sample_interleaved(loaded, measurements);
     for (std::size_t k = 0; k < loaded.size(); ++k) {
         attempt(k, measurements[k], [&] {
             if (request.mode == Request::Mode::time)
                 sample_alone(*loaded[k], measurements[k], request.best_ms);
             conclude(*loaded[k], measurements[k]);
+            if (predicted_ms)
+                screenings_[to_text(request.constants)].learn(*predicted_ms, measurements[k].time_ms);
             if (request.mode == Request::Mode::interleave)
                 set_value(measurements[k].extras, "program_id",
                           loaded[k]->identity(request.configurations[k].binary));

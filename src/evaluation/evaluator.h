@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "backends/nvml.h"
 #include "evaluation/loaded_configuration.h"
+#include "evaluation/screening.h"
 
 namespace tutti::detail {
 
@@ -20,6 +22,13 @@ public:
     Outcome evaluate(const Request& request);
 
 private:
+    Outcome work_ahead(const Request& request);
+    /// Verifies it, unless a part of its grid shows that it loses. Gives the time that the part predicted.
+    std::optional<double> screen_or_verify(const Request& request, LoadedConfiguration& configuration,
+                                           Measurement& measurement);
+    /// All or none skip it, so that their times can be compared.
+    void skip_needless_restoring(const std::vector<std::unique_ptr<LoadedConfiguration>>& loaded,
+                                 std::vector<Measurement>& measurements);
     /// Runs the action for a configuration that has not failed, and records its failure.
     template <class Action>
     void attempt(std::size_t position, Measurement& measurement, Action action);
@@ -33,6 +42,7 @@ private:
     WorkloadSupply supply_;
     Nvml sensors_;
     /// Runs out on a card that never recovers, so that waiting for it does not slow the whole search.
+    std::map<std::string, Screening> screenings_;  ///< By the text of the constants.
     int throttle_retries_left_;
 };
 

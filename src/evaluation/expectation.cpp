@@ -182,7 +182,7 @@ void Expectation::add_error(std::string_view actual, ErrorNorm& norm) const {
     }
 }
 
-void Expectation::write_into(std::string& packed) const {
+void Expectation::write_into(std::span<char> packed) const {
     for (const ComparedField& compared : fields_)
         scatter(form_.column_in(packed, compared.field), form_.shape, box_, compared.field.packed_size(),
                 compared.expected);

@@ -58,7 +58,7 @@ public:
     bool resemble(std::string_view actual, std::string_view earlier) const;
     void add_error(std::string_view actual, ErrorNorm& norm) const;
     /// Leaves what is not compared as it is.
-    void write_into(std::string& packed) const;
+    void write_into(std::span<char> packed) const;
 
 private:
     /// A view into the array, or into `room`.

@@ -91,10 +91,15 @@ void GuardedArray::expect(const Verification& verify, FormedArray expected) {
                                                  is_updated_in_place_ ? initial() : "", std::move(expected));
     if (expectation_->fields().empty()) expectation_.reset();
     if (comparer_ == nullptr || !expectation_) return;
-    std::string packed(initial());
-    expectation_->write_into(packed);
     std::string image = image_;
-    unpack(form_, packed, placements_, std::span(image).subspan(layout_.offset, layout_.size));
+    const std::span<char> memory = std::span(image).subspan(layout_.offset, layout_.size);
+    if (form_.type.is_packed()) {
+        expectation_->write_into(memory);
+    } else {
+        std::string packed(initial());
+        expectation_->write_into(packed);
+        unpack(form_, packed, placements_, memory);
+    }
     device_expected_ = upload(image);
 }
 

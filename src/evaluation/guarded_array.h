@@ -33,6 +33,8 @@ public:
     void check_contents();
 
     Buffer& buffer() { return *live_; }
+    /// With the guard zones.
+    std::size_t allocated_bytes() const { return layout_.total; }
     const Argument& argument() const { return argument_; }
     const ArrayForm& form() const { return form_; }
     std::string_view initial() const { return form_.type.is_packed() ? initial_memory() : packed_initial_; }

@@ -8,8 +8,10 @@
 #include "core/hash.h"
 #include "core/process.h"
 #include "evaluation/power_meter.h"
+#include "evaluation/screening.h"
 #include "evaluation/stopping.h"
 #include "evaluation/tensor_layout.h"
+#include "evaluation/value_dependence.h"
 #include "job/data_file.h"
 
 namespace tutti::detail {
@@ -157,11 +159,12 @@ std::optional<DeviceError> LoadedConfiguration::launch_and_check() {
     return DeviceError(Status::wrong_result, fmt::format("the verifier returned {}", verdict.code));
 }
 
-double LoadedConfiguration::run(Sequence& sequence) {
+double LoadedConfiguration::time_of(Sequence& sequence, Step::Activity activity) {
     constexpr int tries = 20;
     for (int attempt = 0; attempt < tries; ++attempt) {
-        context_.begin(Step::Activity::running);
-        workload_->restore_in_place_arrays();
+        context_.begin(activity);
+        if (activity == Step::Activity::running && restores_each_launch())
+            workload_->restore_in_place_arrays();
         if (context_.job().measure.cold_cache) context_.flush_cache();
         const std::optional<double> time = sequence.run();
         if (!time) continue;
@@ -170,6 +173,72 @@ double LoadedConfiguration::run(Sequence& sequence) {
         return *time;
     }
     throw DeviceError(Status::launch_error, "the host was too busy to queue a launch in time");
+}
+
+bool LoadedConfiguration::restores_each_launch() const {
+    return workload_->works_in_place() && !skips_restoring_ && context_.job().measure.restore != false;
+}
+
+double LoadedConfiguration::run(Sequence& sequence) {
+    if (!skips_restoring_) return time_of(sequence, Step::Activity::running);
+    // The values never get older than those that were tested, and the first run refills the caches.
+    workload_->restore_in_place_arrays();
+    time_of(sequence, Step::Activity::experimenting);
+    return time_of(sequence, Step::Activity::experimenting);
+}
+
+void LoadedConfiguration::preview() {
+    workload_->restore_all();
+    run(*once_);
+    sample();
+    measurement_.time_ms = measurement_.samples_ms.front();
+}
+
+std::optional<double> LoadedConfiguration::predict_time() {
+    const PhaseClock clock(measurement_.phases.benchmark_ms);
+    const std::optional<PartialLaunch> part = partial_launch(launches_, context_.info().model);
+    if (!part) return std::nullopt;
+    workload_->restore_all();
+    try {
+        const auto sequence = context_.device_for(Role::kernel).prepare({part->launch}, 1);
+        return part->scale * time_of(*sequence, Step::Activity::experimenting);
+    } catch (const DeviceError& error) {
+        if (error.status() == Status::crash) throw;
+        return std::nullopt;
+    }
+}
+
+bool LoadedConfiguration::can_skip_restoring() {
+    const Job& job = context_.job();
+    if (!request_.may_experiment || !context_.info().is_gpu || job.measure.restore ||
+        job.measure.cold_cache || !updates_only_floats(job, *workload_))
+        return false;
+    const PhaseClock clock(measurement_.phases.benchmark_ms);
+    const unsigned repeats = launches_per_sample(run(*once_), launches_.size());
+    if (repeats == 1) return false;
+    Device& device = context_.device_for(Role::kernel);
+    const auto time_launch = [&] { return time_of(*once_, Step::Activity::experimenting); };
+    try {
+        batch_ = device.prepare(launches_, repeats);
+        const auto age = [&] {
+            time_of(*batch_, Step::Activity::experimenting);
+            time_of(*batch_, Step::Activity::experimenting);
+            time_launch();  // An odd number in all, for a kernel that undoes its own work.
+        };
+        const bool ignores_values = time_ignores_values(job, *workload_, device, age, time_launch);
+        workload_->check_guards();
+        return ignores_values;
+    } catch (const DeviceError& error) {
+        if (error.status() == Status::crash) throw;
+        workload_->restore_all();
+        return false;
+    }
+}
+
+void LoadedConfiguration::skip_restoring() {
+    skips_restoring_ = true;
+    calibrated_ = true;
+    set_value(measurement_.extras, "restored", false);
 }
 
 void LoadedConfiguration::sample() {
@@ -188,8 +257,8 @@ void LoadedConfiguration::sample() {
                        first_launch_ms_.value_or(0) > long_ms;
     double time = reuse ? first_launch_ms_.value_or(0) : run(*once_);
     // Launches in a row leave no moment to flush the cache or to restore an array.
-    const unsigned repeats =
-        cold || workload_->works_in_place() ? 1 : launches_per_sample(time, launches_.size());
+    const unsigned repeats = cold || restores_each_launch() ? 1 : launches_per_sample(time, launches_.size());
+    batch_.reset();
     if (repeats > 1) {
         batch_ = device.prepare(launches_, repeats);
         run(*batch_);
@@ -214,7 +283,9 @@ void LoadedConfiguration::measure_energy(const Nvml& sensors) {
     // Long bursts keep the gaps between them from lowering the mean power.
     constexpr double burst_ms = 20;
     const double most = std::max(1.0, 2000.0 / static_cast<double>(launches_.size()));
-    const bool alone = workload_->works_in_place() || context_.job().measure.cold_cache;
+    const bool alone = (workload_->works_in_place() && context_.job().measure.restore != false) ||
+                       context_.job().measure.cold_cache;
+    skips_restoring_ = false;
     const auto repeats =
         static_cast<unsigned>(alone ? 1 : std::clamp(burst_ms / measurement_.time_ms, 1.0, most));
     const auto burst = context_.device_for(Role::kernel).prepare(launches_, repeats);

@@ -20,6 +20,14 @@ public:
     void verify();
     /// The same on many launches.
     void audit();
+    /// Times it without a check.
+    void preview();
+    /// The time of the whole launch, as a part of its grid suggests.
+    std::optional<double> predict_time();
+    /// Finds out whether short launches may follow each other without restoring the arrays that they update.
+    bool can_skip_restoring();
+    /// From now on, samples do so.
+    void skip_restoring();
     /// Adds one sample to the measurement.
     void sample();
     void measure_error();
@@ -36,8 +44,11 @@ private:
     std::optional<DeviceError> launch_and_check();
     /// After a wrong result, launches a few more times. Gives a remark for the message if one differs.
     std::string look_for_another_answer();
-    /// The milliseconds of one launch.
+    /// The milliseconds of one launch. An experiment finds the arrays as they are.
+    double time_of(Sequence& sequence, Step::Activity activity);
+    /// The same for a sample.
     double run(Sequence& sequence);
+    bool restores_each_launch() const;
 
     DeviceContext& context_;
     WorkloadSupply& supply_;
@@ -53,6 +64,7 @@ private:
     std::optional<double> first_launch_ms_;
     std::optional<UserVerifier> verifier_;
     bool calibrated_ = false;
+    bool skips_restoring_ = false;
     bool was_right_ = false;
 };
 

@@ -26,6 +26,8 @@ struct CompiledConfiguration {
 /// One piece of work for a device process. It holds all that a freshly started one needs.
 struct Request {
     enum class Mode : std::uint8_t {
+        prepare,     ///< Launch nothing: fill the first configuration's arrays, and start a host reference.
+        preview,     ///< While that reference runs, time one configuration without checking it.
         verify,      ///< Only check the outputs.
         time,        ///< Also time each configuration, one after the other.
         interleave,  ///< Time them in turns, so that a drifting device favours none.
@@ -41,14 +43,16 @@ struct Request {
     std::optional<Binary> verifier;
     std::optional<Binary> support;  ///< tutti's own kernels; see support_program().
     double best_ms = HUGE_VAL;      ///< Timing ends early for a configuration that is clearly slower.
+    bool may_experiment = false;    ///< See Step::Activity::experimenting.
+    bool may_estimate = false;      ///< Only with one configuration: see Screening.
     bool return_outputs = false;
     bool wants_notes = false;     ///< Asks the FaultHandler for Outcome::notes.
     double verifier_seconds = 0;  ///< In an assessment, the limit for each call of the verifier.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(mode, constants, configurations, expected_from, verifier, support, best_ms, return_outputs,
-                wants_notes, verifier_seconds);
+        archive(mode, constants, configurations, expected_from, verifier, support, best_ms, may_experiment,
+                may_estimate, return_outputs, wants_notes, verifier_seconds);
     }
 };
 
@@ -65,11 +69,12 @@ struct SavedOutput {
 struct Outcome {
     std::vector<Measurement> measurements;  ///< One for each configuration.
     std::vector<SavedOutput> outputs;
-    NamedValues notes;  ///< On the verification itself: see strength.h.
+    NamedValues notes;              ///< On the verification itself: see strength.h.
+    bool awaits_reference = false;  ///< After Mode::prepare or Mode::preview: it is still running.
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(measurements, outputs, notes);
+        archive(measurements, outputs, notes, awaits_reference);
     }
 };
 
@@ -91,6 +96,7 @@ struct Step {
         loading,
         running,
         verifier,
+        experimenting,  ///< A launch that the job does not describe, so a fault in it is nobody's.
     };
     Activity activity = Activity::preparing;
     std::uint32_t position = 0;  ///< In Request::configurations.

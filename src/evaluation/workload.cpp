@@ -103,9 +103,13 @@ bool Workload::works_in_place() const {
                                [](const auto& array) { return array && array->is_updated_in_place(); });
 }
 
+void Workload::check_guards() const {
+    for_each_array([](GuardedArray& array) { array.check_guards(); });
+}
+
 void Workload::check() const {
     // A stray write explains a wrong result, so it is the one to report.
-    for_each_array([](GuardedArray& array) { array.check_guards(); });
+    check_guards();
     for_each_array([](GuardedArray& array) { array.check_contents(); });
 }
 

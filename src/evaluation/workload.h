@@ -27,6 +27,8 @@ public:
     /// Only those that a launch both reads and changes, which is all that a timed launch needs.
     void restore_in_place_arrays() const;
     bool works_in_place() const;
+    /// Throws a DeviceError if a guard zone changed.
+    void check_guards() const;
     /// Throws a DeviceError if a guard zone or an input changed, or an output is not as expected.
     void check() const;
     /// Whether the outputs that have expected values are within their tolerance of `earlier` ones.

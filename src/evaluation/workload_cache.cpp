@@ -25,10 +25,11 @@ void clear_file(int descriptor) {
         fail_with_errno("cannot clear the copy of the inputs");
 }
 
-void write_workload(int descriptor, const std::string& key, const WorkloadData& data) {
+void write_workload(int descriptor, const std::string& key, const ArgumentBytes& initial,
+                    const ArgumentBytes& expected) {
     const std::string name = "the copy of the inputs";
     write_all(descriptor, key, name);
-    for (const ArgumentBytes* arrays : {&data.initial, &data.expected}) {
+    for (const ArgumentBytes* arrays : {&initial, &expected}) {
         for (const std::string& bytes : *arrays) {
             const std::uint64_t size = bytes.size();
             write_all(descriptor, {reinterpret_cast<const char*>(&size), sizeof size}, name);
@@ -39,10 +40,11 @@ void write_workload(int descriptor, const std::string& key, const WorkloadData& 
 
 }  // namespace
 
-void WorkloadCache::put(const std::string& key, const WorkloadData& data) const {
+void WorkloadCache::put(const std::string& key, const ArgumentBytes& initial,
+                        const ArgumentBytes& expected) const {
     clear_file(descriptor_);
     try {
-        write_workload(descriptor_, key, data);
+        write_workload(descriptor_, key, initial, expected);
     } catch (const std::system_error&) {
         clear_file(descriptor_);
     }

@@ -20,7 +20,7 @@ public:
     explicit WorkloadCache(int descriptor) : descriptor_(descriptor) {}
 
     /// If there is no room, nothing is kept, which only costs time after a restart.
-    void put(const std::string& key, const WorkloadData& data) const;
+    void put(const std::string& key, const ArgumentBytes& initial, const ArgumentBytes& expected) const;
     std::optional<WorkloadData> find(const std::string& key, std::size_t arguments) const;
 
 private:

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
+#include <utility>
 
 #include "backends/traits.h"
 #include "core/hash.h"
@@ -170,7 +172,11 @@ std::optional<WorkloadSupply::ExpectedSource> WorkloadSupply::expected_source(
 }
 
 ArgumentBytes WorkloadSupply::compute_expected(const ExpectedSource& source, const Scope& scope,
-                                               const ArgumentBytes& initial) {
+                                               const ArgumentBytes& initial, const Workload* ready,
+                                               bool is_watched) {
+    const auto begin = [&](Step::Activity activity, unsigned launches) {
+        if (is_watched) context_.begin(activity, launches);
+    };
     const Job& job = context_.job();
     const Role role = job.verify.reference ? Role::reference : Role::kernel;
     const Scope& own_scope = source.scope;
@@ -179,15 +185,20 @@ ArgumentBytes WorkloadSupply::compute_expected(const ExpectedSource& source, con
         same_inputs ? ArgumentBytes() : inputs_like(job, own_scope, scope, initial);
 
     Device& device = context_.device_for(role);
-    Workload workload(job, device, context_.language_of(role), nullptr, same_inputs ? scope : own_scope,
-                      same_inputs ? initial : own_inputs);
+    const Language language = context_.language_of(role);
+    const bool can_share = ready != nullptr && same_inputs &&
+                           language == context_.language_of(Role::kernel) &&
+                           &device == &context_.device_for(Role::kernel);
+    Workload workload = can_share ? *ready
+                                  : Workload(job, device, language, nullptr, same_inputs ? scope : own_scope,
+                                             same_inputs ? initial : own_inputs);
     workload.fit_scratch(own_scope);
     workload.restore_all();
-    context_.begin(Step::Activity::computing_expected);
+    begin(Step::Activity::computing_expected, 1);
     const auto module = device.load(*source.binary);
     device.prepare(workload.bind(code_of(job, role), own_scope, *module), 1)->run();
     // Reading back and checking may take far longer than the limit for one launch.
-    context_.begin(Step::Activity::computing_expected, 100);
+    begin(Step::Activity::computing_expected, 100);
     workload.settle_swaps(code_of(job, role), own_scope);
     workload.check();
     ArgumentBytes outputs = workload.read_outputs();
@@ -202,59 +213,154 @@ ArgumentBytes WorkloadSupply::compute_expected(const ExpectedSource& source, con
                 "left no number in '{}'; if it also reads that buffer, give it access = \"read_write\"",
                 argument.name));
     }
-    context_.begin(Step::Activity::preparing);
+    begin(Step::Activity::preparing, 1);
     return outputs;
 }
 
-WorkloadData WorkloadSupply::make_data(const std::optional<ExpectedSource>& source, const Scope& scope) {
-    WorkloadData data;
-    data.initial = initial_contents(context_.job(), scope);
-    data.expected = stated_outputs(context_.job(), scope, data.initial);
-    if (!source) return data;
-    ArgumentBytes outputs = compute_expected(*source, scope, data.initial);
-    for (std::size_t k = 0; k < outputs.size(); ++k) {
-        if (context_.job().arguments[k].expect.kind == Contents::Kind::none)
-            data.expected[k] = std::move(outputs[k]);
+std::string WorkloadSupply::problem_key(const Request& request, const Scope& scope) const {
+    return Hasher().add(to_text(request.constants)).add(inputs_key(scope)).digest();
+}
+
+Workload WorkloadSupply::upload(const Scope& scope, const ArgumentBytes& initial) {
+    const Job& job = context_.job();
+    const bool on_device = job.verify.on_device.value_or(context_.info().is_gpu && check_fit(scope));
+    return {job,
+            context_.device_for(Role::kernel),
+            context_.language_of(Role::kernel),
+            on_device ? context_.comparer() : nullptr,
+            scope,
+            initial};
+}
+
+void WorkloadSupply::prepare(const Request& request, const Scope& scope) {
+    if (current_ || prepared_.initial) return;
+    check_fit(scope);
+    prepared_.key = problem_key(request, scope);
+    prepared_.initial = std::make_shared<const ArgumentBytes>(initial_contents(context_.job(), scope));
+    const auto source = has_host_reference() ? expected_source(request, {}, scope) : std::nullopt;
+    if (source && backend_of(context_.language_of(Role::reference)) == cpu_backend()) {
+        prepared_.reference_key = source->key;
+        prepared_.reference = std::async(
+            std::launch::async,
+            [this, binary = *source->binary, own_scope = source->scope, scope, initial = prepared_.initial] {
+                return compute_expected({&binary, own_scope}, scope, *initial, nullptr, /*is_watched=*/false);
+            });
     }
-    return data;
+    prepared_.workload.emplace(upload(scope, *prepared_.initial));
+}
+
+bool WorkloadSupply::awaits_reference() const {
+    return prepared_.reference.valid() &&
+           prepared_.reference.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+}
+
+Workload WorkloadSupply::preview_workload(const Request& request, const Scope& scope) {
+    if (!prepared_.workload || prepared_.key != problem_key(request, scope))
+        throw DeviceError(Status::launch_error, "its arrays are not the ones that were prepared");
+    has_previewed_ = true;
+    prepared_.workload->fit_scratch(scope);
+    return *prepared_.workload;
+}
+
+ArgumentBytes WorkloadSupply::expected_outputs(const std::optional<ExpectedSource>& source,
+                                               const Scope& scope, Inputs& inputs) {
+    const Job& job = context_.job();
+    ArgumentBytes expected = stated_outputs(job, scope, *inputs.initial);
+    if (!source) return expected;
+    ArgumentBytes outputs;
+    if (inputs.reference.valid() && inputs.reference_key == source->key) {
+        // What it throws is the reference's fault.
+        context_.begin(Step::Activity::computing_expected);
+        outputs = inputs.reference.get();
+        context_.begin(Step::Activity::preparing);
+    } else {
+        outputs = compute_expected(*source, scope, *inputs.initial,
+                                   inputs.workload ? &*inputs.workload : nullptr, /*is_watched=*/true);
+    }
+    for (std::size_t k = 0; k < outputs.size(); ++k) {
+        if (job.arguments[k].expect.kind == Contents::Kind::none) expected[k] = std::move(outputs[k]);
+    }
+    return expected;
+}
+
+void WorkloadSupply::keep_for_restarts(const std::string& key, std::shared_ptr<const ArgumentBytes> initial,
+                                       const ArgumentBytes& expected) {
+    std::size_t bytes = 0;
+    for (const std::string& array : *initial) bytes += array.size();
+    // A large copy is made beside the first launches, unless these run on the same cores.
+    constexpr std::size_t large = std::size_t{32} << 20;
+    if (bytes < large || !context_.info().is_gpu) return cache_.put(key, *initial, expected);
+    caching_ = std::async(std::launch::async,
+                          [cache = cache_, key, initial = std::move(initial), expected = expected]() mutable {
+                              cache.put(key, *initial, expected);
+                              // The future would keep them.
+                              initial.reset();
+                              expected.clear();
+                          });
+}
+
+Workload WorkloadSupply::make_workload(const Request& request, const std::optional<ExpectedSource>& source,
+                                       const Scope& scope, const std::string& key) {
+    const Job& job = context_.job();
+    if (prepared_.reference.valid()) {
+        context_.begin(Step::Activity::computing_expected);
+        prepared_.reference.wait();
+        context_.begin(Step::Activity::preparing);
+    }
+    Inputs inputs = std::move(prepared_);
+    prepared_.workload.reset();
+    // A launch that nobody checked may have written anywhere.
+    if (std::exchange(has_previewed_, false)) inputs.workload.reset();
+    if (inputs.key != problem_key(request, scope)) {
+        inputs.workload.reset();
+        inputs.initial.reset();
+        inputs.reference = {};
+    }
+
+    if (caching_.valid()) caching_.get();
+    std::optional<WorkloadData> kept = cache_.find(key, job.arguments.size());
+    if (!inputs.initial) {
+        ArgumentBytes initial = kept ? std::move(kept->initial) : initial_contents(job, scope);
+        for (std::size_t k = 0; kept && k < job.arguments.size(); ++k) {
+            // The cache may hold another configuration's scratch.
+            if (job.arguments[k].access == Access::scratch)
+                initial[k] = initial_contents(job, job.arguments[k], scope, initial);
+        }
+        inputs.initial = std::make_shared<const ArgumentBytes>(std::move(initial));
+    }
+    // The device may have no room for a baseline's arrays of another size beside these.
+    if (source && inputs_key(source->scope) != inputs_key(scope)) {
+        inputs.workload.reset();
+    } else if (!inputs.workload && !job.verify.reference) {
+        inputs.workload.emplace(upload(scope, *inputs.initial));
+    }
+    ArgumentBytes expected = kept ? std::move(kept->expected) : expected_outputs(source, scope, inputs);
+    if (!kept && (source || std::ranges::any_of(job.arguments, has_computed_contents)))
+        keep_for_restarts(key, inputs.initial, expected);
+
+    Workload workload = inputs.workload ? *inputs.workload : upload(scope, *inputs.initial);
+    for (std::size_t k = 0; k < job.arguments.size(); ++k) {
+        const Argument& argument = job.arguments[k];
+        if (expected[k].empty()) continue;
+        const bool is_computed = source && argument.expect.kind == Contents::Kind::none;
+        workload.expect(
+            k, {form_of(job, argument, is_computed ? source->scope : scope), std::move(expected[k])});
+    }
+    if (source) require_a_comparison(job, workload);
+    return workload;
 }
 
 Workload WorkloadSupply::workload_for(const Request& request, const CompiledConfiguration& trial,
                                       const Scope& scope) {
+    if (request.mode == Request::Mode::preview) return preview_workload(request, scope);
     const Job& job = context_.job();
     const std::optional<ExpectedSource> source = expected_source(request, trial, scope);
-    const std::string key = Hasher()
-                                .add(to_text(request.constants))
-                                .add(inputs_key(scope))
-                                .add(source ? source->key : "")
-                                .digest();
+    const std::string key = Hasher().add(problem_key(request, scope)).add(source ? source->key : "").digest();
     try {
-        const bool has_room = check_fit(scope);
+        check_fit(scope);
         if (!current_ || key != key_) {
             current_.reset();
-            std::optional<WorkloadData> data = cache_.find(key, job.arguments.size());
-            if (!data) {
-                data = make_data(source, scope);
-                if (source || std::ranges::any_of(job.arguments, has_computed_contents))
-                    cache_.put(key, *data);
-            }
-            for (std::size_t k = 0; k < job.arguments.size(); ++k) {
-                // The cache may hold another configuration's scratch.
-                if (job.arguments[k].access == Access::scratch)
-                    data->initial[k] = initial_contents(job, job.arguments[k], scope, data->initial);
-            }
-            const bool on_device = job.verify.on_device.value_or(context_.info().is_gpu && has_room);
-            Workload workload(job, context_.device_for(Role::kernel), context_.language_of(Role::kernel),
-                              on_device ? context_.comparer() : nullptr, scope, data->initial);
-            for (std::size_t k = 0; k < job.arguments.size(); ++k) {
-                const Argument& argument = job.arguments[k];
-                if (data->expected[k].empty()) continue;
-                const bool is_computed = source && argument.expect.kind == Contents::Kind::none;
-                workload.expect(k, {form_of(job, argument, is_computed ? source->scope : scope),
-                                    std::move(data->expected[k])});
-            }
-            if (source) require_a_comparison(job, workload);
-            current_.emplace(workload);
+            current_.emplace(make_workload(request, source, scope, key));
             key_ = key;
         }
         current_->fit_scratch(scope);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+#include <memory>
 #include <optional>
 
 #include "evaluation/device_context.h"
@@ -17,6 +19,11 @@ class WorkloadSupply {
 public:
     WorkloadSupply(DeviceContext& context, WorkloadCache cache);
 
+    /// Fills the arrays of the first workload, and starts its host reference in the background. A preview
+    /// gets these arrays, which expect nothing. Only the first call has an effect.
+    void prepare(const Request& request, const Scope& scope);
+    bool awaits_reference() const;
+
     /// Throws InputError for what no configuration could mend, and DeviceError for the rest.
     Workload workload_for(const Request& request, const CompiledConfiguration& trial, const Scope& scope);
     /// A host reference runs with the scalars of the first configuration that needs it. If this scope's are
@@ -31,6 +38,15 @@ private:
         std::string key;  ///< All that its outputs depend on, other than the trial's inputs.
     };
 
+    /// Filled arrays, before anything is expected of them.
+    struct Inputs {
+        std::string key;
+        std::shared_ptr<const ArgumentBytes> initial;
+        std::optional<Workload> workload;
+        std::string reference_key;  ///< Of the ExpectedSource that `reference` runs.
+        std::future<ArgumentBytes> reference;
+    };
+
     std::optional<ExpectedSource> expected_source(const Request& request, const CompiledConfiguration& trial,
                                                   const Scope& scope) const;
     std::string inputs_key(const Scope& scope) const;
@@ -38,15 +54,28 @@ private:
     bool has_host_reference() const;
     /// Whether there is also room for copies on the device.
     bool check_fit(const Scope& scope) const;
-    WorkloadData make_data(const std::optional<ExpectedSource>& source, const Scope& scope);
+    std::string problem_key(const Request& request, const Scope& scope) const;
+    Workload upload(const Scope& scope, const ArgumentBytes& initial);
+    Workload preview_workload(const Request& request, const Scope& scope);
+    Workload make_workload(const Request& request, const std::optional<ExpectedSource>& source,
+                           const Scope& scope, const std::string& key);
+    ArgumentBytes expected_outputs(const std::optional<ExpectedSource>& source, const Scope& scope,
+                                   Inputs& inputs);
+    /// Runs the source in `ready` if that suits it. With `is_watched`, it announces its steps; without, it
+    /// may be called from another thread.
     ArgumentBytes compute_expected(const ExpectedSource& source, const Scope& scope,
-                                   const ArgumentBytes& initial);
+                                   const ArgumentBytes& initial, const Workload* ready, bool is_watched);
+    void keep_for_restarts(const std::string& key, std::shared_ptr<const ArgumentBytes> initial,
+                           const ArgumentBytes& expected);
 
     DeviceContext& context_;
     WorkloadCache cache_;
     std::string key_;  ///< Of `current_`: all that its inputs and expected outputs depend on.
     std::string pinned_scalars_;
     std::optional<Workload> current_;
+    bool has_previewed_ = false;
+    std::future<void> caching_;
+    Inputs prepared_;  ///< Last, since its thread uses the rest.
 };
 
 }  // namespace tutti::detail

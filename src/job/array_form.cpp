@@ -111,8 +111,8 @@ std::string_view ArrayForm::column(std::string_view packed, const Field& field) 
                           : packed.substr(items() * field.packed_offset, items() * field.packed_size());
 }
 
-std::span<char> ArrayForm::column_in(std::string& packed, const Field& field) const {
-    return std::span(packed).subspan(items() * field.packed_offset, items() * field.packed_size());
+std::span<char> ArrayForm::column_in(std::span<char> packed, const Field& field) const {
+    return packed.subspan(items() * field.packed_offset, items() * field.packed_size());
 }
 
 Shape shape_of(const Argument& argument, const Scope& scope) {

@@ -34,7 +34,7 @@ struct ArrayForm {
     Box whole() const { return {Shape(shape.size()), shape}; }
     /// One field of a packed array; empty if that is.
     std::string_view column(std::string_view packed, const Field& field) const;
-    std::span<char> column_in(std::string& packed, const Field& field) const;
+    std::span<char> column_in(std::span<char> packed, const Field& field) const;
 };
 
 Shape shape_of(const Argument& argument, const Scope& scope);

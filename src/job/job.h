@@ -33,11 +33,13 @@ struct MeasureSettings {
     double energy_seconds = 1;
     bool error = false;                    ///< Also set by a metric or objective that names it.
     Profiling profile = Profiling::quick;  ///< Set to `all` by a metric or objective that names a counter.
+    std::optional<bool> screen;   ///< See screens_losers.
+    std::optional<bool> restore;  ///< Arrays that are updated in place. Unset: if their values matter.
 
     template <class Archive>
     void serialize(Archive& archive) {
         archive(compile_timeout, run_timeout, reference_timeout, lease_timeout, drift_interval, samples,
-                max_samples, precision, cold_cache, finalists, energy, energy_seconds, error, profile);
+                max_samples, precision, cold_cache, finalists, energy, energy_seconds, error, profile, screen, restore);
     }
 };
 
@@ -133,6 +135,9 @@ struct Job {
 
 /// What its metrics and objectives can name in a measurement.
 std::vector<std::string> quantities_of(const Job& job);
+
+/// Whether a clear loser may be stored as an estimate, from a part of its grid.
+bool screens_losers(const Job& job);
 
 /// Reads and checks a TOML or T1 job. It opens no other file, so Job::files is empty.
 Job load_job(const std::string& path);

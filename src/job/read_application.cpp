@@ -134,7 +134,7 @@ void refuse_what_is_for_kernels(const Node& root) {
     root.refuse({"kernel", "stages", "arguments", "types"}, "cannot go with [application]");
     root.refuse({"verify"}, "is for kernels; [application] has 'expect', 'expect_files' and 'verify'");
     if (const Node* measure = root.find("measure"))
-        measure->refuse({"cache", "energy", "energy_seconds", "error"},
+        measure->refuse({"cache", "energy", "energy_seconds", "error", "screen", "restore"},
                         "is for kernels, not for an application");
 }
 

@@ -117,6 +117,15 @@ Status status_to_retry(const std::string& name, const Origin& origin) {
     fail_at(origin, fmt::format("'{}' is no failure to retry; there are {}", name, failures));
 }
 
+bool screens_losers(const Job& job) {
+    const MeasureSettings& measure = job.measure;
+    const bool wants_only_the_fastest = job.search.objectives == std::vector{Objective{}} &&
+                                        measure.samples == 0 && !measure.energy && !measure.error;
+    // Only a final can give an estimate its due if the leaders turn out to be wrong.
+    return measure.screen.value_or(job.search.converge.has_value()) && wants_only_the_fastest &&
+           measure.finalists > 0;
+}
+
 void read_search(const Node& root, Job& job) {
     job.search.origin = root.origin;
     const Node* table = root.find("search");
@@ -152,7 +161,7 @@ void read_measure(const Node& root, Job& job) {
     const Node& table = root.find("measure") != nullptr ? root.at("measure") : none;
     table.allow_only({"compile_timeout", "run_timeout", "reference_timeout", "lease_timeout",
                       "drift_interval", "samples", "max_samples", "precision", "cache", "finalists", "energy",
-                      "energy_seconds", "error"});
+                      "energy_seconds", "error", "screen", "restore"});
     MeasureSettings& measure = job.measure;
     const auto read_seconds = [&](std::string_view key, double& seconds) {
         if (const Node* node = table.find(key)) seconds = node->positive_amount();
@@ -168,6 +177,12 @@ void read_measure(const Node& root, Job& job) {
     measure.energy = read_optional_quantity(
         table.find("energy"), job_names_quantity(job, "energy_j") || job_names_quantity(job, "power_w"));
     if (!measure.energy) table.refuse({"energy_seconds"}, "needs energy = true");
+    if (const Node* node = table.find("restore")) measure.restore = node->flag();
+    if (const Node* node = table.find("screen")) measure.screen = node->flag();
+    if (measure.screen == true && !screens_losers(job)) {
+        table.at("screen").fail(
+            "'screen' needs time as the only objective, adaptive samples, a final, and no energy or error");
+    }
     if (measure.finalists == 0 && !job.verify.extra_sizes.empty()) {
         table.at("finalists").fail("'extra_sizes' are checked on finalists, and there would be none");
     }

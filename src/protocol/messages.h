@@ -159,6 +159,18 @@ struct TaskDone {
     }
 };
 
+/// A trial's time before it can be verified. It only guides the search, and TaskDone follows.
+struct Previewed {
+    TaskId id = 0;
+    double time_ms = 0;  ///< NaN if it does not compile.
+    double compile_ms = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(id, time_ms, compile_ms);
+    }
+};
+
 struct Starting {
     TaskId id = 0;
 
@@ -296,8 +308,8 @@ struct Stop {
 
 using ToWorker = std::variant<Welcome, Assign, OpenCampaign, SetBaseline, SetBest, Lease, Revoke, Proceed,
                               Build, Delivery, Stop>;
-using ToCoordinator = std::variant<Hello, TaskDone, Starting, NeedProgram, Built, DeviceLost, Fatal, Warning,
-                                   CampaignNotes, Heartbeat>;
+using ToCoordinator = std::variant<Hello, TaskDone, Previewed, Starting, NeedProgram, Built, DeviceLost,
+                                   Fatal, Warning, CampaignNotes, Heartbeat>;
 
 /// How a worker speaks. Safe to call from any thread.
 class Outbox {

@@ -30,6 +30,10 @@ public:
     virtual void tell(Index index, Cost cost) = 0;
     /// Someone else, such as the baseline or a starting point, is trying this; a `tell` will follow.
     virtual void claim(Index index) = 0;
+    /// Before its `tell`: how long the trial kept a compiler and a device busy.
+    virtual void tell_effort(Index /*index*/, double /*seconds*/) {}
+    /// What a trial in flight will probably give; its `tell` may differ. False if the strategy ignores it.
+    virtual bool preview(Index /*index*/, Cost /*cost*/) { return false; }
     /// A result from another device, size or version, numbered by `source`. It may come at any time, lack
     /// parameters or lie outside the space, and its scale is its source's own.
     virtual void tell_prior(std::uint32_t /*source*/, const NamedValues& /*configuration*/, Cost /*cost*/) {}
@@ -43,6 +47,7 @@ struct StrategySetup {
     std::uint64_t seed = 1;
     std::optional<std::uint64_t> evaluations;  ///< The budget, if it is known as a count.
     bool has_budget = false;                   ///< Of any kind. Without one, `auto` tries the whole space.
+    bool saves_time = false;                   ///< Seconds count, and not only evaluations.
     NamedValues options;
     std::vector<std::string> command;  ///< For `external`, run in `folder`.
     std::string folder;

@@ -8,14 +8,17 @@
 
 #include "coordinator/resume.h"
 #include "core/process.h"
-#include "job/problem.h"
 #include "protocol/node.h"
+#include "store/hesitant_store.h"
+#include "tuning/vetting.h"
 
 namespace tutti::detail {
 namespace {
 
 constexpr int messages_per_batch = 256;
 constexpr double seconds_between_reports = 0.1;
+/// Longer vetting stops the tuning clock, so that it uses up no time limit.
+constexpr double longest_overlap_with_vetting = 1;
 
 RunRecord new_run(const Plan& plan, const Results& stored, const Binding& binding, double clock) {
     const std::chrono::duration<double> unix_time = std::chrono::system_clock::now().time_since_epoch();
@@ -61,17 +64,33 @@ RunEnding drive(const Plan& plan, Coordinator& coordinator, Transport& transport
     }
 }
 
-void vet_problems(const Plan& plan, const Binding& binding, const Hello& own,
-                  const TuningSettings& settings) {
-    std::set<std::pair<std::string_view, std::string_view>> models;
-    for (const Assign& assign : binding.ranks) {
-        for (const DeviceInfo& device : assign.devices) {
-            const bool is_new = models.emplace(name_of(device.model.backend), device.model.name).second;
-            if (!is_new || unsupported_reason(plan.job, device.model)) continue;
-            const bool is_compiled_here = std::ranges::count(own.toolchains, device.toolchain) > 0;
-            settings.vet(plan.job, device, plan.problems(plan.job, device.model), is_compiled_here);
-        }
+/// Has programs compiled while the job is vetted. Returns the first message that is about anything else.
+std::optional<Incoming> compile_during(const Vetting& vetting, Coordinator& coordinator, Transport& transport,
+                                       double offset) {
+    const double deadline = transport.now() + longest_overlap_with_vetting;
+    while (vetting.is_running() && transport.now() < deadline) {
+        coordinator.advance(transport.now() + offset);
+        std::optional<Incoming> incoming = transport.receive(transport.now() + 0.002);
+        if (!incoming) continue;
+        const ToCoordinator& message = incoming->message;
+        if (!std::holds_alternative<NeedProgram>(message) && !std::holds_alternative<Built>(message) &&
+            !std::holds_alternative<Heartbeat>(message))
+            return incoming;
+        coordinator.handle(std::move(*incoming), transport.now() + offset);
     }
+    return std::nullopt;
+}
+
+double patience_for_hellos(const Job* job) {
+    return std::max(shortest_wait_for_hello, job != nullptr ? job->measure.lease_timeout : 0);
+}
+
+/// The ranks look for their devices while the job is adapted, which seldom changes it.
+std::vector<Hello> greet_and_adapt(Transport& transport, Job& job, const TuningSettings& settings) {
+    transport.broadcast(Welcome{job});
+    const bool has_changed = settings.adapt && settings.adapt(job);
+    std::vector<Hello> hellos = await_hellos(transport, patience_for_hellos(&job));
+    return has_changed ? greet(transport, job) : hellos;
 }
 
 RunRecord::State state_after(const RunEnding& outcome) {
@@ -82,7 +101,7 @@ RunRecord::State state_after(const RunEnding& outcome) {
 }  // namespace
 
 std::vector<Hello> greet(Transport& transport, std::optional<Job> job) {
-    const double patience = std::max(shortest_wait_for_hello, job ? job->measure.lease_timeout : 0);
+    const double patience = patience_for_hellos(job ? &*job : nullptr);
     transport.broadcast(Welcome{std::move(job)});
     return await_hellos(transport, patience);
 }
@@ -107,21 +126,20 @@ std::vector<Hello> await_hellos(Transport& transport, double patience) {
     return hellos;
 }
 
-RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, const TuningSettings& settings) {
+RunEnding run_tuning(Plan& plan, Transport& transport, Store& target, const TuningSettings& settings) try {
     const std::function<void(const Progress&)>& on_progress = settings.on_progress;
-    const double clock = tuning_clock(store.results());
-    std::vector<Hello> hellos;
-    try {
-        hellos = greet(transport, plan.job);
-    } catch (const Interruption& interruption) {
-        return {interruption.ending, interruption.what()};
-    }
+    const double clock = tuning_clock(target.results());
+    const std::vector<Hello> hellos = greet_and_adapt(transport, plan.job, settings);
     Binding binding = bind_ranks(hellos);
     const auto has_devices = [](const Assign& assign) { return !assign.devices.empty(); };
     if (const auto first = std::ranges::find_if(binding.ranks, has_devices);
         plan.preload && first != binding.ranks.end()) {
-        plan.preload(plan, first->devices.front(), store);
+        plan.preload(plan, first->devices.front(), target);
     }
+    // New results can wait in memory, so their job starts while it is vetted.
+    const bool is_new = target.results().runs.empty() && target.results().campaigns.empty();
+    HesitantStore store(target);
+    if (!is_new || !settings.vet) store.begin();
     Coordinator coordinator(plan, transport, store, hellos, binding, clock);
     for (const std::string& warning : binding.warnings) warn(warning);
 
@@ -131,29 +149,36 @@ RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, const
         binding.ranks[rank].announce_starts = has_died && plan.is_measured;
         transport.send(rank, binding.ranks[rank]);
     }
-    try {
-        if (settings.vet) vet_problems(plan, binding, hellos.front(), settings);
-    } catch (const Interruption& interruption) {
-        return {interruption.ending, interruption.what()};
-    }
+    Vetting vetting(plan, binding, hellos.front(), settings);
+    if (!is_new) vetting.finish();
 
-    const double offset = clock - transport.now();
+    double offset = clock - transport.now();
     RunRecord run = new_run(plan, store.results(), binding, clock);
     store.append(plan.record);
     store.append(run);
     relabel_campaigns(plan.job, store);
 
     RunEnding outcome;
+    const auto has_failed = [&] { return outcome.kind == Ending::failed || outcome.kind == Ending::refused; };
     const auto attempt = [&](const auto& step) {
         try {
             step();
         } catch (const std::exception& error) {
-            if (outcome.kind == Ending::failed || outcome.kind == Ending::refused) return;
-            outcome = {fatal_for(error).ending, error.what()};
+            if (!has_failed()) outcome = {fatal_for(error).ending, error.what()};
         }
     };
+    std::optional<Incoming> unhandled;
     attempt([&] {
         coordinator.start();
+        unhandled = compile_during(vetting, coordinator, transport, offset);
+    });
+    const double latest = std::max(transport.now() + offset, clock + longest_overlap_with_vetting);
+    vetting.finish();
+    offset = std::min(offset, latest - transport.now());
+    attempt([&] {
+        store.begin();
+        if (outcome.kind != Ending::done) return;
+        if (unhandled) coordinator.handle(std::move(*unhandled), transport.now() + offset);
         outcome = drive(plan, coordinator, transport, store, offset, on_progress);
     });
     attempt([&] {
@@ -169,6 +194,8 @@ RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store, const
         on_progress(last);
     }
     return outcome;
+} catch (const Interruption& interruption) {
+    return {interruption.ending, interruption.what()};
 }
 
 }  // namespace tutti::detail

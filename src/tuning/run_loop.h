@@ -16,7 +16,6 @@ std::vector<Hello> greet(Transport& transport, std::optional<Job> job);
 
 /// Runs the plan to its end, or to a stop or fault, and leaves the store complete. A job that is refused
 /// before it starts throws instead, and leaves the store untouched.
-RunEnding run_tuning(const Plan& plan, Transport& transport, Store& store,
-                     const TuningSettings& settings = {});
+RunEnding run_tuning(Plan& plan, Transport& transport, Store& target, const TuningSettings& settings = {});
 
 }  // namespace tutti::detail

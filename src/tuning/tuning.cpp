@@ -70,7 +70,6 @@ TuningOutcome tune_plan(Plan plan, Transport& transport, const TuningSettings& s
     const std::unique_ptr<Store> store =
         settings.output.empty() ? memory_store() : open_results(settings.output, plan, settings.overwrite);
     keep_usual_compilers(plan.job, store->results());
-    if (settings.adapt) settings.adapt(plan.job);
     RunEnding ending = run_tuning(plan, transport, *store, settings);
     if (ending.kind == Ending::done && !has_winner(store->results())) {
         ending = {Ending::failed, nothing_was_valid};

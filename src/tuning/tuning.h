@@ -13,10 +13,12 @@ struct TuningSettings {
     std::string output;  ///< Empty keeps the results in memory.
     bool overwrite = false;
     std::function<void(const Progress&)> on_progress;
-    /// Completes the job before the workers get it, in ways that its fingerprint does not cover.
-    std::function<void(Job&)> adapt;
-    /// Called for each model of device, while the workers start and before anything is stored.
-    /// It throws to refuse the job. `is_compiled_here` tells whether rank 0 has the device's toolchain.
+    /// Completes the job before it runs, in ways that its fingerprint does not cover. True if that changes
+    /// it.
+    std::function<bool(Job&)> adapt;
+    /// Called on another thread for each model of device, while the workers start and before anything is
+    /// stored. It throws to refuse the job. `is_compiled_here` tells whether rank 0 has the device's
+    /// toolchain.
     std::function<void(const Job&, const DeviceInfo&, const std::vector<Problem>&, bool is_compiled_here)>
         vet;
     std::function<std::string()> signal_name;  ///< See RankRoles.

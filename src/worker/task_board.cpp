@@ -1,6 +1,7 @@
 #include "worker/task_board.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 
 #include "program/baseline.h"
@@ -96,17 +97,22 @@ ReadyTask::Stored TaskBoard::helper(const Task& task, Role role, const Point& po
     return pending->get();
 }
 
+ReadyTask TaskBoard::without_programs(const Task& task) {
+    ReadyTask ready{task, campaigns_.at(task.campaign).constants};
+    for (const auto& [name, value] : task.other_constants) set_value(ready.constants, name, value);
+    if (const ProgramHandle& support = queues_[task.device].support) ready.support = support->get();
+    return ready;
+}
+
 std::optional<ReadyTask> TaskBoard::assemble(const LeasedTask& leased) {
     const Task& task = leased.task;
     const DeviceQueue& queue = queues_[task.device];
     const OpenedCampaign& campaign = campaigns_.at(task.campaign);
-    ReadyTask ready{task, campaign.constants};
-    for (const auto& [name, value] : task.other_constants) set_value(ready.constants, name, value);
+    ReadyTask ready = without_programs(task);
     const auto best = campaign.best_ms.find(task.device);
     ready.best_ms =
         best != campaign.best_ms.end() && task.kind == Task::Kind::trial ? best->second : HUGE_VAL;
     ready.baseline = campaign.baseline.point;
-    if (queue.support) ready.support = queue.support->get();
     if (job_.verify.verifier) ready.verifier = helper(task, Role::verifier, {});
 
     // Until a baseline has run well there is nothing to compare with, so only the candidate may run.
@@ -161,6 +167,42 @@ ReadyTask TaskBoard::take(std::uint32_t device, const std::stop_token& stop) {
     changed_.wait(lock, stop, [&] { return (ready = pick(queues_[device])).has_value(); });
     if (!ready || stop.stop_requested()) throw Interrupted();
     return std::move(*ready);
+}
+
+ReadyTask TaskBoard::await_helpers(std::uint32_t device, const std::stop_token& stop) {
+    const DeviceQueue& queue = queues_[device];
+    const bool has_host_reference =
+        computes_expected(job_) && !verifies_against_baseline(job_, queue.device.model.backend);
+    std::unique_lock lock(mutex_);
+    ReadyTask ready;
+    const auto have_arrived = [&] {
+        if (queue.tasks.empty()) return false;
+        ready = without_programs(queue.tasks.front().task);
+        if (has_host_reference) ready.expected_from = helper(ready.task, Role::reference, {});
+        return (!queue.support || ready.support) && (!has_host_reference || ready.expected_from);
+    };
+    if (!changed_.wait(lock, stop, have_arrived) || stop.stop_requested()) throw Interrupted();
+    return ready;
+}
+
+std::optional<ReadyTask> TaskBoard::peek(std::uint32_t device, std::uint32_t campaign,
+                                         const std::set<TaskId>& shown, const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    std::optional<ReadyTask> ready;
+    changed_.wait_for(lock, stop, std::chrono::milliseconds(5), [&] {
+        for (const LeasedTask& leased : queues_[device].tasks) {
+            const Task& task = leased.task;
+            if (task.kind != Task::Kind::trial || task.campaign != campaign || shown.contains(task.id) ||
+                !leased.programs.front()->has_arrived())
+                continue;
+            ready = without_programs(task);
+            ready->programs = {leased.programs.front()->get()};
+            return true;
+        }
+        return false;
+    });
+    if (stop.stop_requested()) throw Interrupted();
+    return ready;
 }
 
 void TaskBoard::await_proceed(TaskId task, const std::stop_token& stop) {

@@ -49,8 +49,13 @@ public:
 
     /// Nothing if no task of the device is ready.
     std::optional<ReadyTask> try_take(std::uint32_t device);
-    /// Both wait, and throw Interrupted on a stop.
+    /// These wait, and throw Interrupted on a stop.
     ReadyTask take(std::uint32_t device, const std::stop_token& stop);
+    /// The device's first task, with only the support program and a host reference. It stays on the board.
+    ReadyTask await_helpers(std::uint32_t device, const std::stop_token& stop);
+    /// A trial of the campaign that is ready and not `shown`, if one comes in a moment. It stays too.
+    std::optional<ReadyTask> peek(std::uint32_t device, std::uint32_t campaign, const std::set<TaskId>& shown,
+                                  const std::stop_token& stop);
     void await_proceed(TaskId task, const std::stop_token& stop);
     /// Drops the device's tasks, and any that come later.
     void abandon(std::uint32_t device);
@@ -80,6 +85,8 @@ private:
     ProgramHandle order(const Task& task, Role role, const Point& point, bool urgent);
     /// Orders it the first time. Null until it has arrived.
     ReadyTask::Stored helper(const Task& task, Role role, const Point& point);
+    /// With its constants, and the support program if that has arrived.
+    ReadyTask without_programs(const Task& task);
     /// Orders the task's helper programs if need be. Nothing while anything is missing.
     std::optional<ReadyTask> assemble(const LeasedTask& leased);
     std::optional<ReadyTask> pick(DeviceQueue& queue);

@@ -315,8 +315,11 @@ CampaignRun::TrialEffect CampaignRun::add_trial(Index index, std::uint32_t store
 Cost CampaignRun::learn(Index index, const Measurement& measurement, double slowness) {
     const bool succeeded = measurement.status == Status::ok;
     const Cost cost = scorer_.cost(index, measurement, slowness);
+    const Phases& phases = measurement.phases;
+    // Setting up is the same work for whichever configuration comes first.
+    search_.note_effort(index, (phases.compile_ms + phases.verify_ms + phases.benchmark_ms) / 1000.0);
     search_.record(index, succeeded, cost);
-    if (succeeded && !first_valid_) first_valid_ = index;
+    if (succeeded && !measurement.estimate && !first_valid_) first_valid_ = index;
     return cost;
 }
 

@@ -97,6 +97,7 @@ public:
     /// What a device with `room` for so many trials should try next. They are then in flight.
     std::vector<Index> take_trials(std::size_t room);
     void give_back(Index index) { search_.give_back(index); }
+    bool preview(Index index, Cost cost, double seconds) { return search_.preview(index, cost, seconds); }
     void wake_strategy() { search_.wake(); }
     void tell_prior(std::uint32_t source, const NamedValues& configuration, Cost cost) {
         search_.tell_prior(source, configuration, cost);

@@ -65,7 +65,8 @@ Retries::Retries(const Plan& plan, const Campaign& earlier, bool continues_a_run
 
 bool Retries::is_due(const Trial& stored) const {
     const Measurement& measurement = stored.measurement;
-    if (!retries_failures(plan_) || measurement.status == Status::ok) return false;
+    if (!retries_failures(plan_)) return false;
+    if (measurement.status == Status::ok) return measurement.estimate && !screens_losers(plan_.job);
     // One that is right only sometimes would pass sooner or later.
     if (is_sometimes_wrong(measurement) || is_ban(measurement)) return false;
     const auto request = requested_until_.find(measurement.status);

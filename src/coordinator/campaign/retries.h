@@ -5,7 +5,7 @@
 namespace tutti::detail {
 
 /// Decides which of a campaign's stored failures are measured again: those that the job asks for, and those
-/// that ran into a limit that is higher now.
+/// that ran into a limit that is higher now. So are estimates, once the job no longer screens.
 ///
 /// A request covers what was stored when it was first made, and lasts until a run ends by itself. So a job
 /// that is stopped and requeued many times retries each failure once.

@@ -16,9 +16,11 @@ std::uint64_t allowed_evaluations(const SearchSettings& settings, Index size) {
     return allowed;
 }
 
-std::unique_ptr<Strategy> strategy_for(const Job& job, const Space& space, std::uint64_t planned,
-                                       bool may_block) {
+}  // namespace
+
+std::unique_ptr<Strategy> strategy_for(const Job& job, const Space& space, bool may_block) {
     const SearchSettings& settings = job.search;
+    const std::uint64_t planned = allowed_evaluations(settings, space.size());
     if (settings.converge && settings.strategy != "auto") {
         fail_at(settings.origin, "'converge' can judge only the strategy auto; give '" + settings.strategy +
                                      "' the budget 'stagnation' instead");
@@ -29,14 +31,13 @@ std::unique_ptr<Strategy> strategy_for(const Job& job, const Space& space, std::
                           .seed = settings.seed,
                           .evaluations = is_counted ? std::optional(planned) : std::nullopt,
                           .has_budget = is_counted || settings.may_end_early(),
+                          .saves_time = settings.time_limit || settings.converge,
                           .options = settings.options,
                           .command = settings.command,
                           .folder = job.folder,
                           .origin = settings.origin,
                           .may_block = may_block});
 }
-
-}  // namespace
 
 Search::Search(const Job& job, const Space& space, bool may_block)
     : space_size_(space.size()),
@@ -45,7 +46,7 @@ Search::Search(const Job& job, const Space& space, bool may_block)
       stagnation_(job.search.stagnation),
       wanted_sureness_(job.search.converge),
       convergence_(space.parameters()),
-      strategy_(strategy_for(job, space, planned_, may_block)),
+      strategy_(strategy_for(job, space, may_block)),
       learns_(strategy_->learns()) {}
 
 bool Search::add(Index index) {
@@ -95,6 +96,17 @@ void Search::give_back(Index index) {
     if (state(index) != State::in_flight) return;
     move_to(index, State::queued);
     queue_.push_front(index);
+}
+
+bool Search::preview(Index index, Cost cost, double seconds) {
+    if (!strategy_ || state(index) != State::in_flight) return false;
+    note_effort(index, seconds);
+    wake();
+    return strategy_->preview(index, cost);
+}
+
+void Search::note_effort(Index index, double seconds) {
+    if (strategy_) strategy_->tell_effort(index, seconds);
 }
 
 void Search::record(Index index, bool succeeded, Cost cost) {

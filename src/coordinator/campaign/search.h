@@ -12,6 +12,9 @@
 
 namespace tutti::detail {
 
+/// Throws InputError for a strategy, option or budget that does not go with the rest.
+std::unique_ptr<Strategy> strategy_for(const Job& job, const Space& space, bool may_block);
+
 /// One campaign's strategy under its budget. It hands out each configuration until that has one result.
 class Search {
 public:
@@ -30,6 +33,9 @@ public:
     bool take_if_queued(Index index);
     /// Queues one that was in flight, ahead of all others.
     void give_back(Index index);
+    /// See Strategy::preview.
+    bool preview(Index index, Cost cost, double seconds);
+    void note_effort(Index index, double seconds);
     /// Also for stored results.
     void record(Index index, bool succeeded, Cost cost);
     void tell_prior(std::uint32_t source, const NamedValues& configuration, Cost cost);

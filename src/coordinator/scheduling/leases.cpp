@@ -1,5 +1,7 @@
 #include "coordinator/scheduling/leases.h"
 
+#include <utility>
+
 namespace tutti::detail {
 
 Leases::Leases(Transport& transport, Announcer& announcer, const Fleet& fleet)
@@ -28,7 +30,13 @@ void Leases::grant(DeviceIndex device, const CampaignRun& campaign, std::vector<
 bool Leases::release(const LeasedTask& leased) {
     if (held_[leased.device].tasks.erase(leased.task.id) == 0) return false;
     if (leased.is_trial()) --held_[leased.device].trials;
+    if (leased.is_previewed) --held_[leased.device].previewed;
     return true;
+}
+
+void Leases::mark_previewed(TaskId id) {
+    LeasedTask& leased = answerable_.at(id);
+    if (!std::exchange(leased.is_previewed, true)) ++held_[leased.device].previewed;
 }
 
 std::optional<LeasedTask> Leases::settle(TaskId id) {

@@ -16,6 +16,7 @@ struct LeasedTask {
     Task task;
     Index index = 0;  ///< The configuration of a trial, a check or an audit.
     DeviceIndex device = 0;
+    bool is_previewed = false;
 
     bool is_trial() const { return task.kind == Task::Kind::trial; }
     bool is_trial_of(const CampaignRun& campaign) const {
@@ -41,17 +42,22 @@ public:
     /// Revokes all of the campaign's tasks, and ignores late answers to them.
     void forget_campaign(std::uint32_t campaign);
 
+    /// The strategy has learned from this held trial already.
+    void mark_previewed(TaskId id);
+
     /// Null unless it is held now.
     const LeasedTask* find(TaskId id) const;
     /// Null if the device holds none.
     const LeasedTask* newest_trial(DeviceIndex device) const;
     std::size_t trials_on(DeviceIndex device) const { return held_[device].trials; }
+    std::size_t previewed_on(DeviceIndex device) const { return held_[device].previewed; }
     bool is_idle(DeviceIndex device) const { return held_[device].tasks.empty(); }
 
 private:
     struct DeviceTasks {
         std::set<TaskId> tasks;
         std::size_t trials = 0;
+        std::size_t previewed = 0;
     };
     /// False if the task was no longer held.
     bool release(const LeasedTask& leased);

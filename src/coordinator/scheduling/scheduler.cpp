@@ -61,7 +61,8 @@ std::size_t Scheduler::room_on(DeviceIndex device, const CampaignRun& campaign) 
     const std::uint64_t left = campaign.search().unfinished();
     const std::size_t devices = chooser_.devices_on(campaign);
     const std::size_t fair_part = left / devices + (left % devices > 0 ? 1 : 0);
-    const std::size_t wanted = std::min(depth_.trials_for(device, campaign), fair_part);
+    const std::size_t wanted =
+        std::min(depth_.trials_for(device, campaign) + leases_.previewed_on(device), fair_part);
     return wanted - std::min(wanted, leases_.trials_on(device));
 }
 

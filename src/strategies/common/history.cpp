@@ -28,6 +28,11 @@ bool History::finish(Index index, Cost cost) {
     return true;
 }
 
+void History::refute(Index index) {
+    costs_.at(index) = failed_cost;
+    std::ranges::find(results_, index, &Scored::index)->cost = failed_cost;
+}
+
 Index History::draw(Random& random) {
     if (exhausted()) return space_.draw(random);
     if (space_.is_vast()) {

@@ -47,6 +47,8 @@ public:
     bool start(Index index);
     /// False, and nothing changes, if it has a result already.
     bool finish(Index index, Cost cost);
+    /// Turns its result into a failure.
+    void refute(Index index);
     /// Uniform over the untried configurations, or over all once there are none.
     Index draw(Random& random);
 

@@ -78,7 +78,19 @@ public:
         return proposal;
     }
 
+    bool preview(Index index, Cost cost) override {
+        if (history_.cost(index)) return false;
+        tell(index, cost);
+        previewed_.insert(index);
+        return true;
+    }
+
     void tell(Index index, Cost cost) override {
+        if (previewed_.erase(index) > 0 && !cost) {
+            history_.refute(index);
+            std::erase_if(leaders_, [&](const Scored& leader) { return leader.index == index; });
+            has_news_ = true;
+        }
         claim(index);
         if (!history_.finish(index, cost)) return;
         // Results mostly belong to recent proposals.
@@ -194,6 +206,7 @@ private:
     std::vector<Index> first_sample_;
     std::vector<Index> waiting_candidates_;  ///< Candidates that are not in the pool yet.
     std::vector<Index> in_flight_;           ///< The oldest first.
+    std::set<Index> previewed_;              ///< Their results are not confirmed yet.
     std::set<Scored> leaders_;
     std::size_t results_at_rebuild_ = 0;
     bool has_news_ = false;

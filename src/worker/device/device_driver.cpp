@@ -6,6 +6,7 @@
 #include "program/baseline.h"
 #include "worker/device/audited_program.h"
 #include "worker/device/fault_handler.h"
+#include "worker/device/head_start.h"
 #include "worker/device/sanitizer.h"
 #include "worker/helper_programs.h"
 
@@ -67,6 +68,9 @@ Outcome run_ready_task(const Job& job, const ReadyTask& ready, bool wants_notes,
     Request request{.mode = mode_for(task.kind),
                     .constants = ready.constants,
                     .best_ms = ready.best_ms,
+                    .may_experiment = true,
+                    .may_estimate = screens_losers(job) && task.kind == Task::Kind::trial &&
+                                    task.points.front() != ready.baseline,
                     .wants_notes = wants_notes};
     NamedValues notes;
     std::vector<std::size_t> compiled;
@@ -108,6 +112,9 @@ void drive_device(const Job& job, const SealedJob& sealed_job, const Assign& ass
     FaultHandler handler(job, assignment.devices[device], process);
     std::set<std::uint32_t> assessed_campaigns;
     try {
+        // After a death of the whole job, nothing may run unannounced.
+        if (!assignment.announce_starts)
+            take_head_start(job, assignment.devices[device], device, board, process, outbox, stop);
         while (true) {
             const ReadyTask ready = board.take(device, stop);
             if (assignment.announce_starts && ready.task.kind == Task::Kind::trial) {

@@ -74,6 +74,7 @@ Outcome FaultHandler::isolate_faults(Request request) {
     std::vector<int> retries(remaining.size());
     bool reopened = false;
     while (!remaining.empty()) {
+        request.may_experiment &= !has_experiment_failed_;
         DeviceAnswer answer = link_.evaluate(request);
         if (auto* outcome = std::get_if<Outcome>(&answer)) {
             for (std::size_t k = 0; k < remaining.size(); ++k)
@@ -84,6 +85,10 @@ Outcome FaultHandler::isolate_faults(Request request) {
         const Fault& fault = std::get<Fault>(answer);
         // A process that died between two requests uses up nobody's second chance.
         if (fault.step.activity <= Step::Activity::waiting && !std::exchange(reopened, true)) continue;
+        if (fault.step.activity == Step::Activity::experimenting) {
+            has_experiment_failed_ = true;
+            continue;
+        }
         const std::size_t suspect = remaining.at(fault.step.position);
         // The crash may be a late effect of the configuration before, and a kill that of another program.
         if (fault.status == Status::crash && retries[suspect] < (was_killed(fault) ? 3 : 1)) {
@@ -106,7 +111,9 @@ Outcome FaultHandler::isolate_faults(Request request) {
 
 void FaultHandler::remember_health_check(std::uint32_t campaign, const Request& request,
                                          const Outcome& outcome) {
-    if (request.mode != Request::Mode::time || !all_ran_well(outcome)) return;
+    if (request.mode != Request::Mode::time || !all_ran_well(outcome) ||
+        outcome.measurements.front().estimate)
+        return;
     std::vector<Request>& known = health_checks_[campaign];
     known.resize(std::min<std::size_t>(known.size(), 1));
     known.push_back(as_health_check(request, request.configurations.front()));
@@ -153,7 +160,7 @@ NamedValues FaultHandler::assess(const Request& request, const Outcome& outcome)
         // A baseline that fails is replaced, and its outputs with it.
         const bool was_compared = measurement.status == Status::wrong_result &&
                                   !verifies_against_baseline(job_, device_.model.backend);
-        if (measurement.status != Status::ok && !was_compared) continue;
+        if ((measurement.status != Status::ok && !was_compared) || measurement.estimate) continue;
         Request assessment = as_health_check(request, request.configurations[k]);
         assessment.mode = Request::Mode::assess;
         assessment.verifier_seconds = 1 + 5e-3 * measurement.phases.verify_ms;

@@ -52,6 +52,7 @@ private:
     std::map<std::uint32_t, std::vector<Request>> health_checks_;
     float latest_run_ms_ = 0;
     int unchecked_failures_ = 0;
+    bool has_experiment_failed_ = false;
 };
 
 }  // namespace tutti::detail

@@ -1,0 +1,60 @@
+#include "evaluation/screening.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tutti::detail {
+namespace {
+
+constexpr std::size_t parts_of_a_grid = 16;
+constexpr std::size_t fewest_blocks_per_processor = 4;
+constexpr std::size_t ratios_before_trust = 6;
+
+std::size_t divided_up(std::size_t count, std::size_t divisor) { return (count + divisor - 1) / divisor; }
+
+}  // namespace
+
+std::optional<PartialLaunch> partial_launch(const std::vector<Launch>& launches, const DeviceModel& model) {
+    if (launches.size() != 1 || launches.front().cooperative) return std::nullopt;
+    Launch launch = launches.front();
+    const auto processors =
+        static_cast<std::size_t>(std::max<std::int64_t>(model.attribute("multiprocessors"), 1));
+    const std::size_t blocks = launch.grid[0] * launch.grid[1] * launch.grid[2];
+    // Cutting the outermost axis leaves the blocks that the whole launch would start first.
+    const std::size_t axis = launch.grid[2] > 1 ? 2 : launch.grid[1] > 1 ? 1 : 0;
+    const std::size_t in_a_layer = blocks / launch.grid[axis];
+    const std::size_t wanted = std::max(blocks / parts_of_a_grid, fewest_blocks_per_processor * processors);
+    launch.grid[axis] = divided_up(wanted, in_a_layer * launch.cluster[axis]) * launch.cluster[axis];
+    const std::size_t kept = in_a_layer * launch.grid[axis];
+    if (3 * kept > blocks) return std::nullopt;
+    const double scale = static_cast<double>(divided_up(blocks, processors)) /
+                         static_cast<double>(divided_up(kept, processors));
+    return PartialLaunch{std::move(launch), scale};
+}
+
+bool Screening::is_erratic() const {
+    constexpr double widest_spread = 2;
+    return ratios_.size() >= ratios_before_trust && ratios_.back() > widest_spread * ratios_.front();
+}
+
+bool Screening::is_worth_trying(double best_ms) const {
+    // Loading a program and restoring its arrays cost about as much as a shorter launch.
+    constexpr double shortest_ms = 5;
+    return std::isfinite(best_ms) && best_ms >= shortest_ms && !is_erratic();
+}
+
+void Screening::learn(double predicted_ms, double measured_ms) {
+    const double ratio = measured_ms / predicted_ms;
+    ratios_.insert(std::ranges::upper_bound(ratios_, ratio), ratio);
+}
+
+std::optional<double> Screening::time_of_loser(double predicted_ms, double best_ms) const {
+    if (ratios_.size() < ratios_before_trust || is_erratic()) return std::nullopt;
+    // The next ratio may be smaller than any so far, and the more so the more they differ.
+    const double middle = ratios_[ratios_.size() / 2];
+    const double margin = 1.03 * std::sqrt(middle / ratios_.front());
+    if (predicted_ms * ratios_.front() <= margin * best_ms) return std::nullopt;
+    return predicted_ms * middle;
+}
+
+}  // namespace tutti::detail
