@@ -77,9 +77,11 @@ void Draft::write_into(FileSink& group, const std::string& path, Written& writte
     for (const auto& step : attributes_.steps) step(group);
     for (const Child& child : children_) {
         const std::string child_path = path + "/" + child.name;
-        const auto [equal, is_new] = written.try_emplace(child.digest(), child_path);
+        const auto [equal, is_new] = written.try_emplace(child.digest(), Original{child_path});
         if (!is_new) {
-            group.link(child.name, equal->second);
+            std::unique_ptr<Handle>& object = equal->second.object;
+            if (!object) object = std::make_unique<Handle>(group.find(equal->second.path));
+            group.link(child.name, *object);
         } else if (child.group) {
             FileSink inner = group.create_group(child.name, child.group->child_count());
             child.group->write_into(inner, child_path, written);

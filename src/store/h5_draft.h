@@ -15,8 +15,12 @@ namespace tutti::detail::h5 {
 /// link.
 class Draft final : public Sink {
 public:
-    /// Paths in the file, by a hash of their content.
-    using Written = std::unordered_map<std::string, std::string>;
+    struct Original {
+        std::string path;
+        std::unique_ptr<Handle> object;  ///< Opened for its first link.
+    };
+    /// What is in the file, by a hash of its content.
+    using Written = std::unordered_map<std::string, Original>;
 
     std::shared_ptr<Sink> create(const std::string& name) override;
     void write_attribute(const std::string& name, Element element, const void* value) override;

@@ -88,6 +88,16 @@ void for_each_slab(const Handle& type, std::size_t rows, Move move) {
     }
 }
 
+/// HDF5 would clear a megabyte for each column that it converts, however short.
+Handle transfer_of(const Handle& type, std::size_t rows) {
+    constexpr std::size_t widest_number = 16;
+    const std::size_t size = H5Tget_size(type.get());
+    Handle transfer(H5Pcreate(H5P_DATASET_XFER));
+    checked(H5Pset_buffer(transfer.get(), small_bytes + slab_rows(size, rows) * std::max(size, widest_number),
+                          nullptr, nullptr));
+    return transfer;
+}
+
 void write_dataset(hid_t group, const std::string& name, const Handle& type, std::size_t rows,
                    bool repetitive, const SlabAction& fill) {
     const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
@@ -106,7 +116,8 @@ void write_dataset(hid_t group, const std::string& name, const Handle& type, std
                                     layout.get(), H5P_DEFAULT));
     for_each_slab(type, rows, [&](const Slab& slab, hid_t in_memory, hid_t in_file) {
         fill(slab);
-        checked(H5Dwrite(dataset.get(), type.get(), in_memory, in_file, H5P_DEFAULT, slab.data));
+        checked(H5Dwrite(dataset.get(), type.get(), in_memory, in_file, transfer_of(type, rows).get(),
+                         slab.data));
     });
 }
 
@@ -126,7 +137,8 @@ void read_dataset(hid_t group, const std::string& name, const Handle& type, std:
     if (length_of(dataset, name) != rows)
         throw std::runtime_error("column " + name + " has the wrong length");
     for_each_slab(type, rows, [&](const Slab& slab, hid_t in_memory, hid_t in_file) {
-        checked(H5Dread(dataset.get(), type.get(), in_memory, in_file, H5P_DEFAULT, slab.data));
+        checked(
+            H5Dread(dataset.get(), type.get(), in_memory, in_file, transfer_of(type, rows).get(), slab.data));
         use(slab);
     });
 }
@@ -179,6 +191,40 @@ Handle file_access() {
     return access;
 }
 
+using FillFile = std::function<void(const std::shared_ptr<FileSink>&)>;
+
+void fill_and_seal(const std::string& path, const std::function<hid_t(hid_t access)>& open,
+                   const FillFile& fill) {
+    with_library([&] {
+        const Handle access = file_access();
+        // The format of 1.10 has checksums on its own structures.
+        checked(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V110, H5F_LIBVER_V110));
+        // Through either of these caches, a write could fail as late as the destructor of a handle.
+        checked(H5Pset_cache(access.get(), 0, 0, 0, 1));
+        checked(H5Pset_sieve_buf_size(access.get(), 0));
+        Handle file(open(access.get()));
+        fill(std::make_shared<FileSink>(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT))));
+        checked(H5Fflush(file.get(), H5F_SCOPE_LOCAL));
+        checked(H5Fclose(file.release()));
+    });
+    append_seal(path);
+}
+
+void empty_root(const Handle& file, const std::vector<std::string>& kept) {
+    const auto add_name = [](hid_t, const char* name, const auto*, void* names) -> herr_t {
+        static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+        return 0;
+    };
+    std::vector<std::string> attributes;
+    std::vector<std::string> children;
+    checked(H5Aiterate2(file.get(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add_name, &attributes));
+    checked(H5Literate(file.get(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add_name, &children));
+    for (const std::string& name : attributes) checked(H5Adelete(file.get(), name.c_str()));
+    for (const std::string& name : children) {
+        if (std::ranges::count(kept, name) == 0) checked(H5Ldelete(file.get(), name.c_str(), H5P_DEFAULT));
+    }
+}
+
 }  // namespace
 
 Handle::Handle(std::int64_t id) : id_(checked(id)) {}
@@ -221,9 +267,12 @@ FileSink FileSink::create_group(const std::string& name, std::size_t children) {
         Handle(H5Gcreate2(handle_.get(), name.c_str(), H5P_DEFAULT, properties.get(), H5P_DEFAULT)));
 }
 
-void FileSink::link(const std::string& name, const std::string& path) {
-    checked(
-        H5Lcreate_hard(handle_.get(), path.c_str(), handle_.get(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+Handle FileSink::find(const std::string& path) const {
+    return Handle(H5Oopen(handle_.get(), path.c_str(), H5P_DEFAULT));
+}
+
+void FileSink::link(const std::string& name, const Handle& object) {
+    checked(H5Olink(object.get(), handle_.get(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
 Group Group::open(const std::string& name) const {
@@ -312,23 +361,23 @@ void Group::read_texts(const std::string& name, std::size_t rows,
     });
 }
 
-void write_file(const std::string& path, const std::function<void(const std::shared_ptr<FileSink>&)>& fill) {
-    with_library([&] {
-        const Handle access = file_access();
-        // The format of 1.10 has checksums on its own structures.
-        checked(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V110, H5F_LIBVER_V110));
-        // Through either of these caches, a write could fail as late as the destructor of a handle.
-        checked(H5Pset_cache(access.get(), 0, 0, 0, 1));
-        checked(H5Pset_sieve_buf_size(access.get(), 0));
-        Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
-        fill(std::make_shared<FileSink>(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT))));
-        checked(H5Fflush(file.get(), H5F_SCOPE_LOCAL));
-        checked(H5Fclose(file.release()));
-    });
-    append_seal(path);
+void write_file(const std::string& path, const FillFile& fill) {
+    const auto create = [&](hid_t access) {
+        return H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    };
+    fill_and_seal(path, create, fill);
 }
 
-void read_file(const std::string& path, const std::function<void(const Group&)>& use) {
+void rewrite_file(const std::string& path, const std::vector<std::string>& kept, const FillFile& fill) {
+    const auto open = [&](hid_t access) {
+        Handle file(H5Fopen(path.c_str(), H5F_ACC_RDWR, access));
+        empty_root(file, kept);
+        return file.release();
+    };
+    fill_and_seal(path, open, fill);
+}
+
+void read_file(const std::string& path, const std::function<void(const Group&, bool is_sealed)>& use) {
     with_library([&] {
         const Handle access = file_access();
         const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.get()));
@@ -340,7 +389,7 @@ void read_file(const std::string& path, const std::function<void(const Group&)>&
         checked(H5Fget_vfd_handle(file.get(), access.get(), &descriptor));
         if (size > used && !seal_matches(*static_cast<int*>(descriptor), used))
             throw std::runtime_error("it fails its checksum");
-        use(Group(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT)), size));
+        use(Group(Handle(H5Gopen2(file.get(), "/", H5P_DEFAULT)), size), size > used);
     });
 }
 

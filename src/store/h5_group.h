@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 // The part of HDF5 that results files use: groups, scalar attributes and one-dimensional datasets.
 // Every failure throws std::runtime_error with the library's innermost cause.
@@ -90,8 +91,10 @@ public:
 
     /// With room for about this many children.
     FileSink create_group(const std::string& name, std::size_t children);
-    /// Gives a second name to what has this path from the file's root.
-    void link(const std::string& name, const std::string& path);
+    /// The group or column with this path from the file's root.
+    Handle find(const std::string& path) const;
+    /// Gives it a second name.
+    void link(const std::string& name, const Handle& object);
 
 private:
     Handle handle_;
@@ -124,6 +127,10 @@ private:
 };
 
 void write_file(const std::string& path, const std::function<void(const std::shared_ptr<FileSink>&)>& fill);
-void read_file(const std::string& path, const std::function<void(const Group&)>& use);
+/// The same for a file that exists, of whose root only the children in `kept` stay.
+void rewrite_file(const std::string& path, const std::vector<std::string>& kept,
+                  const std::function<void(const std::shared_ptr<FileSink>&)>& fill);
+/// A file `is_sealed` if nothing has changed it since tutti wrote it.
+void read_file(const std::string& path, const std::function<void(const Group&, bool is_sealed)>& use);
 
 }  // namespace tutti::detail::h5

@@ -144,13 +144,17 @@ std::uint64_t JournalReader::salvage(const Sink& sink) {
     return size_ - kept;
 }
 
-Results parse_journal(std::string_view bytes) {
+void apply_journal(std::string_view bytes, Results& results) {
     JournalReader reader(
         [&](std::uint64_t offset, char* into, std::size_t size) { return bytes.copy(into, size, offset); },
         bytes.size());
     reader.header();
-    Results results;
     reader.replay([&](Record record) { results.apply(std::move(record)); });
+}
+
+Results parse_journal(std::string_view bytes) {
+    Results results;
+    apply_journal(bytes, results);
     return results;
 }
 

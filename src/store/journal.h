@@ -58,5 +58,7 @@ private:
 
 /// The results in the bytes of a journal that stands alone. Any bytes are safe; bad ones throw InputError.
 Results parse_journal(std::string_view bytes);
+/// The same for one that adds to `results`.
+void apply_journal(std::string_view bytes, Results& results);
 
 }  // namespace tutti::detail

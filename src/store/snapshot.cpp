@@ -5,11 +5,13 @@
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "store/file_kind.h"
 #include "store/format.h"
 #include "store/h5_archive.h"
 #include "store/h5_draft.h"
+#include "store/packed_campaigns.h"
 #include "store/trial_table.h"
 #include "store/validate.h"
 
@@ -20,6 +22,7 @@ namespace tutti::detail {
 namespace {
 
 constexpr const char* format_name = "tutti results";
+constexpr const char* packed_name = "packed_campaigns";
 
 void notes_layout(const auto& file, auto& notes) {
     if (file.has("notes", notes)) file.pairs("notes", notes);
@@ -160,6 +163,30 @@ void read_campaigns(const h5::Reader& file, std::vector<Campaign>& campaigns) {
                   [](const h5::Reader& group, Campaign& campaign) { campaign_layout(group, campaign); });
 }
 
+void packed_layout(const auto& file, auto& packed) {
+    file.attribute("size", packed.size);
+    h5::list(file, "deflated", packed.deflated);
+}
+
+/// Empty if there are none, or if someone has edited the file, and so perhaps only its groups.
+PackedCampaigns read_packed(const h5::Reader& file, bool is_sealed) {
+    PackedCampaigns packed;
+    if (is_sealed && file.has(packed_name, packed)) packed_layout(file.child(packed_name), packed);
+    return packed;
+}
+
+bool holds_campaigns(const std::string& path, const PackedCampaigns& packed) {
+    bool holds = false;
+    try {
+        h5::read_file(path, [&](const h5::Group& root, bool is_sealed) {
+            holds = read_packed(h5::Reader(root.open(".")), is_sealed) == packed;
+        });
+    } catch (const std::runtime_error&) {
+        return false;
+    }
+    return holds;
+}
+
 /// All but the campaigns.
 void results_layout(const auto& file, auto& results) {
     job_layout(file.child("job"), results.job);
@@ -202,15 +229,25 @@ void check_format(const h5::Reader& file) {
 
 }  // namespace
 
-void write_snapshot(const std::string& path, const Results& results, const SnapshotIds& ids) {
-    h5::write_file(path, [&](const std::shared_ptr<h5::FileSink>& root) {
+void write_snapshot(const std::string& path, const Results& results, const SnapshotIds& ids,
+                    const std::string& earlier_path) {
+    const PackedCampaigns packed = pack_campaigns(results.campaigns);
+    const bool keeps_campaigns = !packed.deflated.empty() && holds_campaigns(earlier_path, packed);
+    const auto fill = [&](const std::shared_ptr<h5::FileSink>& root) {
         const h5::Writer file(root);
         file.attribute("format", std::string(format_name));
         file.attribute("format_version", format_version);
         ids_layout(file, ids);
         results_layout(file, results);
+        if (keeps_campaigns) return;
         write_campaigns(*root, results.campaigns);
-    });
+        if (!packed.deflated.empty()) packed_layout(file.child(packed_name), packed);
+    };
+    if (!keeps_campaigns) return h5::write_file(path, fill);
+    std::filesystem::copy_file(earlier_path, path);
+    std::filesystem::permissions(path, std::filesystem::perms::owner_write,
+                                 std::filesystem::perm_options::add);
+    h5::rewrite_file(path, {"campaigns", packed_name}, fill);
 }
 
 SnapshotIds read_snapshot(const std::string& path, Results* results) {
@@ -223,13 +260,15 @@ SnapshotIds read_snapshot(const std::string& path, Results* results) {
     }
     SnapshotIds ids;
     try {
-        h5::read_file(path, [&](const h5::Group& root) {
+        h5::read_file(path, [&](const h5::Group& root, bool is_sealed) {
             const h5::Reader file(root.open("."));
             check_format(file);
             ids_layout(file, ids);
             if (results == nullptr) return;
             results_layout(file, *results);
-            read_campaigns(file, results->campaigns);
+            const PackedCampaigns packed = read_packed(file, is_sealed);
+            if (packed.deflated.empty()) return read_campaigns(file, results->campaigns);
+            unpack_campaigns(packed, *results);
         });
     } catch (const InputError&) {
         throw;

@@ -14,7 +14,9 @@ struct SnapshotIds {
 };
 
 /// Writes the HDF5 file in place. A failure throws std::runtime_error with its cause alone.
-void write_snapshot(const std::string& path, const Results& results, const SnapshotIds& ids);
+/// If the file at `earlier_path` has the same campaigns, it may be copied to save time.
+void write_snapshot(const std::string& path, const Results& results, const SnapshotIds& ids,
+                    const std::string& earlier_path = "");
 
 /// Reads the ids and, unless `results` is null, everything else. Its InputErrors do not name the file.
 SnapshotIds read_snapshot(const std::string& path, Results* results);

@@ -38,7 +38,7 @@ public:
         if (ids.supersedes == 0) remove_if_present(paths.journal);
         replace(paths.snapshot, [&] {
             try {
-                write_snapshot(paths.partial, results, ids);
+                write_snapshot(paths.partial, results, ids, paths.snapshot);
             } catch (const std::runtime_error& error) {
                 throw std::runtime_error(fmt::format("cannot write {}: {}", paths.snapshot, error.what()));
             }
