@@ -33,13 +33,14 @@ struct MeasureSettings {
     double energy_seconds = 1;
     bool error = false;                    ///< Also set by a metric or objective that names it.
     Profiling profile = Profiling::quick;  ///< Set to `all` by a metric or objective that names a counter.
-    std::optional<bool> screen;   ///< See screens_losers.
+    std::optional<bool> screen;            ///< See screens_losers.
     std::optional<bool> restore;  ///< Arrays that are updated in place. Unset: if their values matter.
 
     template <class Archive>
     void serialize(Archive& archive) {
         archive(compile_timeout, run_timeout, reference_timeout, lease_timeout, drift_interval, samples,
-                max_samples, precision, cold_cache, finalists, energy, energy_seconds, error, profile, screen, restore);
+                max_samples, precision, cold_cache, finalists, energy, energy_seconds, error, profile, screen,
+                restore);
     }
 };
 

@@ -316,8 +316,9 @@ Cost CampaignRun::learn(Index index, const Measurement& measurement, double slow
     const bool succeeded = measurement.status == Status::ok;
     const Cost cost = scorer_.cost(index, measurement, slowness);
     const Phases& phases = measurement.phases;
-    // Setting up is the same work for whichever configuration comes first.
-    search_.note_effort(index, (phases.compile_ms + phases.verify_ms + phases.benchmark_ms) / 1000.0);
+    // A program that was at hand says nothing of what its neighbours cost, and nor does setting up.
+    if (phases.compile_ms > 0)
+        search_.note_effort(index, (phases.compile_ms + phases.verify_ms + phases.benchmark_ms) / 1000.0);
     search_.record(index, succeeded, cost);
     if (succeeded && !measurement.estimate && !first_valid_) first_valid_ = index;
     return cost;

@@ -106,7 +106,7 @@ bool Search::preview(Index index, Cost cost, double seconds) {
 }
 
 void Search::note_effort(Index index, double seconds) {
-    if (strategy_) strategy_->tell_effort(index, seconds);
+    if (strategy_ && seconds > 0) strategy_->tell_effort(index, seconds);
 }
 
 void Search::record(Index index, bool succeeded, Cost cost) {

@@ -18,6 +18,11 @@ std::optional<double> History::cost(Index index) const {
     return found->second;
 }
 
+std::optional<double> History::effort(Index index) const {
+    const auto found = efforts_.find(index);
+    return found == efforts_.end() ? std::nullopt : std::optional(found->second);
+}
+
 bool History::start(Index index) { return costs_.try_emplace(index, NAN).second; }
 
 bool History::finish(Index index, Cost cost) {

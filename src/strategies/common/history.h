@@ -47,6 +47,9 @@ public:
     bool start(Index index);
     /// False, and nothing changes, if it has a result already.
     bool finish(Index index, Cost cost);
+    void note_effort(Index index, double seconds) { efforts_[index] = seconds; }
+    /// The seconds that it took to try, if they were noted.
+    std::optional<double> effort(Index index) const;
     /// Turns its result into a failure.
     void refute(Index index);
     /// Uniform over the untried configurations, or over all once there are none.
@@ -58,6 +61,7 @@ private:
     Space space_;
     Index space_size_;                         ///< Of a vast space, lowered once its draws keep repeating.
     std::unordered_map<Index, double> costs_;  ///< NaN while in flight.
+    std::unordered_map<Index, double> efforts_;
     std::vector<Scored> results_;
     std::vector<Index> last_untried_;  ///< Shuffled; made once blind draws mostly miss.
 };

@@ -9,7 +9,8 @@ std::unique_ptr<Strategy> make_auto(const StrategySetup& setup, StrategyOptions&
     if (!setup.has_budget && !setup.space.is_vast()) return make_brute_force(setup, options);
     constexpr std::size_t most_axes_for_a_process = 40;
     const bool is_wide = axes_of(setup.space).size() > most_axes_for_a_process;
-    return is_wide ? make_effect_search(setup) : make_model_search(setup, {});
+    return is_wide ? make_effect_search(setup)
+                   : make_model_search(setup, {.weighs_effort = setup.saves_time});
 }
 
 }  // namespace tutti::detail

@@ -51,10 +51,9 @@ void Encoding::add_parameter(std::size_t parameter) {
     add_if_it_varies(counts || positive ? Kind::logarithm : Kind::linear, parameter);
     if (!counts || all_numbers(listed, [](double x) { return std::popcount(as_count(x)) <= 1; })) return;
     add_if_it_varies(Kind::power_of_two, parameter);
-    if (columns_.back().kind == Kind::power_of_two) {
-        const bool is_small = all_numbers(listed, [](double x) { return x < 32; });
-        columns_.back().merit = is_small ? 0.2F : 0.8F;
-    }
+    // Among small counts, such as a tile's, three and six do as well as any.
+    const bool is_small = all_numbers(listed, [](double x) { return x < 32; });
+    if (columns_.back().kind == Kind::power_of_two && !is_small) columns_.back().merit = 0.8F;
     add_if_it_varies(Kind::alignment, parameter);
     add_if_it_varies(Kind::whole_warps, parameter);
 }
@@ -147,7 +146,7 @@ float Encoding::hunch(const Features& features) const {
         if (!column.counts_threads) continue;
         // Each doubling beyond about 90 to 360 threads counts against it.
         const double doublings = std::abs(column.low + column.span * features[k] - 7.5);
-        target += 0.2 * std::max(doublings - 1, 0.0);
+        target += 0.08 * std::max(doublings - 1, 0.0);
     }
     return static_cast<float>(target);
 }
@@ -162,7 +161,7 @@ std::vector<float> Encoding::expected_weights() const {
         } else {
             const bool is_magnitude = column.kind == Kind::position || column.kind == Kind::linear ||
                                       column.kind == Kind::logarithm;
-            weights.push_back(is_magnitude ? 0.5F : 0.1F);
+            weights.push_back(is_magnitude ? 0.8F : 0.1F);
         }
     }
     return weights;

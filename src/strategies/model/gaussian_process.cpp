@@ -228,6 +228,18 @@ struct Posterior::State {
         return column;
     }
 
+    /// The targets of finished trials, and what they predict for the others.
+    std::vector<float> beliefs_from(std::span<const float> targets) const {
+        Vector known(length(finish_order));
+        for (Eigen::Index i = 0; i < known.size(); ++i) known[i] = targets[finish_order[i]];
+        const Vector coefficients = finished.solve(known);
+        std::vector<float> believed(targets.begin(), targets.end());
+        for (Eigen::Index trial = 0; trial < length(believed); ++trial) {
+            if (!has_target[trial]) believed[trial] = with_finished(trial).dot(coefficients);
+        }
+        return believed;
+    }
+
     Covariance covariance;
     std::vector<Features> trials;
     Matrix trial_rows;
@@ -282,12 +294,7 @@ void Posterior::set_targets(std::span<const float> targets) {
         s.finish_order.push_back(trial);
         s.finished.append(s.with_finished(trial));
     }
-    Vector known(length(s.finish_order));
-    for (Eigen::Index i = 0; i < known.size(); ++i) known[i] = targets[s.finish_order[i]];
-    const Vector coefficients = s.finished.solve(known);
-    for (Eigen::Index trial = 0; trial < n; ++trial) {
-        s.beliefs[trial] = s.has_target[trial] ? targets[trial] : s.with_finished(trial).dot(coefficients);
-    }
+    s.beliefs = s.beliefs_from(targets);
     const Vector whitened = s.all.whiten(vector_of(s.beliefs));
     s.whitened_beliefs.assign(whitened.begin(), whitened.end());
     const Vector means = s.whitened.topLeftCorner(length(s.means), n) * whitened;
@@ -328,6 +335,13 @@ void Posterior::keep_candidates(std::span<const std::size_t> places) {
 }
 
 std::span<const float> Posterior::means() const { return state_->means; }
+std::vector<float> Posterior::means_for(std::span<const float> targets) const {
+    const State& s = *state_;
+    const Vector whitened = s.all.whiten(vector_of(s.beliefs_from(targets)));
+    const Vector means = s.whitened.topLeftCorner(length(s.means), length(targets)) * whitened;
+    return {means.begin(), means.end()};
+}
+
 std::span<const float> Posterior::variances() const { return state_->variances; }
 std::span<const float> Posterior::beliefs() const { return state_->beliefs; }
 

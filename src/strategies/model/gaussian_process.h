@@ -58,6 +58,8 @@ public:
     void keep_candidates(std::span<const std::size_t> places);
 
     std::span<const float> means() const;
+    /// The means for another quantity, which has a target for each trial. Those in flight are ignored.
+    std::vector<float> means_for(std::span<const float> targets) const;
     std::span<const float> variances() const;
     /// Each trial's target, or what it is believed to be.
     std::span<const float> beliefs() const;

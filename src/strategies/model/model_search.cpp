@@ -78,6 +78,10 @@ public:
         return proposal;
     }
 
+    void tell_effort(Index index, double seconds) override {
+        if (settings_.weighs_effort) history_.note_effort(index, seconds);
+    }
+
     bool preview(Index index, Cost cost) override {
         if (history_.cost(index)) return false;
         tell(index, cost);

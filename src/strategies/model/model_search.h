@@ -11,8 +11,9 @@ struct ModelSettings {
     Covariance::Shape shape = Covariance::Shape::matern52;
     std::optional<double> length_scale;  ///< Of every feature. Without it they are learned from the results.
     Acquisition acquisition = expected_improvement;
-    std::size_t first_sample = 6;    ///< Trials before the model takes over.
+    std::size_t first_sample = 8;    ///< Trials before the model takes over.
     bool waits_for_results = false;  ///< Else it is enough that so many trials have started.
+    bool weighs_effort = false;      ///< Puts off what is slow to try.
     bool latin_hypercube = false;    ///< Else the first sample is uniform.
 };
 

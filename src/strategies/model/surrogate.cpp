@@ -159,7 +159,27 @@ void Surrogate::add_neighbours(Index index, Random& random) {
     add_candidates(neighbours);
 }
 
+std::vector<float> Surrogate::expected_efforts() const {
+    // Below this, starting a trial costs more than the trial.
+    constexpr double least_seconds = 0.05;
+    std::vector<float> logarithms(trials_.size(), NAN);
+    float sum = 0;
+    float count = 0;
+    for (std::size_t i = 0; i < trials_.size(); ++i) {
+        const std::optional<double> seconds = history_.effort(trials_[i]);
+        if (!seconds) continue;
+        logarithms[i] = static_cast<float>(std::log(std::max(*seconds, least_seconds)));
+        sum += logarithms[i];
+        ++count;
+    }
+    if (count == 0) return std::vector<float>(pool_.size());
+    for (float& logarithm : logarithms) logarithm = std::isnan(logarithm) ? 0 : logarithm - sum / count;
+    return posterior_->means_for(logarithms);
+}
+
 void Surrogate::score_new_candidates() {
+    if (scores_.size() == pool_.size()) return;
+    const std::vector<float> efforts = expected_efforts();
     const std::span<const float> beliefs = posterior_->beliefs();
     float best = beliefs.empty() ? 0 : HUGE_VALF;
     for (std::size_t i = 0; i < beliefs.size(); ++i)
@@ -168,7 +188,7 @@ void Surrogate::score_new_candidates() {
     const std::span<const float> variances = posterior_->variances();
     for (std::size_t i = scores_.size(); i < pool_.size(); ++i) {
         const float gain = best - means[i] - expected_target(pool_features_[i]);
-        scores_.push_back(acquisition_(gain, std::sqrt(std::max(variances[i], 1e-6F))));
+        scores_.push_back(acquisition_(gain, std::sqrt(std::max(variances[i], 1e-6F))) - efforts[i]);
     }
 }
 

@@ -16,7 +16,8 @@ using Acquisition = float (*)(float gain, float deviation);
 
 float expected_improvement(float gain, float deviation);
 
-/// A model of a bounded set of trials, and a bounded pool of candidates that it ranks.
+/// A model of a bounded set of trials, and a bounded pool of candidates that it ranks. Where the history has
+/// efforts, it ranks by worth per second, which needs an acquisition that is a logarithm.
 class Surrogate {
 public:
     static constexpr std::size_t most_trials = 384;
@@ -55,6 +56,8 @@ private:
     /// Without this search's own results. The model learns how they differ from it.
     float expected_target(const Features& features) const;
     std::vector<float> targets() const;
+    /// For each candidate, the logarithm of how many times the usual effort it should take.
+    std::vector<float> expected_efforts() const;
     std::size_t work_per_candidate() const;
     void score_new_candidates();
     void prune_pool();
