@@ -15,7 +15,7 @@ from typing import Any
 import cupy
 import kernel_tuner
 import numpy as np
-from tuning_runs import CAPACITY, CONVOLUTION, ROOT, Run, edited_copy, output_of, sample_of, tune
+from tuning_runs import CAPACITY, CONVOLUTION, ROOT, Run, edited_copy, output_of, sample_of, slow_matmul, tune
 
 RANDOM = np.random.default_rng(1)
 TILED_GRID = {"grid_div_x": ["block_size_x", "tile_x"], "grid_div_y": ["block_size_y", "tile_y"]}
@@ -104,8 +104,7 @@ def headers(_: Path, options: argparse.Namespace) -> None:
 
 def matmul(folder: Path, options: argparse.Namespace) -> None:
     size = 8192
-    reference = 'reference = { file = "reference.c", function = "matmul", options = ["-O3"] }'
-    job = edited_copy(ROOT / "jobs/matmul/job.toml", folder, {"n = 2048": f"n = {size}", reference: ""})
+    job = slow_matmul(folder, size)
     flags = sample_of(options.matmuls)
     run = tune(job, *flags, cache=folder / "cache")
     a, b = RANDOM.random((2, size, size), dtype=np.float32)

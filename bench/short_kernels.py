@@ -57,9 +57,10 @@ def report(job: Path, runs: int, in_place: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
-    parser.add_argument("--in-place-runs", type=int, default=2)
+    parser.add_argument("--in-place-runs", type=int, default=20)
     options = parser.parse_args()
-    report(JOB, options.runs, False)
+    if options.runs:
+        report(JOB, options.runs, False)
     with tempfile.TemporaryDirectory() as folder:
         changes = {"IN_PLACE=0": "IN_PLACE=1", 'access = "write"': 'access = "read_write"\nfill = 1'}
         report(edited_copy(JOB, Path(folder), changes), options.in_place_runs, True)

@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 TUTTI = os.environ.get("TUTTI", str(ROOT / "build" / "tutti"))
 CAPACITY = Path(TUTTI).parent / "bench" / "bench_compile_capacity"
 CONVOLUTION = ROOT / "jobs/convolution/job.toml"
+MATMUL = ROOT / "jobs/matmul/job.toml"
 
 # The driver keeps a cache of its own, which NVRTC also uses.
 os.environ["CUDA_CACHE_DISABLE"] = "1"
@@ -45,6 +46,10 @@ def output_of(*command: object, env: dict[str, str] | None = None) -> str:
     return done.stdout
 
 
+def rows_of(results: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(io.StringIO(output_of(TUTTI, "export", results, "--format", "csv"))))
+
+
 def sample_of(count: int) -> list[object]:
     return ["--strategy", "random_sample", "--max-evaluations", count, "--seed", 1]
 
@@ -55,18 +60,20 @@ def tune(
     cache: Path | None = None,
     launchers: Sequence[Sequence[object]] = ((),),
     program: str = TUTTI,
+    results: Path | None = None,
 ) -> Run:
     """Times the whole command. Each launcher is the words before one copy of it on an mpirun line."""
     with tempfile.TemporaryDirectory() as folder:
-        results = Path(folder) / "results.h5"
+        results = results or Path(folder) / "results.h5"
         command = [
             word for words in launchers for word in (*words, program, "tune", job, "-o", results, *flags)
         ]
         start = time.perf_counter()
         summary = output_of(*command, env=os.environ | {"XDG_CACHE_HOME": str(cache or folder)})
         seconds = time.perf_counter() - start
-        rows = list(csv.DictReader(io.StringIO(output_of(TUTTI, "export", results, "--format", "csv"))))
-        return Run(seconds, rows, json.loads(output_of(TUTTI, "best", results, "--json"))[0], summary)
+        return Run(
+            seconds, rows_of(results), json.loads(output_of(TUTTI, "best", results, "--json"))[0], summary
+        )
 
 
 def edited_copy(job: Path, folder: Path, changes: dict[str, str]) -> Path:
@@ -79,6 +86,12 @@ def edited_copy(job: Path, folder: Path, changes: dict[str, str]) -> Path:
         text = text.replace(old, new)
     copy.write_text(text)
     return copy
+
+
+def slow_matmul(folder: Path, size: int) -> Path:
+    """Verified against its baseline, since the host's reference would take minutes."""
+    reference = 'reference = { file = "reference.c", function = "matmul", options = ["-O3"] }'
+    return edited_copy(MATMUL, folder, {"n = 2048": f"n = {size}", reference: ""})
 
 
 def graph_ms(launch: Any, repeats: int = 200) -> float:
