@@ -20,14 +20,12 @@ foreach(entry ${entries})
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${CMAKE_CURRENT_BINARY_DIR}/${entry} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${PROJECT_BINARY_DIR}/tutti ${CMAKE_CURRENT_BINARY_DIR}/tutti/tutti SYMBOLIC)
-file(CREATE_LINK ${PROJECT_BINARY_DIR}/libtutti_runtime.so ${CMAKE_CURRENT_BINARY_DIR}/tutti/libtutti_runtime.so
-     SYMBOLIC)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/libtutti_runtime.so.1
+     ${CMAKE_CURRENT_BINARY_DIR}/tutti/libtutti_runtime.so.1 SYMBOLIC)
 
 # The module starts the program beside it, and users start the one on their path.
 if(SKBUILD)
     install(TARGETS tutti_python tutti DESTINATION tutti COMPONENT python EXCLUDE_FROM_ALL)
     install(TARGETS tutti DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python EXCLUDE_FROM_ALL)
-    # A wheel holds no links, so the library gets one name.
-    install(PROGRAMS $<TARGET_FILE:tutti_runtime_shared> RENAME libtutti_runtime.so DESTINATION tutti
-            COMPONENT python EXCLUDE_FROM_ALL)
+    install(TARGETS tutti_runtime_shared LIBRARY DESTINATION tutti NAMELINK_SKIP COMPONENT python EXCLUDE_FROM_ALL)
 endif()

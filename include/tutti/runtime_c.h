@@ -81,6 +81,7 @@ TUTTI_API tutti_status tutti_kernel_bytes(const tutti_kernel* kernel, const char
 /* Only once its launches have finished, and no graph will run them again. */
 TUTTI_API void tutti_kernel_destroy(tutti_kernel* kernel);
 
+/* NOLINTBEGIN(modernize-use-nullptr): C has none. */
 /* `handle` is a device pointer, a texture object or a cl_mem. A `size` of 0 bytes is not checked. */
 static inline tutti_value tutti_array(const char* name, const void* handle, size_t size) {
     const tutti_value value = {name, TUTTI_ARRAY, handle, size, NULL, 0, 0};
@@ -104,6 +105,7 @@ static inline tutti_value tutti_text(const char* name, const char* text) {
     const tutti_value value = {name, TUTTI_TEXT, text, 0, NULL, 0, 0};
     return value;
 }
+/* NOLINTEND(modernize-use-nullptr) */
 
 #ifdef __cplusplus
 }

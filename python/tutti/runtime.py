@@ -49,7 +49,7 @@ class _Choice(ctypes.Structure):
 
 @functools.cache
 def _library() -> ctypes.CDLL:
-    library = ctypes.CDLL(str(Path(__file__).with_name("libtutti_runtime.so")))
+    library = ctypes.CDLL(str(Path(__file__).with_name("libtutti_runtime.so.1")))
     library.tutti_last_error.restype = ctypes.c_char_p
     library.tutti_kernel_choice.restype = ctypes.POINTER(_Choice)
     return library

@@ -138,15 +138,15 @@ std::string bundle_file(const Results& results, const Campaigns& campaigns, cons
         }
     }
     const std::vector<ShippedRow> rows = shipped_rows(kernels);
-    const Bundle bundle = bundle_of(results, job, rows, find_binary);
+    Bundle bundle = bundle_of(results, job, rows, find_binary);
     for (std::size_t k = 0; k < rows.size(); ++k) {
+        if (rows[k].kind != BundledChoice::Kind::winner) continue;
         const std::string title = printable(title_of(*rows[k].campaign));
         if (bundle.choices[k].program.empty()) {
             throw InputError(title +
                              ": the results lack the source that the generator made; let the job finish, "
                              "or tune it again with --overwrite");
         }
-        if (rows[k].kind != BundledChoice::Kind::winner) continue;
         const TimedProgram timed = attached_program(bundle.attachments, bundle.choices[k].program);
         if (timed.binary.image.empty()) {
             warn(title + ": the timed binary is gone, so the application will compile the same source once");
@@ -154,6 +154,8 @@ std::string bundle_file(const Results& results, const Campaigns& campaigns, cons
             warn(title + ": the timed binary is gone, and was made again with the same compiler");
         }
     }
+    // The portable choice of merged results was never audited, so a generator's source for it is not kept.
+    std::erase_if(bundle.choices, [](const BundledChoice& choice) { return choice.program.empty(); });
     return encode_bundle(bundle);
 }
 

@@ -46,8 +46,13 @@ std::string CExpressions::only_as_tuned(const Expression& expression) {
         const double tuned = to_number(tuned_.values.at(inputs_[slot])).value_or(0);
         test += fmt::format(" && {}_equal({}, {})", prefix_, input(slot), c_double(tuned));
     }
-    const std::optional<double> result = to_number(evaluate(expression, tuned_));
-    return fmt::format("({} ? {} : {}_fault(&s))", test, c_double(result.value_or(1)), prefix_);
+    std::string fault = prefix_ + "_fault(&s)";
+    try {
+        const double result = to_number(evaluate(expression, tuned_)).value_or(1);
+        return std::isfinite(result) ? fmt::format("({} ? {} : {})", test, c_double(result), fault) : fault;
+    } catch (const InputError&) {
+        return fault;  // It is of a stage that was not launched.
+    }
 }
 
 std::string CExpressions::input(std::size_t slot) {

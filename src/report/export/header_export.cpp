@@ -137,6 +137,7 @@ class HeaderWriter {
 public:
     HeaderWriter(const Results& results, const Campaigns& campaigns, const std::string& name)
         : name_(name),
+          own_(HeaderRules::own_prefix(name)),
           upper_(name),
           rows_(shipped_rows(campaigns)),
           fields_(parameter_fields(rows_)),
@@ -153,6 +154,7 @@ public:
             known.emplace_back(rules_.is_given(input) ? "1" : "0");
         parts_ = {{"name", name_},
                   {"NAME", upper_},
+                  {"own", own_},
                   {"count", std::to_string(fields_.size())},
                   {"stages", std::to_string(std::max<std::size_t>(bundle_.job.kernel.stages.size(), 1))},
                   {"inputs", std::to_string(std::max<std::size_t>(known.size(), 1))},
@@ -171,7 +173,7 @@ public:
 
 private:
     CNames member_names() const {
-        return CNames({name_ + "_config", name_ + "_problem", upper_ + "_TUNED_H",
+        return CNames({name_ + "_config", name_ + "_tuned_problem", upper_ + "_TUNED_H",
                        upper_ + "_PARAMETER_COUNT", upper_ + "_STAGE_COUNT"});
     }
 
@@ -180,7 +182,7 @@ private:
     }
 
     std::string set(const std::string& input, const std::string& given) const {
-        return fmt::format("{}_set(&s, {}, (double){});\n", name_, slot_of(input), given);
+        return fmt::format("{}_set(&s, {}, (double){});\n", own_, slot_of(input), given);
     }
 
     /// Gives each row a member for the field, and returns the statements that compare it with `given`.
@@ -189,10 +191,10 @@ private:
         columns_.push_back(field);
         parts_["row_fields"] += fmt::format("    {} {};\n", name_of(field.type), member);
         if (field.type != CType::text)
-            return fmt::format("        distance *= {}_apart((double)row->{}, (double){});\n", name_, member,
+            return fmt::format("        distance *= {}_apart((double)row->{}, (double){});\n", own_, member,
                                given);
         return fmt::format("        if (!{}_same_text(row->{}, {})) distance *= 1e30, s.other_text = 1;\n",
-                           name_, member, given);
+                           own_, member, given);
     }
 
     void write_problem() {
@@ -253,11 +255,11 @@ private:
             std::vector<std::string> open = rules_.constants_behind(HeaderRules::axis_input(axis));
             std::erase_if(open, [&](const std::string& name) { return lists_name(given, name); });
             if (open.size() == 1) {
-                solving += fmt::format("        {}_solve(&s, {}, {}, (double){});\n", name_, slot_of(open[0]),
+                solving += fmt::format("        {}_solve(&s, {}, {}, (double){});\n", own_, slot_of(open[0]),
                                        function, sizes[axis]);
             }
             for (const std::string& name : open) {
-                checking += fmt::format("        if (!{}_equal({}(s), (double){})) s.known[{}] = 0;\n", name_,
+                checking += fmt::format("        if (!{}_equal({}(s), (double){})) s.known[{}] = 0;\n", own_,
                                         function, sizes[axis], slot_of(name));
             }
             setting += "        " + set(HeaderRules::axis_input(axis), sizes[axis]);
@@ -320,6 +322,7 @@ private:
     }
 
     std::string name_;
+    std::string own_;
     std::string upper_;
     std::vector<ShippedRow> rows_;
     std::vector<CField> fields_;

@@ -41,9 +41,10 @@ std::vector<Expression> expressions_of(const Bundle& bundle) {
 
 }  // namespace
 
-HeaderRules::HeaderRules(const Bundle& bundle, std::string prefix, const std::vector<Expression>& axes)
+HeaderRules::HeaderRules(const Bundle& bundle, const std::string& name, const std::vector<Expression>& axes)
     : bundle_(bundle),
-      prefix_(std::move(prefix)),
+      name_(name),
+      prefix_(own_prefix(name)),
       axes_(axes),
       formulas_(bundle.job.derived_constants.begin(), bundle.job.derived_constants.end()) {
     const BundledChoice& first = bundle.choices.front();
@@ -56,10 +57,10 @@ HeaderRules::HeaderRules(const Bundle& bundle, std::string prefix, const std::ve
     }
     const Scope tuned = tuned_scope(first);
     for (const Expression& expression : expressions_of(bundle)) {
-        for (const std::string& name : names_in(expression)) {
-            const auto found = tuned.values.find(name);
+        for (const std::string& used : names_in(expression)) {
+            const auto found = tuned.values.find(used);
             if (found == tuned.values.end() || !to_number(found->second)) continue;
-            if (name == "step" || name.starts_with("device.")) add_once(inputs_, name);
+            if (used == "step" || used.starts_with("device.")) add_once(inputs_, used);
         }
     }
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
@@ -145,8 +146,9 @@ std::string HeaderRules::fit_function(const BundledChoice& choice, const std::ve
         for (const Expression& number : launch_numbers(stage, tuned, source->language))
             numbers.push_back(c.number(number));
         const std::string kernel = k < kernels.size() ? kernels[k] : interpolate(stages[k].function, tuned);
-        body += fmt::format("    {}_fill(&s, &launch[{}], {},\n        {});\n", prefix_, k, c_string(kernel),
-                            joined(numbers, ",\n        "));
+        // A stage that is not launched need not have a geometry.
+        body += fmt::format("    if (!{1}_equal({0}, 0)) {1}_fill(&s, &launch[{2}], {3},\n        {4});\n",
+                            numbers.back(), prefix_, k, c_string(kernel), joined(numbers, ", "));
     }
     for (const std::string& text : c.untranslated()) {
         if (lists_name(warned_, text)) continue;
@@ -156,7 +158,7 @@ std::string HeaderRules::fit_function(const BundledChoice& choice, const std::ve
                         "bundle has no such limit",
                         printable(shortened(text, 160))));
     }
-    return define("int", fmt::format(", {}_launch* launch", prefix_),
+    return define("int", fmt::format(", {}_tuned_launch* launch", name_),
                   fmt::format("    (void)launch;\n{}{}    return !s.fault{};\n", c.preamble(), body,
                               c.uses_text() ? " && !s.other_text" : ""));
 }

@@ -13,7 +13,10 @@ namespace tutti::detail {
 class HeaderRules {
 public:
     /// `axes` are the expressions behind the lookup's sizes.
-    HeaderRules(const Bundle& bundle, std::string prefix, const std::vector<Expression>& axes);
+    HeaderRules(const Bundle& bundle, const std::string& name, const std::vector<Expression>& axes);
+
+    /// Of the names that the header keeps to itself. An application may well have its own `blur_row`.
+    static std::string own_prefix(const std::string& name) { return name + "_tutti"; }
 
     /// The names whose values the header's state holds, in order.
     const std::vector<std::string>& inputs() const { return inputs_; }
@@ -35,6 +38,7 @@ private:
     std::string define(const std::string& result, const std::string& parameters, const std::string& body);
 
     const Bundle& bundle_;
+    std::string name_;
     std::string prefix_;
     std::vector<Expression> axes_;
     std::vector<std::string> inputs_;
