@@ -65,10 +65,39 @@ def test_part_of_an_mpi_program_tunes_over_its_own_communicator(tutti, prefix):
     assert "received 42" in lines
 
 
+def test_the_installed_example_launches_a_bundle_that_is_inside_it(tutti, prefix):
+    source = shutil.copytree(prefix / "share/tutti/examples/ship", tutti.folder / "ship")
+    pins = ["--set", "n=4096", "--set", "items=4"]
+    tutti.run("tune", source / "job.toml", "--backend", "opencl", *pins, "-o", "r.h5")
+    tutti.run("export", "r.h5", "--format", "bundle", "-o", source / "smooth.bundle")
+    program = build(prefix, source, tutti.folder / "built").with_name("smooth_opencl")
+    shutil.rmtree(source)
+    done = run(tutti, program)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "the winner on this device and problem; the binary that was timed\nwrong values: 0" in done.stdout
+
+
+def test_the_runtime_says_when_it_compiles_and_throws_in_cpp(tutti, prefix):
+    program = build(prefix, ROOT / "tests/cases/deployment/from-cpp", tutti.folder / "built")
+    done = run(tutti, program, ROOT / "tests/fixtures/bundle_1/advance.bundle")
+    assert done.stdout == "111 of 64 bytes\n'a' holds float32, but must hold int32\n"
+    assert re.fullmatch(
+        r"tutti: advance on .* the portable choice.*; compiled now and cached.*\n", done.stderr
+    )
+
+
+def test_the_runtime_needs_no_mpi_or_hdf5_and_exports_only_its_c_interface(prefix):
+    (library,) = prefix.glob("lib*/**/libtutti_runtime.so")
+    assert not re.search("mpi|hdf5", subprocess.check_output(["objdump", "-p", library], text=True))
+    symbols = subprocess.check_output(["nm", "-Dj", "--defined-only", library], text=True).split()
+    assert "tutti_kernel_launch" in symbols and all(name.startswith("tutti_") for name in symbols)
+
+
 def test_public_headers_need_only_the_standard_library(prefix):
     headers = list((prefix / "include/tutti").iterdir())
     included = {name for path in headers for name in re.findall(r'#include [<"](.*)[>"]', path.read_text())}
-    assert {name for name in included if "." in name} <= {f"tutti/{path.name}" for path in headers}
+    own = {f"tutti/{path.name}" for path in headers}
+    assert {name for name in included if "." in name} <= own | {"stddef.h"}
 
 
 def test_the_library_exports_only_its_api(prefix):
