@@ -160,6 +160,8 @@ private:
                 ? fmt::format("there is no {} device", traits.title)
                 : "this machine or this build lacks " + (name.empty() ? "its compiler" : name);
         if (const auto compiler = identify_compiler(language, &device, name)) return compiler->toolchain;
+        if (traits.python && !name.empty()) reason = fmt::format("{} cannot import {}", name, traits.title);
+        if (traits.python) reason += "; " + traits.python->mend;
         try {
             for (const DeviceInfo& found :
                  traits.compiles_through_driver ? list_devices(device.backend) : std::vector<DeviceInfo>{}) {

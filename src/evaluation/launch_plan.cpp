@@ -127,7 +127,7 @@ std::vector<Launch> plan_launches(const Job& job, const Code& code, Language lan
             fail_at(stage.repeat.origin, fmt::format("repeat is {}; the limit is {}", steps, most_steps));
         for (std::size_t step = 0; step < steps; ++step) {
             set_step(step);
-            Launch launch{.module = &module, .entry = entry, .returns_time = code.returns_time};
+            Launch launch{.module = &module, .entry = entry, .returns_time = code.returns_time, .step = step};
             if (!traits.is_host_code) set_geometry(launch, stage, scope);
             for (std::size_t slot = 0; slot < stage.arguments.size(); ++slot) {
                 const Argument& argument = job.arguments[stage.arguments[slot]];

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <numeric>
 
 #include "job/languages.h"
@@ -17,8 +18,28 @@ std::vector<Expression> read_axes(const Node& node) {
 }
 
 std::string kernel_languages_with(bool KernelMemory::*kind, bool wanted = true) {
-    return language_titles(
-        [&](const LanguageTraits& traits) { return !traits.is_host_code && traits.memory.*kind == wanted; });
+    return language_titles([&](const LanguageTraits& traits) {
+        return !traits.is_host_code && !traits.python && traits.memory.*kind == wanted;
+    });
+}
+
+/// Null if it has none.
+const LanguageTraits* python_language_of(const Code& code) {
+    for (const Source& source : code.sources) {
+        if (traits_of(source.language).python) return &traits_of(source.language);
+    }
+    return nullptr;
+}
+
+void refuse_what_the_compiler_decides(const Node& table, const Code& code) {
+    const LanguageTraits* traits = python_language_of(code);
+    if (traits == nullptr || code.sources.size() > 1) return;
+    table.refuse({"block", "shared_memory", "cluster", "carveout"},
+                 fmt::format("is for {} to decide, from the parameters {}", traits->title,
+                             in_words(traits->python.value().launch_parameters, "and")));
+    table.refuse(
+        {"cooperative", "tensor_maps"},
+        fmt::format("is not for {}, whose launches take keywords: give those in 'options'", traits->title));
 }
 
 std::vector<std::string> with_launch_keys(std::vector<std::string> keys) {
@@ -40,6 +61,7 @@ void read_launch_attributes(const Node& table, const Code& code, Stage& stage) {
 /// Replaces what the table gives, and keeps the rest.
 void read_launch(const Node& table, const Code& code, Stage& stage) {
     if (const Node* function = table.find("function")) stage.function = {function->text(), function->origin};
+    refuse_what_the_compiler_decides(table, code);
     if (!has_device_code(code)) {
         table.refuse({"problem_size", "block", "grid_div", "shared_memory"},
                      "has no effect on host code, which is called and not launched");
@@ -75,7 +97,8 @@ void complete_launch(const Node& table, const Code& code, const Job& job, Stage&
     if (stage.function.empty()) table.at("function");
     if (!has_device_code(code)) return;
     if (stage.problem_size.empty()) table.at("problem_size");
-    if (stage.block.empty()) stage.block = default_block(job, table.origin);
+    if (stage.block.empty() && python_language_of(code) == nullptr)
+        stage.block = default_block(job, table.origin);
     stage.block.resize(3, {"1", table.origin});
     for (std::size_t axis = stage.grid_div.size(); axis < stage.problem_size.size(); ++axis) {
         stage.grid_div.push_back(stage.block[axis]);
@@ -161,6 +184,10 @@ void check_memory_fits_code(const Job& job) {
         if (argument.memory != Memory::global && !has_device_code(job.kernel)) {
             fail_at(argument.origin, fmt::format("'{}': host code takes global memory only", argument.name));
         }
+        if (const LanguageTraits* traits = python_language_of(job.kernel);
+            traits != nullptr && argument.memory != Memory::global)
+            fail_at(argument.origin,
+                    fmt::format("'{}': {} takes global memory only", argument.name, traits->title));
         const bool is_texture = argument.memory == Memory::texture;
         const bool has_symbol = argument.memory == Memory::global && !argument.symbol.empty();
         const auto kind = is_texture ? &KernelMemory::has_textures : &KernelMemory::has_symbols;
@@ -201,6 +228,10 @@ void check_kernel_keys(const Node& kernel) {
 void read_kernel(const Node& root, Job& job) {
     const Node& kernel = root.at("kernel");
     job.kernel.sources = read_sources(kernel, nullptr);
+    for (Source& source : job.kernel.sources) {
+        if (source.compiler.find('/') != std::string::npos)
+            source.compiler = std::filesystem::path(job.folder) / source.compiler;
+    }
     read_stages(root, job);
     if (const Node* paths = kernel.find("include_paths")) {
         for (const Node* path : paths->elements()) job.include_paths.push_back(file_key(*path));
@@ -215,7 +246,8 @@ void read_kernel(const Node& root, Job& job) {
             returns_time->fail("'returns_time' is for host code");
         }
     }
-    if (job.restructure.any() && !has_device_code(job.kernel)) refuse_restructuring(job);
+    if (job.restructure.any() && (!has_device_code(job.kernel) || python_language_of(job.kernel) != nullptr))
+        refuse_restructuring(job);
     check_memory_fits_code(job);
 }
 

@@ -41,6 +41,9 @@ std::vector<Source> sources_by_backend(const Node& table, std::optional<Language
         const BackendTraits& backend = *find_backend(entry.key);
         std::optional<Language> own;
         if (!backend.is_cpu) own = backend.languages.front().language;
+        const std::optional<Language> told =
+            entry.holds<std::string>() ? language_of_file(entry.text()) : own;
+        if (told && traits_of(*told).python && backend_of(*told) == backend.backend) own = told;
         if (language && backend_of(*language) == backend.backend) own = language;
         sources.push_back(source_in_files(entry, own));
         if (backend_of(sources.back().language) != backend.backend) {
@@ -87,11 +90,17 @@ void read_options(const Node& node, std::vector<Source>& sources) {
 }
 
 void read_compiler(const Node& node, std::vector<Source>& sources) {
-    const auto has_choice = [](const LanguageTraits& traits) { return !traits.compilers.empty(); };
+    const auto has_choice = [](const LanguageTraits& traits) {
+        return !traits.compilers.empty() || traits.python;
+    };
     const auto source = std::ranges::find_if(
         sources, [&](const Source& each) { return has_choice(traits_of(each.language)); });
     if (source == sources.end())
         node.fail(fmt::format("'compiler' is for {} kernels", language_titles(has_choice, "and")));
+    if (traits_of(source->language).python) {
+        source->compiler = node.text();
+        return;
+    }
     std::vector<std::string> names;
     for (const CompilerTraits& compiler : traits_of(source->language).compilers)
         names.push_back(compiler.name);

@@ -10,6 +10,7 @@
 
 #include "core/files.h"
 #include "job/languages.h"
+#include "job/python_tools.h"
 #include "job/sections.h"
 #include "job/signature.h"
 #include "job/starter_types.h"
@@ -37,7 +38,7 @@ Signature choose_function(const SourceOutline& outline, const std::string& wante
 }
 
 bool has_outline(const LanguageTraits& traits) {
-    return traits.syntax.is_c_like || traits.syntax.comment == "!";
+    return traits.syntax.is_c_like || traits.syntax.comment == "!" || traits.python;
 }
 
 /// Also with the types of the headers beside it that it includes, at any depth.
@@ -274,6 +275,14 @@ private:
     std::size_t axes_ = 1;
 };
 
+std::string python_starter(Language language, const std::vector<std::string>& words) {
+    const CommandResult result = PythonTools(language, "").run(words);
+    if (!result.succeeded)
+        throw InputError(result.errors.empty() ? "python3 " + result.ending : result.errors);
+    if (!result.errors.empty()) warn(result.errors);
+    return result.output;
+}
+
 }  // namespace
 
 std::string starter_extensions(std::string_view conjunction) {
@@ -291,12 +300,13 @@ std::string starter_job(const std::string& source, const std::string& function,
     const auto language = language_of_file(source);
     if (!language || !has_outline(traits_of(*language)))
         fail_at({source}, fmt::format("init reads {} files", starter_extensions("and")));
+    const std::string file =
+        rebased_path(std::filesystem::path(source).filename(), folder_of(source), folder_of(destination));
+    if (traits_of(*language).python) return python_starter(*language, {"starter", source, function, file});
     const bool is_host = is_host_code(*language);
     const bool is_c_like = traits_of(*language).syntax.is_c_like;
     const SourceOutline outline = is_c_like ? outline_with_headers(source, text) : outline_fortran(text);
     if (!is_c_like && outline.functions.empty()) fail_at({source}, "defines no procedure with bind(C)");
-    const std::string file =
-        rebased_path(std::filesystem::path(source).filename(), folder_of(source), folder_of(destination));
     return StarterWriter(outline, choose_function(outline, function, is_host, {source}), is_host).job(file);
 }
 

@@ -10,7 +10,7 @@ namespace tutti::detail {
 std::string starter_job(const std::string& source, const std::string& function,
                         const std::string& destination);
 
-/// The extensions that it reads: ".cu, .cl, .c, .cpp or .f90".
+/// The extensions that it reads: ".cu, .py, .cl, .c, .cpp or .f90".
 std::string starter_extensions(std::string_view conjunction);
 
 }  // namespace tutti::detail

@@ -13,6 +13,7 @@
 #include "job/load.h"
 #include "program/application.h"
 #include "program/header_search.h"
+#include "program/python_program.h"
 #include "program/restructure.h"
 #include "program/tokens.h"
 #include "program/tuner_macros.h"
@@ -80,7 +81,11 @@ void bundle_code(Job& job, const Code& code) {
             job.files[key] = pp::without_string_wrapper(std::move(job.files[key]));
         }
         bundle_scripts(job, source.generator);
-        bundle_headers(job, source);
+        if (traits_of(source.language).python) {
+            bundle_modules(job, code, source);
+        } else {
+            bundle_headers(job, source);
+        }
     }
 }
 

@@ -89,7 +89,7 @@ def test_the_compiler_key_is_checked(tutti):
     refusal = tutti.run("check", write_job(tutti, KERNEL, ', compiler = "clang"'), code=2).stderr
     assert "job.toml:1" in refusal and "nvcc" in refusal
     refusal = tutti.run("check", write_job(tutti, "", ', compiler = "nvcc"', "k.c"), code=2).stderr
-    assert "'compiler' is for CUDA kernels" in refusal
+    assert "'compiler' is for CUDA and Triton kernels" in refusal
 
 
 @needs_nvcc

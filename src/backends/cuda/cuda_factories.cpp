@@ -2,9 +2,11 @@
 
 #include "backends/compiler_options.h"
 #include "backends/cuda/cuda_device.h"
+#include "backends/cuda/cuda_guest.h"
 #include "backends/cuda/cuda_inspector.h"
 #include "backends/cuda/nvcc_compiler.h"
 #include "backends/cuda/nvrtc_compiler.h"
+#include "backends/cuda/triton_compiler.h"
 #include "backends/factories.h"
 #include "backends/host/host_compiler.h"
 
@@ -33,8 +35,9 @@ std::unique_ptr<Compiler> make_cuda_compiler(Language language,
                                              [[maybe_unused]] const std::string& toolchain) {
     if (is_host_code(language)) return make_host_compiler(nvcc_tool);
 #ifdef TUTTI_HAS_CUDA
+    if (traits_of(language).python) return make_triton_compiler();
     return toolchain.starts_with(nvcc_tool.program) ? make_nvcc_compiler(nvcc_tool)
-                                                    : make_nvrtc_compiler(toolchain);
+                                                    : make_nvrtc_compiler(without_triton(toolchain));
 #else
     throw InputError("CUDA was left out of this build of tutti; install the CUDA Toolkit and build it again");
 #endif
@@ -63,7 +66,9 @@ BackendFactories cuda_factories() {
             .make_compiler = make_cuda_compiler,
             .identify_compilers = identify_cuda_compilers,
             .inspector = &cuda_inspector,
-            .identify_second_compiler = [] { return identify_nvcc(nvcc_tool); }};
+            .identify_second_compiler = [] { return identify_nvcc(nvcc_tool); },
+            .identify_in_interpreter = identify_triton,
+            .open_guest = open_cuda_guest};
 }
 
 #else

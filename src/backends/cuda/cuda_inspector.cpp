@@ -7,6 +7,7 @@
 
 #include "backends/cuda/cubin.h"
 #include "backends/cuda/cuda_struct_probe.h"
+#include "backends/cuda/triton_image.h"
 
 namespace tutti::detail::cuda {
 namespace {
@@ -112,25 +113,36 @@ std::map<std::string, std::size_t> read_symbols(const Binary& binary) {
     return sizes;
 }
 
-Resources read_resources(const Binary& binary) {
+void add_resources(const std::string& image, const std::vector<std::string>& entries, Resources& most) {
     constexpr std::uint8_t register_count = 0x2f;
     constexpr std::uint8_t frame_size = 0x11;
-    const Cubin cubin(binary.image);
+    const Cubin cubin(image);
     // From sm_90 on, a kernel's section begins with the kilobyte that the system keeps for itself.
     const bool has_reserve = std::ranges::any_of(cubin.symbols(), [](const Cubin::Symbol& symbol) {
         return symbol.name.starts_with(".nv.reservedSmem");
     });
-    Resources most{0, 0, 0};
     const auto raise = [](std::int32_t& amount, std::uint64_t used) {
         amount = std::max(amount, static_cast<std::int32_t>(used));
     };
-    for (const std::string& entry : binary.entries) {
+    for (const std::string& entry : entries) {
         raise(most.registers, cubin.attribute(register_count, entry));
         raise(most.spill_bytes, cubin.attribute(frame_size, entry));
         if (const Elf64_Shdr* shared = cubin.section(".nv.shared." + entry))
             raise(most.shared_bytes,
                   shared->sh_size - std::min<std::size_t>(shared->sh_size, has_reserve ? 1024 : 0));
     }
+}
+
+Resources read_resources(const Binary& binary) {
+    Resources most{0, 0, 0};
+    if (!TritonImage::is_one(binary.image)) {
+        add_resources(binary.image, binary.entries, most);
+        return most;
+    }
+    const TritonImage image(binary.image);
+    for (const TritonImage::Kernel& kernel : image.kernels())
+        add_resources(kernel.cubin, {kernel.name}, most);
+    most.shared_bytes += image.most_shared_bytes();
     return most;
 }
 

@@ -48,11 +48,22 @@ void require_resident_grid(CUfunction function, const Launch& launch) {
 }  // namespace
 
 CudaModule::CudaModule(const Binary& binary, CUstream stream)
-    : stream_(stream), names_(binary.entries), cooperative_names_(binary.cooperative_entries) {
-    check(driver().cuModuleLoadData(module_.place(), binary.image.data()), "loading the program");
+    : stream_(stream), cooperative_names_(binary.cooperative_entries) {
+    if (TritonImage::is_one(binary.image)) {
+        for (const TritonImage::Kernel& kernel : triton_.emplace(binary.image).kernels())
+            load(kernel.cubin, {kernel.name});
+        return;
+    }
+    load(binary.image, binary.entries);
     variables_ = Cubin(binary.image).variables();
-    for (const std::string& name : names_) {
-        check(driver().cuModuleGetFunction(&functions_.emplace_back(), module_.get(), name.c_str()),
+}
+
+void CudaModule::load(const std::string& cubin, const std::vector<std::string>& names) {
+    Owned<CUmodule>& module = modules_.emplace_back(driver().cuModuleUnload);
+    check(driver().cuModuleLoadData(module.place(), cubin.data()), "loading the program");
+    for (const std::string& name : names) {
+        names_.push_back(name);
+        check(driver().cuModuleGetFunction(&functions_.emplace_back(), module.get(), name.c_str()),
               "finding " + name);
     }
 }
@@ -66,6 +77,7 @@ Resources CudaModule::resources() const {
         most.shared_bytes =
             std::max(most.shared_bytes, function_attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES));
     }
+    if (triton_) most.shared_bytes += triton_->most_shared_bytes();
     return most;
 }
 
@@ -74,7 +86,7 @@ CUdeviceptr CudaModule::symbol_address(const std::string& name, std::size_t byte
     std::size_t size = 0;
     const auto variable = variables_.find(name);
     const std::string& symbol = variable == variables_.end() ? name : variable->second.name;
-    check(driver().cuModuleGetGlobal(&address, &size, module_.get(), symbol.c_str()),
+    check(driver().cuModuleGetGlobal(&address, &size, modules_.front().get(), symbol.c_str()),
           "finding the symbol " + name);
     if (size < bytes)
         refuse_launch(fmt::format("the symbol {} holds {} bytes, but the job gives {}", name, size, bytes));
@@ -87,7 +99,9 @@ void CudaModule::set_symbol(const std::string& name, std::string_view bytes) {
     check(driver().cuStreamSynchronize(stream_), "filling " + name);
 }
 
-void CudaModule::prepare(const Launch& launch) {
+void CudaModule::prepare(const Launch& planned) {
+    if (triton_) triton_->reserve_scratch(planned);
+    const Launch launch = as_launched(planned);
     CUfunction function = functions_.at(launch.entry);
     constexpr auto limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
     const int wanted = static_cast<int>(std::min<std::size_t>(launch.shared_bytes, INT_MAX));
@@ -169,10 +183,12 @@ std::vector<CUlaunchAttribute> CudaModule::attributes_of(const Launch& launch) c
         cluster.y = launch.cluster[1];
         cluster.z = launch.cluster[2];
     }
+    if (triton_) triton_->add_attributes(launch, attributes);
     return attributes;
 }
 
-BoundLaunch CudaModule::bind(const Launch& launch) const {
+BoundLaunch CudaModule::bind(const Launch& planned) const {
+    const Launch launch = as_launched(planned);
     CUfunction function = functions_.at(launch.entry);
     std::vector<std::string> values = argument_values(launch);
 

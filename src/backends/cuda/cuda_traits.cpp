@@ -1,9 +1,18 @@
 #include <charconv>
 #include <cstdlib>
+#include <utility>
 
 #include "backends/traits.h"
 
 namespace tutti::detail {
+
+extern const char* const triton_main_text;
+extern const char* const triton_modules_text;
+extern const char* const triton_call_text;
+extern const char* const triton_server_text;
+extern const char* const triton_starter_text;
+extern const char* const triton_access_text;
+
 namespace {
 
 KernelSpelling cuda_spelling() {
@@ -61,6 +70,34 @@ LanguageTraits cuda_host_code() {
             .syntax = {.constant = "constexpr auto {0} = {1};",
                        .has_templates = true,
                        .absent_macros = {"__OPENCL_VERSION__", "__OPENCL_C_VERSION__"}}};
+}
+
+/// Triton asks of an integer whether it is 1, whether 16 divides it, and whether it fits 32 bits.
+std::int64_t alike_for_triton(std::int64_t value) {
+    if (value == 1) return 1;
+    return (value % 16 == 0 ? 16 : 17) + (std::in_range<std::int32_t>(value) ? 0 : std::int64_t{1} << 32);
+}
+
+LanguageTraits triton_kernels() {
+    return {
+        .language = Language("triton"),
+        .title = "Triton",
+        .is_host_code = false,
+        .extensions = {".py"},
+        .syntax = {.is_c_like = false, .comment = "#"},
+        .support = SupportUse::to_compare_and_time,
+        .python = PythonKernels{
+            .scripts = {{"triton_main.py", triton_main_text},
+                        {"triton_modules.py", triton_modules_text},
+                        {"triton_call.py", triton_call_text},
+                        {"triton_server.py", triton_server_text},
+                        {"triton_starter.py", triton_starter_text},
+                        {"_access.py", triton_access_text}},
+            .launch_parameters = {"num_warps", "num_stages", "num_ctas", "maxnreg"},
+            .alike_integer = alike_for_triton,
+            .reads_arguments = "heuristics",
+            .mend = "install Triton with `pip install triton`, or name a Python that has it with compiler = "
+                    "\"PATH\" in [kernel]"}};
 }
 
 ToolkitHeaders cuda_headers() {
@@ -126,7 +163,7 @@ BackendTraits cuda_traits() {
     return {
         .backend = Backend("cuda"),
         .title = "CUDA",
-        .languages = {cuda_kernels(), cuda_host_code()},
+        .languages = {cuda_kernels(), cuda_host_code(), triton_kernels()},
         .keeps_probe = true,
         .generic_attributes = {{"compute_capability", std::int64_t{90}},
                                {"textures", true},

@@ -1,3 +1,8 @@
+foreach(script main modules call server starter)
+    tutti_embed(tutti_traits ${CMAKE_CURRENT_LIST_DIR}/triton/triton_${script}.py triton_${script}_text)
+endforeach()
+tutti_embed(tutti_traits ${PROJECT_SOURCE_DIR}/python/tutti/triton/_access.py triton_access_text)
+
 if(TUTTI_HAS_CUDA)
     target_include_directories(tutti_backends SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
     target_compile_definitions(tutti_backends PUBLIC TUTTI_HAS_CUDA

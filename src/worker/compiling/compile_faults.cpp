@@ -63,8 +63,11 @@ bool tells_of_a_shortage(const Binary& failure, const Program& program) {
 
 Program canary_for(const Program& program) {
     const LanguageTraits& traits = traits_of(program.language);
-    Program canary{
-        .language = program.language, .architecture = program.architecture, .toolchain = program.toolchain};
+    Program canary{.language = program.language,
+                   .architecture = program.architecture,
+                   .toolchain = program.toolchain,
+                   .interpreter = program.interpreter};
+    if (traits.python) return canary;
     if (traits.support != SupportUse::never && !traits.is_host_code) {
         canary = support_program(
             {.model = {.backend = backend_of(program.language), .architecture = program.architecture},

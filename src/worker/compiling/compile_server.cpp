@@ -29,7 +29,8 @@ Binary compile_with(std::unique_ptr<Compiler>& compiler, const Program& program)
         if (!compiler && program.language == application_language()) compiler = make_application_builder();
         if (!compiler) compiler = make_compiler(program.language, program.toolchain);
         Binary binary = compiler->compile(program);
-        if (!is_host_code(program.language)) add_inputs(binary, device_compiler_inputs(program));
+        if (!is_host_code(program.language) && !traits_of(program.language).python)
+            add_inputs(binary, device_compiler_inputs(program));
         return binary;
     } catch (const std::exception& error) {
         return {.status = Status::compile_error, .message = error.what(), .reusable = false};

@@ -82,8 +82,12 @@ void give_compilers(const Source& source, std::vector<DeviceInfo>& devices, Hell
     const BackendTraits& backend = traits_of(backend_of(source.language));
     const std::vector<CompilerIdentity> compilers = identify_compilers(source.language, source.compiler);
     for (const CompilerIdentity& compiler : compilers) hello.toolchains.push_back(compiler.toolchain);
-    if (compilers.empty())
-        hello.notes.push_back(fmt::format("{}: its compiler was not found", name_of(backend.backend)));
+    const std::optional<PythonKernels>& python = traits_of(source.language).python;
+    const std::string& mend = python && compilers.empty() ? python->mend : backend.compiler_mend;
+    if (compilers.empty()) {
+        hello.notes.push_back(fmt::format("{}: its compiler was not found{}", name_of(backend.backend),
+                                          python ? "; " + mend : ""));
+    }
     for (DeviceInfo& device : devices) {
         const auto serves = [&](const CompilerIdentity& each) {
             return each.objection_to(device.model).empty();
@@ -95,8 +99,9 @@ void give_compilers(const Source& source, std::vector<DeviceInfo>& devices, Hell
         }
         const std::string cause =
             compilers.empty() ? "it has no compiler" : compilers.front().objection_to(device.model);
-        const std::string fault = fmt::format("{} cannot be used with {}: {}; {}", device.model.name,
-                                              backend.title, cause, backend.compiler_mend);
+        const std::string fault = fmt::format("{} cannot be used with {}: {}{}", device.model.name,
+                                              python ? traits_of(source.language).title : backend.title,
+                                              cause, python && !compilers.empty() ? "" : "; " + mend);
         if (std::ranges::count(hello.warnings, fault) == 0) hello.warnings.push_back(fault);
     }
 }
