@@ -87,6 +87,7 @@ nb::list campaigns_of(const tutti::Results& results) {
         facts["architecture"] = python_text(info.model.architecture);
         facts["compiler"] = python_text(info.compiler);
         facts["parameters"] = parameters;
+        facts["constants"] = python_dict(info.constants);
         facts["objective"] = python_text(info.objectives.front().name);
         facts["maximize"] = info.objectives.front().maximize;
         campaigns.append(facts);

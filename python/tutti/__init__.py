@@ -1,4 +1,10 @@
-"""Finds the fastest correct configuration of a CUDA, OpenCL or host kernel. docs/python.md is the manual."""
+"""Finds the fastest correct configuration of a CUDA, Triton, OpenCL or host kernel.
+
+docs/python.md is the manual.
+"""
+
+import importlib
+from types import ModuleType
 
 from . import _core
 from ._arrays import Argument, argument, in_out, output
@@ -37,3 +43,10 @@ __all__ = [
     "run",
     "tune",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Triton is optional and slow to import, so `tutti.triton` is loaded on first use."""
+    if name != "triton":
+        raise AttributeError(f"module 'tutti' has no attribute '{name}'")
+    return importlib.import_module("tutti.triton")

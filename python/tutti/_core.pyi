@@ -17,6 +17,7 @@ class Campaign(TypedDict):
     architecture: str
     compiler: str
     parameters: list[str]
+    constants: dict[str, Any]
     objective: str
     maximize: bool
 
