@@ -15,7 +15,11 @@ python3 -m venv "$tools"
 
 python3 -m venv --without-pip "$scratch/env"
 install() { "$tools/bin/pip" --python "$scratch/env/bin/python" install --quiet --no-compile "$@"; }
-install numpy pandas ml_dtypes matplotlib pytest nbclient ipykernel &
+{
+    install numpy pandas ml_dtypes matplotlib pytest nbclient ipykernel
+    # With its bytecode, since many compile processes import it.
+    install --compile triton==3.6.0
+} &
 installing=$!
 
 build_type=$(sed -n 's/^CMAKE_BUILD_TYPE:STRING=//p' build/CMakeCache.txt 2>/dev/null || true)
