@@ -15,15 +15,21 @@ from typing import Any
 import cupy
 import kernel_tuner
 import numpy as np
-from tuning_runs import CAPACITY, CONVOLUTION, ROOT, Run, edited_copy, output_of, sample_of, slow_matmul, tune
+from tuning_runs import (
+    CAPACITY,
+    CONVOLUTION,
+    ROOT,
+    TILED_GRID,
+    Run,
+    edited_copy,
+    output_of,
+    sample_of,
+    slow_matmul,
+    source_of,
+    tune,
+)
 
 RANDOM = np.random.default_rng(1)
-TILED_GRID = {"grid_div_x": ["block_size_x", "tile_x"], "grid_div_y": ["block_size_y", "tile_y"]}
-
-
-def source_of(path: Path) -> str:
-    prelude = (ROOT / "src/backends/tutti_prelude.h").read_text().replace("#pragma once", "")
-    return path.read_text().replace('#include "tutti_prelude.h"', prelude)
 
 
 def spread_sample(run: Run, count: int) -> list[dict[str, str]]:

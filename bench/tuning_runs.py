@@ -18,6 +18,7 @@ TUTTI = os.environ.get("TUTTI", str(ROOT / "build" / "tutti"))
 CAPACITY = Path(TUTTI).parent / "bench" / "bench_compile_capacity"
 CONVOLUTION = ROOT / "jobs/convolution/job.toml"
 MATMUL = ROOT / "jobs/matmul/job.toml"
+TILED_GRID = {"grid_div_x": ["block_size_x", "tile_x"], "grid_div_y": ["block_size_y", "tile_y"]}
 
 # The driver keeps a cache of its own, which NVRTC also uses.
 os.environ["CUDA_CACHE_DISABLE"] = "1"
@@ -44,6 +45,11 @@ def output_of(*command: object, env: dict[str, str] | None = None) -> str:
     if done.returncode != 0:
         raise RuntimeError(f"{command} gave exit code {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def source_of(path: Path) -> str:
+    prelude = (ROOT / "src/backends/tutti_prelude.h").read_text().replace("#pragma once", "")
+    return path.read_text().replace('#include "tutti_prelude.h"', prelude)
 
 
 def rows_of(results: Path) -> list[dict[str, str]]:

@@ -30,6 +30,7 @@ class SearchKeys(TypedDict, total=False):
     strategy_options: Mapping[str, Any]
     max_evaluations: int
     time_limit: float
+    converge: bool | float
     seed: int
     objective: str | Sequence[str]
     maximize: bool | Sequence[str]
@@ -64,6 +65,7 @@ PLAIN_KEYS = {
     "strategy_options": "search.options",
     "max_evaluations": "search.max_evaluations",
     "time_limit": "search.time_limit",
+    "converge": "search.converge",
     "seed": "search.seed",
     "objective": "search.objective",
     "maximize": "search.maximize",
@@ -195,6 +197,8 @@ class Job:
             "search.command"
         )
         self._services.pop("strategy", None)
+        if strategy != "auto":
+            self.set("search.converge", False).remove("search.converge")
         if isinstance(strategy, str):
             self.set("search.strategy", strategy)
             return

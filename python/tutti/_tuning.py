@@ -35,7 +35,10 @@ def tune(
     """Finds the fastest correct configuration of a kernel, a `Job` or a job file.
 
     `output` is a results file, which is resumed if it exists. Raises `TuningError` if there is no winner.
+    A kernel that is given no budget and no other strategy is tuned until the search converges.
     """
+    if function is not None and _leaves_the_end_open(keys):
+        keys["converge"] = True
     job = _job_from(source, function, arguments, parameters, keys)
     session = _session_with(progress)
     return tune_in(session, job, [backend, platform, str(device)], output, overwrite, ranks)
@@ -142,6 +145,13 @@ def tune_in(
         error.results = results
         raise error
     return results
+
+
+def _leaves_the_end_open(keys: JobKeys) -> bool:
+    given = {key: value for key, value in keys.items() if value is not None}
+    given |= {key.removeprefix("search."): value for key, value in (keys.get("settings") or {}).items()}
+    endings = ("max_evaluations", "fraction", "time_limit", "stagnation", "converge", "command", "search")
+    return given.get("strategy", "auto") == "auto" and not any(key in given for key in endings)
 
 
 def _job_from(

@@ -42,12 +42,17 @@ void Evaluator::attempt(std::size_t position, Measurement& measurement, Action a
     }
 }
 
-void Evaluator::sample_alone(LoadedConfiguration& configuration, Measurement& measurement, double best_ms) {
+void Evaluator::sample_alone(LoadedConfiguration& configuration, Measurement& measurement,
+                             const Request& request) {
     for (int retries = 0;; ++retries) {
         SamplingVerdict verdict = SamplingVerdict::go_on;
         while (verdict == SamplingVerdict::go_on) {
             configuration.sample();
-            verdict = judge_samples(measurement, best_ms, context_.job().measure, context_.info().is_gpu);
+            verdict =
+                judge_samples(measurement, request.best_ms, context_.job().measure, context_.info().is_gpu);
+            if (request.may_estimate && context_.info().is_gpu &&
+                one_launch_is_enough(measurement, request.best_ms))
+                verdict = SamplingVerdict::clear_loser;
         }
         measurement.cut_short = verdict == SamplingVerdict::clear_loser;
         const Nvml::Reading reading = sensors_.read();
@@ -183,8 +188,7 @@ Outcome Evaluator::evaluate(const Request& request) {
     if (request.mode == Request::Mode::interleave) sample_interleaved(loaded, measurements);
     for (std::size_t k = 0; k < loaded.size(); ++k) {
         attempt(k, measurements[k], [&] {
-            if (request.mode == Request::Mode::time)
-                sample_alone(*loaded[k], measurements[k], request.best_ms);
+            if (request.mode == Request::Mode::time) sample_alone(*loaded[k], measurements[k], request);
             conclude(*loaded[k], measurements[k]);
             if (predicted_ms)
                 screenings_[to_text(request.constants)].learn(*predicted_ms, measurements[k].time_ms);

@@ -32,7 +32,7 @@ private:
     /// Runs the action for a configuration that has not failed, and records its failure.
     template <class Action>
     void attempt(std::size_t position, Measurement& measurement, Action action);
-    void sample_alone(LoadedConfiguration& configuration, Measurement& measurement, double best_ms);
+    void sample_alone(LoadedConfiguration& configuration, Measurement& measurement, const Request& request);
     void sample_interleaved(const std::vector<std::unique_ptr<LoadedConfiguration>>& loaded,
                             std::vector<Measurement>& measurements);
     NamedValues assess(const Request& request);

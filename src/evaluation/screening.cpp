@@ -7,7 +7,7 @@ namespace tutti::detail {
 namespace {
 
 constexpr std::size_t parts_of_a_grid = 16;
-constexpr std::size_t fewest_blocks_per_processor = 4;
+constexpr std::size_t blocks_per_processor = 4;
 constexpr std::size_t ratios_before_trust = 6;
 
 std::size_t divided_up(std::size_t count, std::size_t divisor) { return (count + divisor - 1) / divisor; }
@@ -23,8 +23,11 @@ std::optional<PartialLaunch> partial_launch(const std::vector<Launch>& launches,
     // Cutting the outermost axis leaves the blocks that the whole launch would start first.
     const std::size_t axis = launch.grid[2] > 1 ? 2 : launch.grid[1] > 1 ? 1 : 0;
     const std::size_t in_a_layer = blocks / launch.grid[axis];
-    const std::size_t wanted = std::max(blocks / parts_of_a_grid, fewest_blocks_per_processor * processors);
-    launch.grid[axis] = divided_up(wanted, in_a_layer * launch.cluster[axis]) * launch.cluster[axis];
+    // Whole waves, or just under, so that the last one does not run nearly empty.
+    const std::size_t wave = blocks_per_processor * processors;
+    const std::size_t wanted = wave * std::max<std::size_t>(blocks / parts_of_a_grid / wave, 1);
+    const std::size_t step = launch.cluster[axis];
+    launch.grid[axis] = step * std::max<std::size_t>(wanted / (in_a_layer * step), 1);
     const std::size_t kept = in_a_layer * launch.grid[axis];
     if (3 * kept > blocks) return std::nullopt;
     const double scale = static_cast<double>(divided_up(blocks, processors)) /
@@ -50,9 +53,9 @@ void Screening::learn(double predicted_ms, double measured_ms) {
 
 std::optional<double> Screening::time_of_loser(double predicted_ms, double best_ms) const {
     if (ratios_.size() < ratios_before_trust || is_erratic()) return std::nullopt;
-    // The next ratio may be smaller than any so far, and the more so the more they differ.
+    // The next ratio may be smaller than any so far, the more so if they are few and far apart.
     const double middle = ratios_[ratios_.size() / 2];
-    const double margin = 1.03 * std::sqrt(middle / ratios_.front());
+    const double margin = 1.02 * std::pow(middle / ratios_.front(), 3 / static_cast<double>(ratios_.size()));
     if (predicted_ms * ratios_.front() <= margin * best_ms) return std::nullopt;
     return predicted_ms * middle;
 }

@@ -41,6 +41,11 @@ SamplingVerdict judge_samples(const Measurement& so_far, double best_ms, const M
                : SamplingVerdict::go_on;
 }
 
+bool one_launch_is_enough(const Measurement& so_far, double best_ms) {
+    const std::vector<float>& samples_ms = so_far.samples_ms;
+    return best_ms >= long_launch_ms && !samples_ms.empty() && std::ranges::min(samples_ms) > 1.01 * best_ms;
+}
+
 std::vector<bool> finalists_to_sample(const std::vector<Measurement>& so_far,
                                       const MeasureSettings& settings) {
     std::vector<Estimate> times(so_far.size());

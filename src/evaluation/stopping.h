@@ -14,6 +14,9 @@ enum class SamplingVerdict : std::uint8_t { go_on, enough, clear_loser };
 SamplingVerdict judge_samples(const Measurement& so_far, double best_ms, const MeasureSettings& settings,
                               bool on_gpu);
 
+/// In a job that screens: a long launch that does not match the best leaves the rest to the final.
+bool one_launch_is_enough(const Measurement& so_far, double best_ms);
+
 /// Which finalists need another round; none once the final is decided. Those without samples have dropped
 /// out.
 std::vector<bool> finalists_to_sample(const std::vector<Measurement>& so_far,

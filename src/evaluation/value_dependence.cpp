@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "core/statistics.h"
 
@@ -39,11 +40,22 @@ private:
     std::vector<float> samples_ms_;
 };
 
+bool take_equally_long(KeptValues& fresh, KeptValues& aged, const std::function<double()>& time_launch) {
+    constexpr int samples = 7;
+    for (int count = 0; count < samples; ++count) {
+        fresh.sample(time_launch);
+        aged.sample(time_launch);
+    }
+    constexpr double timer_noise_ms = 5e-4;
+    return std::abs(aged.median_ms() - fresh.median_ms()) <=
+           std::max(0.03 * fresh.median_ms(), timer_noise_ms);
+}
+
 }  // namespace
 
 bool updates_only_floats(const Job& job, const Workload& workload) {
     // Larger arrays do not stay in a cache anyway.
-    constexpr std::size_t most_bytes = std::size_t{256} << 20;
+    constexpr std::size_t most_bytes = std::size_t{128} << 20;
     std::size_t bytes = 0;
     for (const GuardedArray* array : arrays_updated_in_place(job, workload)) {
         for (const Field& field : array->form().type.fields) {
@@ -57,20 +69,14 @@ bool updates_only_floats(const Job& job, const Workload& workload) {
 bool time_ignores_values(const Job& job, const Workload& workload, Device& device,
                          const std::function<void()>& age, const std::function<double()>& time_launch) {
     const std::vector<GuardedArray*> arrays = arrays_updated_in_place(job, workload);
-    workload.restore_in_place_arrays();
-    KeptValues fresh(arrays, device);
-    age();
-    KeptValues aged(arrays, device);
-
-    constexpr int samples_per_round = 5;
-    constexpr int most_samples = 25;
-    constexpr double timer_noise_ms = 5e-4;
-    for (int count = 1; count <= most_samples; ++count) {
-        fresh.sample(time_launch);
-        aged.sample(time_launch);
-        const double allowed_ms = std::max(0.03 * fresh.median_ms(), timer_noise_ms);
-        if (count % samples_per_round == 0 && std::abs(aged.median_ms() - fresh.median_ms()) <= allowed_ms)
-            return true;
+    // Where a copy lies in memory can itself favour it, so a difference must show with other copies too.
+    constexpr int attempts = 3;
+    std::deque<KeptValues> kept;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+        workload.restore_in_place_arrays();
+        KeptValues& fresh = kept.emplace_back(arrays, device);
+        age();
+        if (take_equally_long(fresh, kept.emplace_back(arrays, device), time_launch)) return true;
     }
     return false;
 }

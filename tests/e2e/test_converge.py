@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from harness import ROOT
 
 
@@ -43,3 +44,67 @@ def test_a_slow_loser_stays_out_of_the_final(tutti):
     tutti.run("tune", ROOT / "tests/cases/slow-loser/job.toml")
     finals = {row["us"]: row["final_status"] for row in tutti.rows("results.h5")}
     assert finals == {"500": "ok", "600": "ok", "2000000": ""}
+
+
+def test_check_refuses_to_converge_with_another_strategy(tutti):
+    job = (ROOT / "tests/cases/slow-loser/job.toml").read_text()
+    tutti.write("k.c", (ROOT / "tests/cases/slow-loser/k.c").read_text())
+    tutti.write("job.toml", job + 'search = { converge = true, strategy = "pso" }\n')
+    assert "stagnation" in tutti.run("check", "job.toml", code=2).stderr
+
+
+def test_screening_is_refused_where_every_row_is_wanted(tutti):
+    job = (ROOT / "tests/cases/slow-loser/job.toml").read_text()
+    tutti.write("job.toml", job + "measure = { screen = true, samples = 5 }\n")
+    assert "adaptive samples" in tutti.run("check", "job.toml", code=2).stderr
+
+
+SCALE = """
+extern "C" __global__ void scale(float* y, const float* x, int n) {
+    const int i = blockIdx.x * block_size_x + threadIdx.x;
+    if (i >= n) return;
+    float value = x[i];
+    for (int k = 0; k < rounds; ++k) asm volatile("mul.f32 %0, %0, 0f3F800000;" : "+f"(value));
+    if (!wrong) y[i] += 2 * value;
+}
+"""
+SCALE_JOB = """
+kernel = {{ file = "k.cu", function = "scale", problem_size = "n" }}
+constants = {{ n = {size} }}
+parameters = {{ block_size_x = [64, 128, 256, 512], rounds = {rounds}, wrong = {wrong} }}
+search = {{ converge = true }}
+arguments = [
+    {{ name = "y", type = "float32", size = "n", access = "read_write", fill = 1 }},
+    {{ name = "x", type = "float32", size = "n", fill = "random" }},
+    {{ name = "count", type = "int32", value = "n" }},
+]
+"""
+
+
+@pytest.mark.gpu
+def test_a_slow_reference_changes_no_verdict_and_a_short_kernel_goes_unrestored(tutti):
+    tutti.write("k.cu", SCALE)
+    tutti.write(
+        "r.c",
+        "#include <unistd.h>\nvoid r(float* y, const float* x, int n) {"
+        " sleep(3); for (int i = 0; i < n; ++i) y[i] += 2 * x[i]; }\n",
+    )
+    job = SCALE_JOB.format(size=1 << 18, rounds=[1, 2, 3, 4], wrong=[0, 1])
+    tutti.write("job.toml", job + 'verify = { reference = { file = "r.c", function = "r" } }\n')
+    tutti.run("tune", "job.toml")
+    rows = tutti.rows("results.h5")
+    assert {(row["wrong"], row["status"]) for row in rows} == {("0", "ok"), ("1", "wrong_result")}
+    assert len(rows) == 32
+    assert tutti.best("results.h5")[0]["extras"]["restored"] is False
+
+
+@pytest.mark.gpu
+def test_long_losers_are_estimated_and_the_winner_is_measured(tutti):
+    tutti.write("k.cu", SCALE)
+    tutti.write(
+        "job.toml", SCALE_JOB.format(size=1 << 23, rounds=[40000 * k for k in range(1, 7)], wrong=[0])
+    )
+    tutti.run("tune", "job.toml")
+    estimates = [row for row in tutti.rows("results.h5") if row["estimate"] == "true"]
+    assert estimates and all(row["samples"] == "0" for row in estimates)
+    assert tutti.best("results.h5")[0]["parameters"]["rounds"] == 40000

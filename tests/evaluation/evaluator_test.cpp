@@ -46,6 +46,18 @@ protected:
     std::unique_ptr<Evaluator> evaluator;
 };
 
+TEST_F(Evaluating, PreparedArraysServeTheFirstConfiguration) {
+    request.mode = Request::Mode::prepare;
+    measure({});
+    const unsigned allocations = hardware.allocations;
+    EXPECT_EQ(allocations, 2U);
+    EXPECT_EQ(hardware.runs, 0U);
+    request.mode = Request::Mode::time;
+    EXPECT_EQ(measure({FakeFault::wrong_output}).status, Status::wrong_result);
+    EXPECT_EQ(measure({}).status, Status::ok);
+    EXPECT_EQ(hardware.allocations, allocations);
+}
+
 TEST_F(Evaluating, ARightKernelIsTimed) {
     const Measurement result = measure({.time_ms = 1.5});
     EXPECT_EQ(result.status, Status::ok) << result.message;

@@ -165,3 +165,12 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_none(python):
     process = python(script, stderr=side)
     finished(process)
     assert "[####################] 2/2 (100%)" in os.read(terminal, 65536).decode()
+
+
+def test_a_kernel_without_a_budget_converges():
+    source = "double k(float* y) { y[0] = 1; return 1 + 0.1 * a; }"
+    keys = {"settings": {"kernel.returns_time": True, "measure.samples": 1}, "progress": False}
+    arguments = {"y": tutti.output(np.zeros(1, np.float32))}
+    space = {"a": [0, 1], "unused": list(range(100))}
+    assert len(tutti.tune(source, "k", arguments, space, **keys).trials) < 200
+    assert len(tutti.tune(source, "k", arguments, space, converge=False, **keys).trials) == 200

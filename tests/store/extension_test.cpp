@@ -134,6 +134,25 @@ TEST(ManyCampaigns, ShareWhatIsAlikeAndLoadAsTheyWere) {
     save_results(scratch.path("r.h5"), results, false);
     EXPECT_TRUE(bytes_of(load_results(scratch.path("r.h5"))) == bytes_of(results));
     EXPECT_LT(std::filesystem::file_size(scratch.path("r.h5")), count * 10'000);
+
+    // Without its seal, as after an edit, the file is read from its groups.
+    const auto load_unsealed = [&] {
+        const std::string bytes = read_file(scratch.path("r.h5"));
+        return load_results(scratch.write("edited.h5", bytes.substr(0, bytes.rfind("tutti checksum "))));
+    };
+    EXPECT_TRUE(bytes_of(load_unsealed()) == bytes_of(results));
+
+    // The first keeps the campaigns of the file before, and the second changes one.
+    Trial later = sample_trial(5);
+    later.campaign = 1;
+    for (const Record& record : {Record(RunRecord{.id = 1}), Record(later)}) {
+        const auto store = open_store(scratch.path("r.h5"), false);
+        store->append(record);
+        store->snapshot();
+        results.apply(record);
+        EXPECT_TRUE(bytes_of(load_results(scratch.path("r.h5"))) == bytes_of(results));
+        EXPECT_TRUE(bytes_of(load_unsealed()) == bytes_of(results));
+    }
 }
 
 }  // namespace

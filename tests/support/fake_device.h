@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <limits>
 #include <map>
 #include <memory>
@@ -43,6 +44,8 @@ struct FakeKernel {
     unsigned bad_launches = std::numeric_limits<unsigned>::max();  ///< Before it is right again.
     unsigned launches = 0;
     std::int32_t largest_output = 0;
+    /// If set, it gives the time in place of `time_ms`, from the launch and the first word of y before it.
+    std::function<double(const Launch&, std::int32_t)> timing;
 };
 
 /// What outlives each opening of the device.
@@ -134,8 +137,10 @@ private:
             : device(owner), launch(std::move(given)), repeats(count) {}
 
         std::optional<double> run() override {
+            FakeKernel& kernel = kernel_of(launch);
+            if (kernel.timing) kernel.time_ms = kernel.timing(launch, array_of(launch, 0).front());
             for (unsigned repeat = 0; repeat < repeats; ++repeat) device.execute(launch);
-            return device.time_of(kernel_of(launch));
+            return device.time_of(kernel);
         }
 
         FakeDevice& device;

@@ -10,6 +10,7 @@ class ScriptedDevice final : public DeviceLink {
 public:
     DeviceAnswer evaluate(const Request& request) override {
         Outcome outcome;
+        experiments += request.may_experiment ? 1 : 0;
         for (std::uint32_t k = 0; k < request.configurations.size(); ++k) {
             const std::string deed = to_text(request.configurations[k].values.front().second);
             ++launches[deed];
@@ -34,6 +35,7 @@ public:
     void restart() override { about_to_crash_ = damaged_ = false; }
 
     std::map<std::string, int> launches;
+    int experiments = 0;
     bool sick = false;
     std::vector<Fault> scripted_faults;  ///< These come first, whatever is launched.
 
@@ -48,7 +50,7 @@ protected:
 
     std::vector<Status> run(const std::vector<std::string>& deeds,
                             const std::optional<CompiledConfiguration>& known_good = {}) {
-        Request request;
+        Request request{.may_experiment = true};
         for (const std::string& deed : deeds) request.configurations.push_back(doing(deed));
         std::vector<Status> statuses;
         for (const Measurement& m : handler.evaluate(0, request, known_good).measurements)
@@ -61,6 +63,13 @@ protected:
     ScriptedDevice device;
     FaultHandler handler{job, info, device};
 };
+
+TEST_F(Blame, AFaultInAnExperimentIsNobodys) {
+    device.scripted_faults = {{{Step::Activity::experimenting}, Status::timeout, "it hung"}};
+    EXPECT_EQ(run({"runs"}), std::vector{Status::ok});
+    EXPECT_EQ(run({"runs"}), std::vector{Status::ok});
+    EXPECT_EQ(device.experiments, 1);
+}
 
 TEST_F(Blame, ACrashIsTriedTwiceAndAHangOnce) {
     EXPECT_EQ(run({"crashes"}), std::vector{Status::crash});
