@@ -1,9 +1,9 @@
 """How long Kernel Tuner's strategies take to find a result within 1% of the best of jobs/matmul.
 
-Real searches would take hours. So each strategy runs in Kernel Tuner's simulation mode on the whole space, as
-tutti measured it, and is charged for each configuration at the mean that Kernel Tuner really takes for a sample
-of those it visited. Its own thinking is free. time_to_answer.py gives tutti's side. Needs kernel_tuner, and cupy
-unless --seconds-each is given.
+Real searches would take hours. So each strategy runs in Kernel Tuner's simulation mode on the whole space,
+as tutti measured it, and is charged for each configuration at the mean that Kernel Tuner really takes for a
+sample of those it visited. Its own thinking is free. time_to_answer.py gives tutti's side. Needs
+kernel_tuner, and cupy unless --seconds-each is given.
 """
 
 import argparse

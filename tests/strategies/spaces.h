@@ -28,7 +28,7 @@ inline double bowl(const Point& point) {
 
 inline StrategySetup budgeted(const std::string& name, const Space& space, std::uint64_t seed = 1,
                               NamedValues options = {}) {
-    return {name, space, seed, std::nullopt, true, std::move(options)};
+    return {.name = name, .space = space, .seed = seed, .has_budget = true, .options = std::move(options)};
 }
 
 /// One trial at a time. Returns them in order.
