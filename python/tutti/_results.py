@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -59,6 +59,18 @@ class Report:
     def _repr_html_(self) -> str:
         style = "width: 100%; height: 48em; border: 0"
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """It prints as its text."""
+
+    text: str
+    campaigns: list[dict[str, Any]]
+    """What `tutti explain --json` gives."""
+
+    def __repr__(self) -> str:
+        return self.text
 
 
 class Results:
@@ -115,12 +127,23 @@ class Results:
         with self._as_file() as path:
             return list(json.loads(call_program("best", path, "--json", *flags_of(options))))
 
+    def explain(self, **options: Any) -> Explanation:
+        """Why each winner wins and what limits it, as `tutti explain` tells. The options are its flags."""
+        with self._as_file() as path:
+            words = ("explain", path, *flags_of(options))
+            return Explanation(call_program(*words), json.loads(call_program(*words, "--json")))
+
+    def assembly(self, kind: Literal["ptx", "sass"] = "sass", **options: Any) -> str:
+        """The winner's code. Of several campaigns, choose one with `device`, `problem` or `campaign`."""
+        with self._as_file() as path:
+            return call_program("explain", path, *flags_of({kind: True, **options}))
+
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
         """Writes a results file, from which the same job resumes."""
         self._native.save(os.fspath(path), overwrite)
 
     def export(self, path: FilePath, format: str = "csv", **options: Any) -> None:
-        """As `tutti export`: csv, json, t4, kernel-tuner or header. The options are its flags."""
+        """As `tutti export`: csv, json, t4, kernel-tuner, header or bundle. The options are its flags."""
         with self._as_file() as source:
             call_program("export", source, *flags_of({"format": format, "output": path, **options}))
 

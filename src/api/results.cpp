@@ -5,6 +5,7 @@
 #include "api/guard.h"
 #include "api/results_state.h"
 #include "exchange/import.h"
+#include "report/analysis/added_metrics.h"
 #include "report/analysis/bars.h"
 #include "report/analysis/columns.h"
 #include "report/analysis/selection.h"
@@ -54,6 +55,10 @@ private:
 std::vector<tutti::Row> winning_rows(const Results& results, const tutti::Query& query) {
     if (query.top == 0) throw InputError("a query's top must be 1 or more");
     if (query.maximize && query.metric.empty()) throw InputError("a query's maximize needs a metric");
+    if (defines_a_metric(results, query.metric)) {
+        return winning_rows(with_metrics(results, {query.metric}),
+                            {query.top, query.where, defined_name(query.metric), query.maximize});
+    }
     const Campaigns campaigns = all_campaigns(results);
     if (!query.metric.empty()) check_quantity(campaigns, query.metric);
     const std::vector<ExportColumn> columns = export_columns(results, campaigns);

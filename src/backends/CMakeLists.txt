@@ -1,5 +1,6 @@
 tutti_library(backends USES program PRIVATE ${CMAKE_DL_LIBS})
 tutti_embed(tutti_backends support_kernels.cl support_kernels_text)
+tutti_embed(tutti_backends peak_kernels.cl peak_kernels_text)
 
 # The traits are a library of their own, just above core, so that every folder may ask them.
 file(GLOB_RECURSE traits CONFIGURE_DEPENDS *traits.cpp)

@@ -15,6 +15,10 @@ class Compiler {
 public:
     virtual ~Compiler() = default;
     virtual Binary compile(const Program& program) = 0;
+    /// The text that it turns into machine code, such as PTX. Empty if there is none.
+    virtual std::string assembly(const Program& /*program*/) { return {}; }
+    /// The files for the backend's disassembler that an image of this compiler holds.
+    virtual std::vector<std::string> machine_code(const std::string& image) { return {image}; }
 };
 
 /// Throws InputError if this build or this machine lacks the language's compiler. Of several versions it

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -32,6 +33,12 @@ public:
 
 /// A backend's driver is installed, so its devices are meant to be used, but it does not work.
 class BrokenDriver : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Hardware counters cannot be read. The message says why, and what to do.
+class NoCounters : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
@@ -141,6 +148,18 @@ public:
     virtual void use_support(Module& /*module*/) {}
     /// Whether a program's first launch is free of one-time costs, and so a fair sample.
     virtual bool first_launch_counts() const { return false; }
+
+    /// How well the launch can fill a multiprocessor, as extras of a profile.
+    virtual NamedValues occupancy(const Launch& /*launch*/) { return {}; }
+    virtual bool has_counters() const { return false; }
+    /// Runs the launches a few times, each after a call of `before`, and gives the hardware's counts for one
+    /// run as extras of a profile. Throws NoCounters.
+    virtual NamedValues count(const std::vector<Launch>& /*launches*/,
+                              const std::function<void()>& /*before*/) {
+        return {};
+    }
+    /// Nothing may be timed between a count and this.
+    virtual void stop_counting() {}
 };
 
 /// The devices of one backend that this process sees. Throws if the backend's driver cannot be used.

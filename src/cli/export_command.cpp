@@ -7,6 +7,7 @@
 #include "cli/selection_options.h"
 #include "core/error.h"
 #include "exchange/export.h"
+#include "report/analysis/added_metrics.h"
 #include "report/analysis/bars.h"
 #include "report/export/bundle_export.h"
 #include "report/export/header_export.h"
@@ -25,6 +26,7 @@ struct ExportOptions {
     Selection selection;
     std::string where;
     std::string prefix;
+    std::vector<std::string> metrics;
 
     bool is_table() const { return format == "csv" || format == "json"; }
 };
@@ -36,6 +38,8 @@ void check_export_options(const ExportOptions& given) {
     }
     if (!given.where.empty() && !given.is_table()) throw InputError("--where needs --format csv or json");
     if (!given.prefix.empty() && given.format != "header") throw InputError("--prefix needs --format header");
+    if (!given.metrics.empty() && (given.format == "header" || given.format == "bundle"))
+        throw InputError("a " + given.format + " holds no metrics, so it takes no --metric");
     if (given.format == "bundle" && given.output.empty() && ::isatty(STDOUT_FILENO) != 0)
         throw InputError("a bundle is not text; name its file with -o");
 }
@@ -70,7 +74,7 @@ void export_for_tuner(const std::string& format, const Results& results, const C
 int run_export(const ExportOptions& given) {
     check_export_options(given);
     Output output(given.output, given.results);
-    const Results results = load_for_ranking(given.results);
+    const Results results = with_metrics(load_for_ranking(given.results), given.metrics);
     const Campaigns campaigns = select_campaigns(results, given.selection);
     if (given.is_table()) {
         export_table(results, campaigns, given.where,
@@ -93,6 +97,7 @@ Command::Action declare_export(Options& options) {
     options.add("-o,--output", &given->output, "Write to this file instead of standard output");
     options.add("--where", &given->where, "For csv and json: only rows for which this expression holds");
     options.add("--prefix", &given->prefix, "For header: how its names start (default: the kernel's name)");
+    add_metric_option(options, given->metrics);
     add_selection_options(options, given->selection);
     return [given] { return run_export(*given); };
 }

@@ -10,6 +10,7 @@
 #include "job/assignments.h"
 #include "job/problem.h"
 #include "program/prepare.h"
+#include "report/text.h"
 #include "worker/compiler_choice.h"
 #include "worker/single_run.h"
 
@@ -22,6 +23,7 @@ struct RunFlags {
     std::string save_folder;
     Devices devices;
     bool no_verify = false;
+    bool profile = false;
 };
 
 void save_run_outputs(const SingleRun& run, const std::filesystem::path& folder) {
@@ -42,8 +44,12 @@ void print_single_run(const Job& job, const SingleRun& run, const NamedValues& c
     if (result.status != Status::ok) return fmt::print("{}\n", result.message);
     if (result.samples_ms.empty()) return fmt::print("not timed, since a tool is watching\n");
     fmt::print("time_ms = {:.6g}, the median of {} samples\n", result.time_ms, result.samples_ms.size());
-    for (const auto& [name, value] : job.application ? result.extras : NamedValues())
+    for (const auto& [name, value] : job.application || !run.notes.empty() ? result.extras : NamedValues())
         fmt::print("{} = {}\n", name, to_text(value));
+    for (const auto& [name, value] : run.notes) {
+        if (name.starts_with("peak ")) fmt::print("{} = {}\n", name, number_text(std::get<double>(value)));
+        if (name == counters_note && !to_text(value).empty()) warn(to_text(value));
+    }
     for (const char* name : {"energy_j", "power_w", "error"}) {
         const double value = measured_quantity(result, name).value_or(not_measured);
         if (!std::isnan(value)) fmt::print("{} = {:.6g}\n", name, value);
@@ -54,6 +60,7 @@ int run_configuration(const RunFlags& options) {
     const DeviceFilter filter = filter_of(options.devices);
     const NamedValues assignments = parse_assignments(options.assignments);
     Job job = prepare_job(options.job, assignments, options.no_verify);
+    if (options.profile) job.measure.profile = Profiling::all;
     const std::vector<NamedValues> choices = assigned_combinations(job, assignments);
     const std::vector<NamedValues> problems = problems_of(job);
     const bool saving = !options.save_folder.empty();
@@ -86,6 +93,7 @@ Command::Action declare_run(Options& options) {
     options.add("--save", &chosen->save_folder,
                 "Write each output to NAME.npy in this folder, right or wrong");
     options.add("--no-verify", &chosen->no_verify, "Check no output");
+    options.add("--profile", &chosen->profile, "Also print its occupancy and hardware counters");
     options.add("--backend", &chosen->devices.backend, backend_choices());
     options.add("--platform", &chosen->devices.platform,
                 fmt::format("Part of an {} platform's name", backend_titles(&BackendTraits::has_platforms)));

@@ -14,4 +14,8 @@ inline void add_selection_options(Options& options, Selection& selection) {
     options.add("--campaign", &selection.campaign, "Only the campaign with this number");
 }
 
+inline void add_metric_option(Options& options, std::vector<std::string>& definitions) {
+    options.add("--metric", &definitions, "Add a metric, as NAME=EXPRESSION; may be repeated");
+}
+
 }  // namespace tutti::detail

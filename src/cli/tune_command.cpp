@@ -21,7 +21,8 @@ tutti::Job job_from(const TuneFlags& flags, const RankProcess& process) {
     };
     if (flags.replay.empty()) return JobState::wrap({.prepare = prepare, .signal_name = signal_name});
     const auto adjust = [&flags](Job& job) { flags.apply_to(job); };
-    const Subject replay = replay_subject({flags.replay, flags.workers, flags.replay_speed, adjust});
+    const Subject replay =
+        replay_subject({flags.replay, flags.workers, flags.replay_speed, adjust, flags.metrics});
     const auto check_and_tune = [&flags, replay](Transport& transport, const TuningSettings& settings) {
         flags.check();
         return replay.tune(transport, settings);

@@ -7,6 +7,7 @@
 
 #include "job/assignments.h"
 #include "job/load.h"
+#include "job/needs_profiles.h"
 #include "job/retry_status.h"
 #include "program/prepare.h"
 
@@ -31,7 +32,7 @@ void refuse_to_tune_into_input(const TuneFlags& options) {
 }
 
 void set_tune_objectives(Job& job, const std::vector<std::string>& names, bool maximize) {
-    std::vector<std::string> known = measured_quantities();
+    std::vector<std::string> known = quantities_of(job);
     for (const auto& [name, formula] : job.metrics) known.push_back(name);
     if (!names.empty()) job.search.objectives.clear();
     for (const std::string& name : names) {
@@ -70,8 +71,10 @@ void TuneFlags::declare(Options& options) {
     options.add("--set", &constants, "NAME=VALUE or NAME=A,B for a constant or parameter; may be repeated");
     options.add("--samples", &samples, "Time this many launches of each configuration; 0 adapts");
     options.add("--cache", &cache, "warm or cold: the state of the device's cache at each timed launch");
+    options.add("--profile", &profile, "off, quick, finalists or all: who gets hardware counters");
     add_device_options(options, devices);
     options.add("--replay", &replay, "Tune recorded results instead of a job");
+    options.add("--metric", &metrics, "In a replay, NAME=EXPRESSION adds a metric; may be repeated");
     options.add("--workers", &workers, "In a simulated replay, the trials in flight; default: 1");
     options.add("--replay-speed", &replay_speed, "Really sleep the recorded durations, divided by this");
 }
@@ -87,6 +90,9 @@ void TuneFlags::check() const {
                    fmt::format("--samples must be at most {}", most_tune_samples));
     refuse_tune_if(!cache.empty() && cache != "warm" && cache != "cold",
                    "--cache takes warm or cold, not '" + cache + "'");
+    refuse_tune_if(!profile.empty() && std::ranges::count(profiling_names(), profile) == 0,
+                   fmt::format("--profile takes {}, not '{}'", in_words(profiling_names(), "or"), profile));
+    refuse_tune_if(replay.empty() && !metrics.empty(), "--metric needs --replay; a job has [metrics]");
     refuse_tune_if(workers == 0U || workers > most_tune_workers,
                    fmt::format("--workers must be from 1 to {}", most_tune_workers));
     refuse_tune_if(replay_speed && *replay_speed <= 0, "--replay-speed must be above 0");
@@ -98,9 +104,9 @@ void TuneFlags::check() const {
                                  !devices.device.empty() || devices.compile_only;
     refuse_tune_if(
         !replay.empty() && (chooses_devices || !constants.empty() || samples || !cache.empty() ||
-                            !retry.empty() || sanitize || no_verify),
+                            !profile.empty() || !retry.empty() || sanitize || no_verify),
         "a replay measures nothing, so it takes no --backend, --platform, --device, --compile-only, "
-        "--set, --samples, --cache, --retry, --sanitize or --no-verify");
+        "--set, --samples, --cache, --profile, --retry, --sanitize or --no-verify");
     refuse_to_tune_into_input(*this);
 }
 
@@ -149,6 +155,14 @@ void TuneFlags::apply_to(Job& target) const {
     set_tune_objectives(target, objectives, maximize);
     target.measure.samples = samples.value_or(target.measure.samples);
     if (!cache.empty()) target.measure.cold_cache = cache == "cold";
+    if (!profile.empty()) {
+        const std::vector<std::string>& names = profiling_names();
+        target.measure.profile = static_cast<Profiling>(std::ranges::find(names, profile) - names.begin());
+    }
+    if (!replay.empty() || !needs_profiles(target)) return;
+    refuse_tune_if(!profile.empty() && target.measure.profile != Profiling::all,
+                   "--profile must be all, since a metric or objective names a part of the profile");
+    target.measure.profile = Profiling::all;
 }
 
 }  // namespace tutti::detail

@@ -32,10 +32,12 @@ struct TuneFlags {
     std::vector<std::string> constants;
     std::optional<std::uint64_t> samples;
     std::string cache;
+    std::string profile;
 
     std::string replay;
     std::optional<std::uint64_t> workers;
     std::optional<double> replay_speed;
+    std::vector<std::string> metrics;
 
     void declare(Options& options);
     /// Refuses values out of range, and flags that do not go together.

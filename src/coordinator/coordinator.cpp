@@ -128,7 +128,10 @@ void Coordinator::on(Rank from, const CampaignNotes& learned) {
     campaigns_.at(learned.campaign).add_notes(learned.notes);
     for (const auto& [name, value] : learned.notes) {
         const std::string sentence = to_text(value);
-        if (name.starts_with("weak ") && warned_weaknesses_.insert(sentence).second) warn(sentence);
+        const bool lacks_counters =
+            name == counters_note && !sentence.empty() && plan_.job.measure.profile > Profiling::quick;
+        if ((name.starts_with("weak ") || lacks_counters) && warned_weaknesses_.insert(sentence).second)
+            warn(sentence);
     }
 }
 

@@ -7,6 +7,8 @@
 #include <thread>
 
 #include "core/statistics.h"
+#include "evaluation/peaks.h"
+#include "evaluation/profiling.h"
 #include "evaluation/stopping.h"
 #include "evaluation/strength.h"
 
@@ -164,6 +166,9 @@ Outcome Evaluator::evaluate(const Request& request) {
     if (request.mode == Request::Mode::prepare || request.mode == Request::Mode::preview)
         return work_ahead(request);
     if (request.mode == Request::Mode::assess) return {.notes = assess(request)};
+    if (request.mode == Request::Mode::profile) return profile(context_, supply_, request);
+    if (request.mode == Request::Mode::peaks)
+        return {.notes = measure_peaks(context_, request.configurations.at(0).binary)};
 
     Outcome outcome{std::vector<Measurement>(request.configurations.size())};
     std::vector<Measurement>& measurements = outcome.measurements;

@@ -34,6 +34,8 @@ struct Request {
         audit,       ///< Check the outputs of many launches.
         check,       ///< The same for a moment only, as on an extra size.
         assess,      ///< Launch nothing: only give the notes for the first configuration's arrays.
+        profile,     ///< Neither check nor time: give the extras of a profile.
+        peaks,       ///< The one configuration is peak_program(). Give the device's peaks as notes.
     };
     Mode mode = Mode::time;
     NamedValues constants;
@@ -46,13 +48,15 @@ struct Request {
     bool may_experiment = false;    ///< See Step::Activity::experimenting.
     bool may_estimate = false;      ///< Only with one configuration: see Screening.
     bool return_outputs = false;
-    bool wants_notes = false;     ///< Asks the FaultHandler for Outcome::notes.
-    double verifier_seconds = 0;  ///< In an assessment, the limit for each call of the verifier.
+    bool wants_notes = false;      ///< Asks the FaultHandler for Outcome::notes.
+    double verifier_seconds = 0;   ///< In an assessment, the limit for each call of the verifier.
+    std::vector<double> times_ms;  ///< In a profile, what each configuration took when it was timed.
+    double profile_seconds = 0;    ///< Those that would take longer than this in all get no counters.
 
     template <class Archive>
     void serialize(Archive& archive) {
         archive(mode, constants, configurations, expected_from, verifier, support, best_ms, may_experiment,
-                may_estimate, return_outputs, wants_notes, verifier_seconds);
+                may_estimate, return_outputs, wants_notes, verifier_seconds, times_ms, profile_seconds);
     }
 };
 

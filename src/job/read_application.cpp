@@ -196,7 +196,10 @@ void check_application_quantities(const Node& root, const Job& job) {
 
 std::vector<std::string> quantities_of(const Job& job) {
     std::vector<std::string> names = measured_quantities();
-    if (!job.application) return names;
+    if (!job.application) {
+        names.insert(names.end(), profile_quantities().begin(), profile_quantities().end());
+        return names;
+    }
     for (const auto& printed : job.application->metrics) names.push_back(printed.first);
     return names;
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <limits>
 
+#include "job/needs_profiles.h"
 #include "job/retry_status.h"
 #include "job/sections.h"
 
@@ -92,6 +93,15 @@ bool read_optional_quantity(const Node* node, bool needed) {
     return node->flag();
 }
 
+void read_profile(const Node* node, Job& job) {
+    const bool is_needed = needs_profiles(job);
+    if (is_needed) job.measure.profile = Profiling::all;
+    if (node == nullptr) return;
+    job.measure.profile = static_cast<Profiling>(node->choice(profiling_names()));
+    if (is_needed && job.measure.profile != Profiling::all)
+        node->fail("'profile' must be \"all\", since a metric or objective names a part of the profile");
+}
+
 void read_sampling(const Node& table, MeasureSettings& measure) {
     if (const Node* node = table.find("samples")) measure.samples = node->count(0, max_sample_count);
     if (measure.samples > 0) {
@@ -107,6 +117,16 @@ void read_sampling(const Node& table, MeasureSettings& measure) {
 }
 
 }  // namespace
+
+bool needs_profiles(const Job& job) {
+    std::vector<std::string> own = names_of(job.parameters);
+    for (const Parameter& constant : job.constants) own.push_back(constant.name);
+    for (const auto& metric : job.metrics) own.push_back(metric.first);
+    const auto is_needed = [&](const std::string& name) {
+        return !lists_name(own, name) && job_names_quantity(job, name);
+    };
+    return !job.application && std::ranges::any_of(profile_quantities(), is_needed);
+}
 
 Status status_to_retry(const std::string& name, const Origin& origin) {
     const std::optional<Status> status = parse_status(name);
@@ -161,7 +181,7 @@ void read_measure(const Node& root, Job& job) {
     const Node& table = root.find("measure") != nullptr ? root.at("measure") : none;
     table.allow_only({"compile_timeout", "run_timeout", "reference_timeout", "lease_timeout",
                       "drift_interval", "samples", "max_samples", "precision", "cache", "finalists", "energy",
-                      "energy_seconds", "error", "screen", "restore"});
+                      "energy_seconds", "error", "screen", "restore", "profile"});
     MeasureSettings& measure = job.measure;
     const auto read_seconds = [&](std::string_view key, double& seconds) {
         if (const Node* node = table.find(key)) seconds = node->positive_amount();
@@ -173,6 +193,7 @@ void read_measure(const Node& root, Job& job) {
     read_seconds("drift_interval", measure.drift_interval);
     read_seconds("energy_seconds", measure.energy_seconds);
     read_sampling(table, measure);
+    read_profile(table.find("profile"), job);
     measure.error = read_optional_quantity(table.find("error"), job_names_quantity(job, "error"));
     measure.energy = read_optional_quantity(
         table.find("energy"), job_names_quantity(job, "energy_j") || job_names_quantity(job, "power_w"));

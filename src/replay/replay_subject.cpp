@@ -8,12 +8,13 @@
 #include "replay/paced_worker.h"
 #include "replay/replay.h"
 #include "replay/simulation.h"
+#include "report/analysis/added_metrics.h"
 
 namespace tutti::detail {
 namespace {
 
 TuningOutcome tune_table(const ReplaySettings& given, Transport& transport, const TuningSettings& settings) {
-    const Replay replay(read_any_results(given.table), given.table);
+    const Replay replay(with_metrics(read_any_results(given.table), given.metrics), given.table);
     Plan plan = replay.plan();
     given.adjust(plan.job);
     if (transport.ranks() == 1 && !given.speed) {

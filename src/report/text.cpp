@@ -56,6 +56,11 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
     if (std::ranges::find(names, name) == names.end()) names.push_back(name);
 }
 
+std::string trimmed(const std::string& text) {
+    const std::size_t start = std::min(text.size(), text.find_first_not_of(' '));
+    return text.substr(start, text.find_last_not_of(' ') + 1 - start);
+}
+
 std::string shortened(std::string_view text, std::size_t limit) {
     if (text.size() <= limit) return std::string(text);
     while (limit > 0 && continues_character(text[limit])) --limit;

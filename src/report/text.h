@@ -19,6 +19,7 @@ std::string percent_text(double fraction);
 std::string duration_text(double seconds);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 void add_once(std::vector<std::string>& names, const std::string& name);
+std::string trimmed(const std::string& text);
 /// At most `limit` bytes and an ellipsis, cut between characters.
 std::string shortened(std::string_view text, std::size_t limit);
 /// One line that a terminal will show rather than obey.

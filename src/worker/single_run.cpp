@@ -9,6 +9,7 @@
 #include "worker/compiling/compile_pool.h"
 #include "worker/device/device_probe.h"
 #include "worker/device/fault_handler.h"
+#include "worker/device/profiler.h"
 #include "worker/helper_programs.h"
 #include "worker/matching/source_match.h"
 
@@ -128,6 +129,7 @@ SingleRun run_single(const Job& job, const NamedValues& constants, const NamedVa
 
     Outcome outcome = FaultHandler(job, run.device, process).evaluate(0, request, std::nullopt);
     for (const std::string& weakness : weak_sentences(outcome.notes)) warn(weakness);
+    run.notes = Profiler(job, run.device, process, stop).add_profiles(request, {}, outcome.measurements);
     run.measurement = std::move(outcome.measurements.front());
     run.outputs = std::move(outcome.outputs);
     return run;

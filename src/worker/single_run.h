@@ -15,6 +15,7 @@ struct SingleRun {
     NamedValues configuration;
     Measurement measurement;
     std::vector<SavedOutput> outputs;
+    NamedValues notes;  ///< Those of its profile, if the job asks for one of every configuration.
 };
 
 /// `configuration` with the `chosen` values, as the job lists them: 2 typed for a list of floats becomes 2.0.

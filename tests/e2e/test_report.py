@@ -30,8 +30,14 @@ window.addEventListener("load", () => {
   for (const _ of [1, 2]) { heading.firstChild.click(); orders.push(column()); }
   const closed = !document.getElementById("c1").open;
   document.querySelector("a[href='#c1']").click();
+  document.documentElement.style.width = "390px";
+  const scaleOf = (matrix) => Math.hypot(matrix.a, matrix.b);
+  const sizeOf = (text) => parseFloat(getComputedStyle(text).fontSize) * scaleOf(text.getCTM());
+  const box = table.parentNode;
   document.body.textContent = JSON.stringify({
     orders, blocked, hacked: "hacked" in window, opened: closed && document.getElementById("c1").open,
+    smallest: Math.min(...[...document.querySelectorAll("#c0 text, section text")].map(sizeOf)),
+    scrolls: getComputedStyle(box).maxHeight !== "none",
     requests: performance.getEntriesByType("resource").map((entry) => entry.name),
     external: document.querySelectorAll("[src], link, img, iframe, [href]:not([href^='#'])").length,
     cards: [...document.querySelectorAll("h3")].map((one) => one.textContent),
@@ -181,6 +187,13 @@ def test_the_public_cache_has_its_known_winner(tutti):
     assert (best["evaluated"], best["statuses"]["ok"]) == (4362, 4201)
 
 
+def test_a_log_axis_has_a_tick_at_the_winner(tutti):
+    results = imported(tutti, "a", time_of=lambda block, k: 0.13 if block == 128 else block * (1 + k))
+    page = tutti.run("report", results, "-o", "-").stdout
+    for chart in ("Histogram of times", "The best result as the search went on"):
+        assert ">0.13</text>" in page.split(chart)[1].split("</svg>")[0]
+
+
 @pytest.mark.skipif(not BROWSER, reason="needs Chromium")
 def test_the_report_works_offline_in_a_browser(tutti):
     name, value, kernel, message = (MARKUP.format(word) for word in ("name", "value", "kernel", "message"))
@@ -203,6 +216,7 @@ def test_the_report_works_offline_in_a_browser(tutti):
     assert (ascending, descending) == (sorted(ranked), sorted(ranked, reverse=True))
     assert found["opened"] and found["drawn"] == 4
     assert (found["hacked"], found["requests"], found["blocked"], found["external"]) == (False, [], [], 0)
+    assert found["smallest"] > 9 and not found["scrolls"]
     assert {name, value, kernel, message} <= set(found["texts"])
     parts = {"Winners", "Portability, size 4096", "Distribution of times", "Best so far", "Failures"}
     parts |= {"Which parameters matter", "The two that matter most", "Leaders", "Device timelines"}

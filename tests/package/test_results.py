@@ -46,6 +46,16 @@ def test_winners_and_queries(results):
         _ = results.best
 
 
+def test_explanations_and_added_metrics(results):
+    explanation = results.explain(problem={"size": 20}, metric={"twice": "2 * rate"})
+    winner, baseline = explanation.campaigns[0]["configurations"]
+    assert (winner["metrics"]["twice"], baseline["metrics"]["twice"]) == (40, 20)
+    assert "baseline" in str(explanation)
+    assert results.top(1, metric="m = p * size", maximize=True)["m"].tolist() == [20, 40]
+    with pytest.raises(tutti.InputError, match="no PTX"):
+        results.assembly("ptx", campaign=0)
+
+
 def test_saved_results_open_as_they_were(results):
     results.save("r.h5")
     pd.testing.assert_frame_equal(tutti.open("r.h5").trials, results.trials)

@@ -1,7 +1,9 @@
 #include "backends/cuda/cuda_device.h"
 
 #include "backends/cuda/cuda_buffer.h"
+#include "backends/cuda/cuda_counters.h"
 #include "backends/cuda/cuda_module.h"
+#include "backends/cuda/cuda_occupancy.h"
 #include "backends/cuda/cuda_timer.h"
 #include "backends/traits.h"
 
@@ -67,10 +69,35 @@ public:
     }
     bool first_launch_counts() const override { return true; }
 
+    NamedValues occupancy(const Launch& launch) override { return occupancy_of(launch); }
+    bool has_counters() const override { return true; }
+    NamedValues count(const std::vector<Launch>& launches, const std::function<void()>& before) override {
+        if (!refusal_.empty()) throw NoCounters(refusal_);
+        UntimedSequence sequence(stream_.get(), launches);
+        const auto settle = [&] {
+            before();
+            check(driver().cuStreamSynchronize(stream_.get()), "restoring the buffers");
+        };
+        try {
+            if (!counters_) counters_ = open_counters();
+            settle();
+            sequence.run();  // Leaves the caches as the launch before a timed one does.
+            return counters_->count(settle, [&] { sequence.run(); });
+        } catch (const NoCounters& refusal) {
+            refusal_ = refusal.what();
+            throw;
+        }
+    }
+    void stop_counting() override {
+        if (counters_) counters_->turn_off();
+    }
+
 private:
     PrimaryContext context_;
     Owned<CUstream> stream_{driver().cuStreamDestroy};
     std::unique_ptr<Timer> timer_;
+    std::unique_ptr<Counters> counters_;
+    std::string refusal_;  ///< CUPTI's, which is not asked twice.
 };
 
 class CudaAccelerator final : public Accelerator {

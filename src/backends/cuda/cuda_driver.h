@@ -46,6 +46,7 @@ struct Driver {
     TUTTI_DRIVER_CALL(cuDevicePrimaryCtxRetain, 7000);
     TUTTI_DRIVER_CALL(cuDevicePrimaryCtxRelease, 11000);
     TUTTI_DRIVER_CALL(cuCtxSetCurrent, 4000);
+    TUTTI_DRIVER_CALL(cuCtxGetCurrent, 4000);
     TUTTI_DRIVER_CALL(cuCtxGetDevice, 2000);
     TUTTI_DRIVER_CALL(cuCtxSynchronize, 2000);
     TUTTI_DRIVER_CALL(cuMemAlloc, 3020);

@@ -79,14 +79,7 @@ public:
     Binary compile(const Program& program) override {
         const TemporaryFolder folder;
         const NvccOptions options(program);
-        write_file(folder.path() + "/source.cu", with_entry_pointers(program));
-        write_file(folder.path() + "/options.h", options.macros);
-        // nvcc's own -MD would preprocess the file a second time, for the host.
-        const CommandResult result =
-            run_tool(tool_,
-                     options.after({"-ptx", "source.cu", "-o", "source.ptx", "-Xcompiler",
-                                    "-imacros,options.h,-MD,-MF,rules.d"}),
-                     folder.path());
+        const CommandResult result = make_ptx(program, options, folder.path());
         Binary binary =
             result.succeeded ? assemble(program, options, folder.path()) : command_.failure(result);
         const std::string rules = folder.path() + "/rules.d";
@@ -94,7 +87,25 @@ public:
         return binary;
     }
 
+    std::string assembly(const Program& program) override {
+        const TemporaryFolder folder;
+        const CommandResult result = make_ptx(program, NvccOptions(program), folder.path());
+        if (!result.succeeded) throw std::runtime_error(command_.failure(result).message);
+        return read_file(folder.path() + "/source.ptx");
+    }
+
 private:
+    CommandResult make_ptx(const Program& program, const NvccOptions& options,
+                           const std::string& folder) const {
+        write_file(folder + "/source.cu", with_entry_pointers(program));
+        write_file(folder + "/options.h", options.macros);
+        // nvcc's own -MD would preprocess the file a second time, for the host.
+        return run_tool(tool_,
+                        options.after({"-ptx", "source.cu", "-o", "source.ptx", "-Xcompiler",
+                                       "-imacros,options.h,-MD,-MF,rules.d"}),
+                        folder);
+    }
+
     /// Only the job's kernels: the file's others take time, and may not even fit with these parameters.
     Binary assemble(const Program& program, const NvccOptions& options, const std::string& folder) const {
         std::string ptx = read_file(folder + "/source.ptx");

@@ -72,6 +72,13 @@ public:
         return result == NVRTC_SUCCESS ? binary() : failure(result);
     }
 
+    /// Once it has compiled.
+    std::string ptx() const {
+        std::string text = fetch(nvrtc_.GetPTXSize, nvrtc_.GetPTX);
+        text.erase(text.find_last_not_of('\0') + 1);
+        return text;
+    }
+
     nvrtcProgram handle = nullptr;
 
 private:
@@ -95,8 +102,7 @@ private:
             nvrtc_.check(nvrtc_.GetLoweredName(handle, function.c_str(), &symbol));
             binary.entries.emplace_back(symbol);
         }
-        binary.cooperative_entries =
-            cuda::grid_syncing_entries(fetch(nvrtc_.GetPTXSize, nvrtc_.GetPTX), binary.entries);
+        binary.cooperative_entries = cuda::grid_syncing_entries(ptx(), binary.entries);
         return binary;
     }
 
@@ -130,6 +136,13 @@ public:
                 return std::move(*binary);
         }
         return NvrtcRun(nvrtc_, program, program.source).compile(options);
+    }
+
+    std::string assembly(const Program& program) override {
+        NvrtcRun run(nvrtc_, program, program.source);
+        const Binary binary = run.compile(options_for(program));
+        if (binary.status != Status::ok) throw std::runtime_error(binary.message);
+        return run.ptx();
     }
 
 private:

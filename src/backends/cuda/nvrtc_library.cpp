@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 #include <functional>
 #include <sstream>
 
 #include "backends/cuda/toolkit_fit.h"
+#include "backends/cuda/toolkit_folders.h"
 #include "core/error.h"
 
 namespace tutti::detail {
@@ -22,22 +22,6 @@ void preload_nvrtc_builtins(const std::filesystem::path& folder, int major, int 
     const std::string path = folder / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
     std::error_code error;
     if (std::filesystem::exists(path, error)) const SharedLibrary builtins(path);
-}
-
-/// Where Toolkits are usually put side by side, the newest first.
-std::vector<std::string> toolkit_folders() {
-    std::vector<std::string> folders;
-    std::error_code unreadable;
-    for (const auto& entry : std::filesystem::directory_iterator("/usr/local", unreadable)) {
-        if (entry.path().filename().string().starts_with("cuda")) folders.push_back(entry.path());
-    }
-    std::ranges::sort(folders, [](const std::string& a, const std::string& b) {
-        return ::strverscmp(a.c_str(), b.c_str()) > 0;
-    });
-    for (const char* variable : {"CUDA_PATH", "CUDA_HOME"}) {
-        if (const char* folder = std::getenv(variable)) folders.insert(folders.begin(), folder);
-    }
-    return folders;
 }
 
 std::vector<std::string> nvrtc_candidates() {

@@ -37,8 +37,17 @@ bool Finals::wants_audits() const {
     return plan_.job.verify.sanitize || has_run_a_round_ || !std::ranges::all_of(campaigns_, is_as_left);
 }
 
+/// A job that asks for profiles runs a final again, once, that left some of them out.
+bool Finals::has_sufficient_final(const CampaignRun& campaign) const {
+    if (!campaign.has_current_final()) return false;
+    if (plan_.job.measure.profile <= Profiling::quick || retimed_.contains(campaign.id())) return true;
+    if (plan_.job.application || campaign.record().model.backend == cpu_backend()) return true;
+    const Value* lack = find_value(campaign.record().notes, counters_note);
+    return lack != nullptr && to_text(*lack).empty();
+}
+
 bool Finals::needs_final(const CampaignRun& campaign) const {
-    if (finalist_count() > 0 && campaign.search().best() && !campaign.has_current_final()) return true;
+    if (finalist_count() > 0 && campaign.search().best() && !has_sufficient_final(campaign)) return true;
     const std::optional<Point> winner = wants_audits() ? crowned_in(campaign.stored()) : std::nullopt;
     return winner && missing_audit(plan_.job, passed_audits(campaign.stored().leaders, *winner));
 }
@@ -50,7 +59,8 @@ void Finals::begin(CampaignRun& campaign) {
     has_run_a_round_ = true;
     campaign.drop_note(caution_note);
     const std::size_t count = finalist_count();
-    const bool is_current = campaign.has_current_final();
+    const bool is_current = count > 0 ? has_sufficient_final(campaign) : campaign.has_current_final();
+    retimed_.insert(campaign.id());
     const bool is_timed = count > 0 || is_current;
     rounds_.try_emplace(campaign.id(), plan_.job, campaign,
                         FinalRound::Setup{.finalists = choose_finalists(campaign, count),

@@ -36,6 +36,7 @@ private:
     bool is_problem_ranked(const CampaignRun& campaign) const;
     std::set<Index> finalists_of_all_models(const CampaignRun& campaign) const;
     bool wants_audits() const;
+    bool has_sufficient_final(const CampaignRun& campaign) const;
     bool needs_final(const CampaignRun& campaign) const;
     bool needs_portability(const CampaignRun& campaign, const std::set<Index>& finalists) const;
     void begin_portability(CampaignRun& campaign, std::optional<Index> choice);
@@ -54,6 +55,7 @@ private:
     Leases& leases_;
     Bans& bans_;
     bool has_run_a_round_ = false;
+    std::set<std::uint32_t> retimed_;             ///< The campaigns that have begun a final in this run.
     std::map<std::uint32_t, FinalRound> rounds_;  ///< Those under way, by campaign.
 };
 

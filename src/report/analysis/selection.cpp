@@ -18,11 +18,6 @@ std::string lower_case(std::string text) {
     return text;
 }
 
-std::string trimmed(const std::string& text) {
-    const std::size_t start = std::min(text.size(), text.find_first_not_of(' '));
-    return text.substr(start, text.find_last_not_of(' ') + 1 - start);
-}
-
 /// A whole name goes first, so that "A4000" can be chosen beside "A4000 Ada".
 bool matches_device(const Results& results, const DeviceModel& model, const std::string& wanted) {
     const std::string name = lower_case(trimmed(wanted));

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "expr/expression.h"
 #include "report/analysis/campaigns.h"
 #include "report/analysis/ranking.h"
 #include "tutti/results.h"
@@ -29,6 +30,11 @@ enum class Times : std::uint8_t { as_measured, corrected };
 /// It may also name `other_extras`, which only other campaigns need have.
 TrialFilter where_filter(const Campaign& campaign, const std::string& expression,
                          const std::vector<std::string>& other_extras = {}, Times times = Times::as_measured);
+
+using TrialNumber = std::function<double(const Trial&)>;
+/// A formula with the same names as a filter. The function throws InputError where the formula raises.
+TrialNumber trial_number(const Campaign& campaign, const Expression& formula,
+                         const std::vector<std::string>& other_extras, Times times);
 
 /// What a user asked for, as it applies to this campaign.
 Query query_for(const Campaign& campaign, const tutti::Query& asked,

@@ -13,7 +13,7 @@ namespace {
 
 void mark_time(Plot& plot, double time_ms, const std::string& name, const char* kind, double label_y) {
     const double x = plot.x(time_ms);
-    const bool on_left = x > Plot::right - 130;
+    const bool on_left = x > Plot::right - 190;
     plot.draw(
         markup("<g class='{}'>{}{}</g>", {kind, svg_line(x, label_y - 9, x, Plot::bottom, "mark"),
                                           svg_text(x + (on_left ? -5 : 5), label_y, on_left ? "end" : "start",
@@ -60,7 +60,7 @@ Html distribution_card(const Standing& standing, const Series& times) {
             fmt::format("{} from {} to {} ms", count_text(counts[k]), number_text(from), number_text(to))));
     }
     if (!std::isnan(baseline_ms)) mark_time(plot, baseline_ms, "baseline", "baseline", Plot::top + 6);
-    mark_time(plot, winner_ms, "winner", "winner", Plot::top - 9);
+    mark_time(plot, winner_ms, "winner", "winner", Plot::top - 13);
     return card("Distribution of times",
                 fmt::format("{} of {} valid configurations came within 10% of the fastest.",
                             count_text(near_best), count_text(times.samples.size())),

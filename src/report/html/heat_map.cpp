@@ -43,24 +43,24 @@ HeatSide heat_side(const CampaignRecord& campaign, const Effect& effect, std::si
 
 std::string factor_text(double factor) { return fmt::format("{:.{}f}", factor, factor < 9.95 ? 1 : 0); }
 
-constexpr double heat_left = 84;
-constexpr double heat_bottom = Plot::height - 40;
+constexpr double heat_left = 104;
+constexpr double heat_bottom = Plot::height - 48;
 
 Html heat_labels(const HeatSide& across, const HeatSide& up, double cell_width, double cell_height) {
-    constexpr double letter_width = 6.5;
+    constexpr double letter_width = 9.5;
     Html labels = svg_text((heat_left + Plot::width) / 2, Plot::height - 6, "middle strong", across.name);
     labels += markup("<g transform='rotate(-90)'>{}</g>",
-                     {svg_text(-heat_bottom / 2, 11, "middle strong", up.name)});
+                     {svg_text(-heat_bottom / 2, 12, "middle strong", up.name)});
     const std::size_t longest =
         std::min<std::size_t>(16, std::ranges::max(across.labels, {}, &std::string::size).size());
     const auto every = static_cast<std::size_t>(std::ceil((longest + 1) * letter_width / cell_width));
     for (std::size_t k = 0; k < across.labels.size(); k += every) {
-        labels += svg_text(heat_left + (k + 0.5) * cell_width, heat_bottom + 15, "middle",
+        labels += svg_text(heat_left + (k + 0.5) * cell_width, heat_bottom + 17, "middle",
                            shortened(across.labels[k], 16));
     }
     for (std::size_t k = 0; k < up.labels.size(); ++k) {
         labels += svg_text(heat_left - 7, heat_bottom - (k + 0.5) * cell_height + 4, "end",
-                           shortened(up.labels[k], 10));
+                           shortened(up.labels[k], 7));
     }
     return labels;
 }
@@ -98,8 +98,8 @@ Html heat_map_card(const CampaignRecord& campaign, const Series& series, const s
         const std::string tip = across.setting(column) + up.setting(row) +
                                 (is_known ? "gave " + number_text(cells[k]) : "has no valid result");
         Html cell = svg_box(x, y, width - 1.5, height - 1.5, cells[k] == series.best() ? "top" : "", tip);
-        if (is_known && (as_factor || width > 56)) {
-            cell += svg_text(x + width / 2 - 1, y + height / 2 + 3, "middle",
+        if (is_known && (as_factor || width > 70)) {
+            cell += svg_text(x + width / 2 - 1, y + height / 2 + 4, "middle",
                              as_factor ? factor_text(std::exp(distance(cells[k]))) : number_text(cells[k]));
         }
         shapes +=

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace tutti::detail {
@@ -44,9 +45,13 @@ Html sortable_table(const Row& headings, const Html& rows) {
     Html head;
     for (const std::string& heading : headings)
         head += markup("<th><button>{}</button></th>", {label_text(heading)});
+    // A box that scrolls hides rows, so only a long table gets one.
+    constexpr std::ptrdiff_t most_rows_whole = 30;
+    const bool is_short = std::ranges::count(rows.source(), '\n') <= most_rows_whole;
     return markup(
-        "<div class=scroll><table class=sortable><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>",
-        {head, rows});
+        "<div class='scroll{}'><table "
+        "class=sortable><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>",
+        {is_short ? " whole" : "", head, rows});
 }
 
 Html sortable_table(const std::vector<Row>& rows) {

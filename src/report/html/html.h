@@ -40,7 +40,7 @@ Html markup(const char* pattern, std::initializer_list<Html> parts = {});
 std::string label_text(std::string_view text);
 /// A titled box; nothing if `body` is empty.
 Html card(const std::string& title, const std::string& note, const Html& body, bool wide = false);
-/// `rows` are <tr> elements. A click on a heading sorts them.
+/// `rows` are <tr> elements, each on a line. A click on a heading sorts them.
 Html sortable_table(const Row& headings, const Html& rows);
 /// The first row holds the headings.
 Html sortable_table(const std::vector<Row>& rows);

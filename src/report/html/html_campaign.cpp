@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t failure_groups_shown = 20;
 constexpr std::size_t front_rows_shown = 100;
+constexpr std::size_t runners_up_explained = 3;
 
 std::string gain_remark(const Ranking& ranking) {
     if (std::isnan(ranking.gain.ratio)) return {};
@@ -109,7 +110,7 @@ Html failures_card(const Campaign& campaign) {
                 sortable_table({"count", "status", "message"}, rows), true);
 }
 
-Html campaign_cards(const Standing& standing) {
+Html campaign_cards(const Results& results, const Standing& standing) {
     const Campaign& campaign = *standing.campaign;
     const Series series(campaign, standing.ranking.objective);
     // Where nothing can be told from the winner, a parameter's effect is noise.
@@ -117,6 +118,7 @@ Html campaign_cards(const Standing& standing) {
     const std::vector<Effect> effects =
         all_tied ? std::vector<Effect>() : parameter_effects(campaign.info, series);
     Html cards = evidence_card(standing);
+    cards += explanation_cards(Explanation(results, standing, runners_up_explained));
     cards += series.objective == Objective{} ? distribution_card(standing, series)
                                              : distribution_card(standing, Series(campaign, Objective{}));
     cards += best_so_far_card(campaign, series);
@@ -147,7 +149,7 @@ std::string gain_figure(const Ranking& ranking) {
     return std::isnan(ranking.gain.ratio) ? "-" : fmt::format("{:.2f}×", ranking.gain.ratio);
 }
 
-Html campaign_section(const Standing& standing, bool open) {
+Html campaign_section(const Results& results, const Standing& standing, bool open) {
     const CampaignRecord& info = standing.campaign->info;
     const Entry* winner = standing.ranking.winner();
     return markup(
@@ -157,7 +159,7 @@ Html campaign_section(const Standing& standing, bool open) {
          winner != nullptr ? number_text(winner->time_ms) + " ms" : "no valid configuration",
          alerts(standing), campaign_tiles(standing),
          winner != nullptr ? chips(values_at(info.parameters, winner->trial->point)) : Html(),
-         campaign_cards(standing)});
+         campaign_cards(results, standing)});
 }
 
 }  // namespace tutti::detail

@@ -177,7 +177,7 @@ std::string html_report(const Results& results, const Campaigns& campaigns) {
     for (const Campaign* campaign : campaigns)
         standings.push_back(standing_of(*campaign, {.top = leaders_shown}));
     const Bounded sections(standings.size(), campaigns_bytes,
-                           [&](std::size_t k) { return campaign_section(standings[k], k == 0); });
+                           [&](std::size_t k) { return campaign_section(results, standings[k], k == 0); });
     const std::vector<Portability> portable = portabilities(campaigns);
     const Bounded tables(portable.size(), portability_bytes,
                          [&](std::size_t k) { return portability_card(portable[k]); });

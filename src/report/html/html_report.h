@@ -11,7 +11,7 @@ namespace tutti::detail {
 std::string html_report(const Results& results, const Campaigns& campaigns);
 
 /// A campaign's figures, charts, leaders and failures.
-Html campaign_section(const Standing& standing, bool open);
+Html campaign_section(const Results& results, const Standing& standing, bool open);
 std::string gain_figure(const Ranking& ranking);
 
 }  // namespace tutti::detail

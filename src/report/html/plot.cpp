@@ -6,7 +6,7 @@
 namespace tutti::detail {
 namespace {
 
-constexpr int most_ticks = 8;
+constexpr int most_ticks = 7;
 
 std::vector<double> round_steps(double low, double high) {
     const double least = (high - low) / (most_ticks - 1);
@@ -36,6 +36,7 @@ Axis::Axis(std::string title, double low, double high, bool may_be_log)
 Axis Axis::padded() const {
     Axis wider = *this;
     const double room = (high_ - low_) * 0.05;
+    wider.ends_ = {value_at(0), value_at(1)};
     wider.low_ -= room;
     wider.high_ += room;
     return wider;
@@ -53,8 +54,21 @@ double Axis::value_at(double fraction) const {
 
 std::vector<double> Axis::ticks() const {
     if (!is_log_) return round_steps(low_, high_);
+    // The winner lies at one end, which may be most of a decade from the nearest round number.
+    std::vector<double> values = log_ticks();
+    for (const double end : ends_) {
+        const auto distance = [&](double value) { return std::abs(fraction(value) - fraction(end)); };
+        if (std::ranges::any_of(values, [&](double value) { return distance(value) < 0.03; })) continue;
+        std::erase_if(values, [&](double value) { return distance(value) < 0.11; });
+        const double unit = std::pow(10, std::floor(std::log10(end)) - 1);
+        values.push_back(std::round(end / unit) * unit);
+    }
+    return values;
+}
+
+std::vector<double> Axis::log_ticks() const {
     const double decades = high_ - low_;
-    const std::vector<double> digits = decades < 2.7 ? std::vector{1.0, 2.0, 5.0} : std::vector{1.0};
+    const std::vector<double> digits = decades < 2.4 ? std::vector{1.0, 2.0, 5.0} : std::vector{1.0};
     std::vector<double> values;
     for (int power = static_cast<int>(std::floor(low_)); power <= high_;
          power += 1 + static_cast<int>(decades / most_ticks)) {
@@ -74,12 +88,12 @@ Html Plot::svg(const std::string& description) const {
     }
     for (const double tick : horizontal_.ticks()) {
         frame += svg_line(x(tick), bottom, x(tick), bottom + 4, "axis");
-        frame += svg_text(x(tick), bottom + 17, "middle", number_text(tick));
+        frame += svg_text(x(tick), bottom + 20, "middle", number_text(tick));
     }
     frame += svg_line(left, bottom, right, bottom, "axis");
     frame += svg_text((left + right) / 2, height - 6, "middle", label_text(horizontal_.title()));
     frame += markup("<g transform='rotate(-90)'>{}</g>",
-                    {svg_text(-(top + bottom) / 2, 11, "middle", label_text(vertical_.title()))});
+                    {svg_text(-(top + bottom) / 2, 12, "middle", label_text(vertical_.title()))});
     return svg_of(width, height, description, frame += shapes_);
 }
 
@@ -106,11 +120,11 @@ std::string shade(double fraction) {
     return "s" + std::to_string(static_cast<int>(std::fmin(std::fmax(fraction * 10, 0), 9)));
 }
 
-Html bar_chart(const std::string& description, const std::vector<Bar>& bars, double height) {
+Html bar_chart(const std::string& description, const std::vector<Bar>& bars, double height, double full) {
     if (bars.empty()) return {};
-    constexpr double start = 150;
-    constexpr double length = Plot::width - start - 90;
-    const double longest = std::max(std::ranges::max(bars, {}, &Bar::value).value, 1e-12);
+    constexpr double start = 216;
+    constexpr double length = Plot::width - start - 100;
+    const double longest = std::max(std::ranges::max(bars, {}, &Bar::value).value, full);
     const double pitch = std::min(34.0, height / static_cast<double>(bars.size()));
     Html shapes;
     double middle = pitch / 2;

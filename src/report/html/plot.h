@@ -23,21 +23,25 @@ public:
     std::string title() const { return is_log_ ? title_ + " (log scale)" : title_; }
 
 private:
+    std::vector<double> log_ticks() const;
+
     std::string title_;
     bool is_log_;
     double low_;  ///< Both are logarithms on a logarithmic axis.
     double high_;
+    std::vector<double> ends_;  ///< The values that padding has moved inwards.
 };
 
 /// A frame with two axes, a grid and whatever is drawn in it.
 class Plot {
 public:
     static constexpr double width = 560;
-    static constexpr double height = 260;
-    static constexpr double left = 62;
+    static constexpr double height = 276;
+    // The margins have room for the larger type that a narrow screen gets.
+    static constexpr double left = 84;
     static constexpr double right = width - 16;
-    static constexpr double top = 20;
-    static constexpr double bottom = height - 42;
+    static constexpr double top = 28;
+    static constexpr double bottom = height - 50;
 
     Plot(Axis horizontal, Axis vertical)
         : horizontal_(std::move(horizontal)), vertical_(std::move(vertical)) {}
@@ -69,7 +73,8 @@ struct Bar {
     double value = 0;
     std::string note;
 };
-/// Horizontal bars, the longest at full width.
-Html bar_chart(const std::string& description, const std::vector<Bar>& bars, double height);
+/// Horizontal bars. The longest is at full width, unless `full` is larger.
+Html bar_chart(const std::string& description, const std::vector<Bar>& bars, double height,
+               double full = 1e-12);
 
 }  // namespace tutti::detail

@@ -105,7 +105,9 @@ Html timeline_card(const Results& results) {
     shapes += svg_text((lane_left + lane_right) / 2, bottom + 34, "middle", axis.title());
     return card("Device timelines",
                 "Stronger blue is busier, green is a final, red marks failures, and a dashed line a restart.",
-                svg_of(lane_right + 20, bottom + 40, "What each device did over time", shapes), true);
+                markup("<div class='scroll whole broad'>{}</div>",
+                       {svg_of(lane_right + 20, bottom + 40, "What each device did over time", shapes)}),
+                true);
 }
 
 }  // namespace tutti::detail

@@ -61,7 +61,8 @@ void add_winner_rows(const Standing& standing, std::vector<Row>& rows) {
     }
     NamedValues extras = standing.extras.of(*winner.trial);
     std::erase_if(extras, [&](const auto& extra) {
-        return is_audit_extra(extra.first) || extra.first == standing.ranking.objective.name;
+        return is_audit_extra(extra.first) || is_profile_extra(standing, extra.first) ||
+               extra.first == standing.ranking.objective.name;
     });
     add_lines("Extras", {quantities_text(extras)}, rows);
     add_lines("Gain", {gain_text(standing)}, rows);
@@ -244,7 +245,9 @@ std::vector<Row> entry_table(const Standing& standing, const std::vector<Entry>&
         const auto has_it = [&](const Entry& entry) {
             return standing.extras.find(*entry.trial, name) != nullptr;
         };
-        if (!is_audit_extra(name) && std::ranges::any_of(entries, has_it)) extras.push_back(name);
+        if (!is_audit_extra(name) && !is_profile_extra(standing, name) &&
+            std::ranges::any_of(entries, has_it))
+            extras.push_back(name);
     }
     rows[0].insert(rows[0].end(), extras.begin(), extras.end());
     std::vector<std::size_t> tunable;

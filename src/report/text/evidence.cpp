@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/profile.h"
 #include "report/analysis/failures.h"
 #include "store/note_names.h"
 
@@ -99,6 +100,11 @@ std::string audit_text(const Standing& standing) {
 bool is_audit_extra(const std::string& name) {
     return name == "audit_launches" || name == "sanitized" || name == "sometimes_wrong" ||
            name == "caught_on" || name == "program_id" || name == "verified";
+}
+
+bool is_profile_extra(const Standing& standing, const std::string& name) {
+    return (name == occupancy_limit_extra || std::ranges::count(profile_quantities(), name) > 0) &&
+           std::ranges::count(standing.extras.names(), array_bytes_extra) > 0;
 }
 
 std::string ended_by(const CampaignRecord& campaign) { return note_text(campaign, ending_note); }

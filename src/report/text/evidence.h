@@ -31,6 +31,8 @@ Audit audit_of(const Standing& standing);
 std::string audit_text(const Standing& standing);
 /// Whether the text has words of its own for this extra.
 bool is_audit_extra(const std::string& name);
+/// Whether it is part of a profile, which `explain` shows. An application may print one of the same name.
+bool is_profile_extra(const Standing& standing, const std::string& name);
 
 /// What ended the search: "max_evaluations", "space" and so on. Empty if that is not stored.
 std::string ended_by(const CampaignRecord& campaign);

@@ -7,9 +7,10 @@
 #include "report/analysis/failures.h"
 #include "report/text/best.h"
 #include "report/text/evidence.h"
+#include "report/text/explanation.h"
 #include "report/text/job_status.h"
 
-// What `best`, `status` and `compare` print with --json. NaN and infinity come out as null.
+// What `best`, `explain`, `status` and `compare` print with --json. NaN and infinity come out as null.
 
 namespace tutti::detail {
 namespace {
@@ -22,10 +23,13 @@ std::string printed(const Json& json) {
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+Json value_json(const Value& value) {
+    return std::visit([](const auto& held) { return Json(held); }, value);
+}
+
 Json values_json(const NamedValues& values) {
     Json object = Json::object();
-    for (const auto& [name, value] : values)
-        object[name] = std::visit([](const auto& held) { return Json(held); }, value);
+    for (const auto& [name, value] : values) object[name] = value_json(value);
     return object;
 }
 
@@ -106,6 +110,51 @@ Json evidence_json(const Standing& standing) {
             {"sanitized", text_or_null(audit.sanitized)},
             {"ruled_out", ruled_out_json(standing)},
             {"ended_by", text_or_null(ended_by(info))}};
+}
+
+Json rival_json(const Standing& standing, const Rival& rival) {
+    Json use = Json::object();
+    for (const Usage& usage : rival.load.usages) use[usage.key] = usage.share;
+    const std::optional<Usage> bound = rival.load.bound();
+    return {{"label", rival.label},
+            {"parameters", parameters_json(standing, rival.entry.trial)},
+            {"time_ms", rival.entry.time_ms},
+            {"metrics", values_json(other_quantities(standing, rival.entry))},
+            {"facts", values_json(rival.facts)},
+            {"counted", rival.load.is_counted},
+            {"gb_per_s", rival.load.gb_per_s},
+            {"gflops", rival.load.gflops},
+            {"use", use},
+            {"bound", bound ? Json(bound->key) : Json()},
+            {"share", bound ? Json(bound->share) : Json()}};
+}
+
+Json edge_json(const CampaignRecord& campaign, const RangeEdge& edge) {
+    Json next = Json::array();
+    for (const Value& value : edge.next) next.push_back(value_json(value));
+    return {{"parameter", campaign.parameters[edge.parameter].name},
+            {"end", edge.is_largest ? "largest" : "smallest"},
+            {"gain", edge.gain},
+            {"add", next}};
+}
+
+Json explained_json(const Explanation& explanation) {
+    const CampaignRecord& info = explanation.standing->campaign->info;
+    Json rivals = Json::array();
+    for (const Rival& rival : explanation.rivals) rivals.push_back(rival_json(*explanation.standing, rival));
+    Json edges = Json::array();
+    for (const RangeEdge& edge : explanation.edges) edges.push_back(edge_json(info, edge));
+    return {{"campaign", info.id},
+            {"device", info.model.name},
+            {"problem", values_json(problem_of(info))},
+            {"driver", text_or_null(explanation.driver)},
+            {"compiler", text_or_null(info.compiler)},
+            {"peaks", values_json(notes_on(info, "peak"))},
+            {"bound", text_or_null(bound_text(explanation))},
+            {"why", text_or_null(advantage_text(explanation))},
+            {"missing", text_or_null(missing_text(explanation))},
+            {"edges", edges},
+            {"configurations", rivals}};
 }
 
 Json standing_json(const Standing& standing, const std::vector<Portability>& portable) {
@@ -195,6 +244,12 @@ Json comparison_json(const Comparison& comparison) {
 }
 
 }  // namespace
+
+std::string explanation_json(const std::vector<Explanation>& explanations) {
+    Json list = Json::array();
+    for (const Explanation& explanation : explanations) list.push_back(explained_json(explanation));
+    return printed(list);
+}
 
 std::string best_json(const std::vector<Standing>& standings, const std::vector<Portability>& portable) {
     Json list = Json::array();

@@ -7,6 +7,7 @@
 #include "worker/device/audited_program.h"
 #include "worker/device/fault_handler.h"
 #include "worker/device/head_start.h"
+#include "worker/device/profiler.h"
 #include "worker/device/sanitizer.h"
 #include "worker/helper_programs.h"
 
@@ -62,7 +63,7 @@ Outcome run_sanitizer(const Job& job, const DeviceInfo& device, const ReadyTask&
 }
 
 Outcome run_ready_task(const Job& job, const ReadyTask& ready, bool wants_notes, FaultHandler& handler,
-                       DeviceProcess& process) {
+                       DeviceProcess& process, Profiler& profiler) {
     const Task& task = ready.task;
     std::vector<Measurement> measurements(task.points.size());
     Request request{.mode = mode_for(task.kind),
@@ -88,15 +89,19 @@ Outcome run_ready_task(const Job& job, const ReadyTask& ready, bool wants_notes,
         if (ready.known_good && ready.known_good->binary.status == Status::ok) {
             known_good = {values_at(job.parameters, ready.baseline), ready.known_good->binary};
         }
+        if (task.kind == Task::Kind::final) profiler.prepare_peaks();
         const double start = steady_seconds() - process.seconds_waited();
         Outcome outcome = handler.evaluate(task.campaign, request, known_good);
+        const NamedValues baseline = known_good ? known_good->values : NamedValues();
+        notes = std::move(outcome.notes);
+        for (auto& note : profiler.add_profiles(request, baseline, outcome.measurements))
+            notes.push_back(std::move(note));
         if (compiled.size() == 1)
             charge_overhead(outcome.measurements[0], steady_seconds() - process.seconds_waited() - start);
         for (std::size_t k = 0; k < compiled.size(); ++k) {
             mark_relapse(task.kind, outcome.measurements[k]);
             measurements[compiled[k]] = std::move(outcome.measurements[k]);
         }
-        notes = std::move(outcome.notes);
     }
     for (Measurement& measurement : measurements) measurement.program = ProgramOrigin::shared;
     if (task.kind == Task::Kind::trial) ready.programs[0]->charge(measurements[0]);
@@ -110,6 +115,7 @@ void drive_device(const Job& job, const SealedJob& sealed_job, const Assign& ass
     require_sanitizer(job, assignment.devices[device]);
     DeviceProcess process(job, sealed_job, assignment.devices[device], stop);
     FaultHandler handler(job, assignment.devices[device], process);
+    Profiler profiler(job, assignment.devices[device], process, stop);
     std::set<std::uint32_t> assessed_campaigns;
     try {
         // After a death of the whole job, nothing may run unannounced.
@@ -126,7 +132,7 @@ void drive_device(const Job& job, const SealedJob& sealed_job, const Assign& ass
                 ready.task.other_constants.empty() && !assessed_campaigns.contains(campaign);
             Outcome outcome = ready.task.kind == Task::Kind::sanitize
                                   ? run_sanitizer(job, assignment.devices[device], ready, stop)
-                                  : run_ready_task(job, ready, wants_notes, handler, process);
+                                  : run_ready_task(job, ready, wants_notes, handler, process, profiler);
             if (!outcome.notes.empty()) {
                 assessed_campaigns.insert(campaign);
                 outbox.to_coordinator(CampaignNotes{campaign, std::move(outcome.notes)});

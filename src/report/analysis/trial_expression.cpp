@@ -83,7 +83,8 @@ std::map<std::string, std::string> check_with_aliases(const Expression& expressi
     } catch (const InputError&) {
         for (const auto& [alias, name] : aliases) {
             if (expression.text.find(name) == std::string::npos) continue;
-            throw InputError(fmt::format("--where: write '{}' as {} in an expression", name, alias));
+            throw InputError(
+                fmt::format("{}: write '{}' as {} in an expression", expression.origin.file, name, alias));
         }
         throw;
     }
@@ -91,11 +92,11 @@ std::map<std::string, std::string> check_with_aliases(const Expression& expressi
 }
 
 /// An expression that is parsed once and then evaluated for each trial.
-class TrialCondition {
+class TrialExpression {
 public:
-    TrialCondition(const CampaignRecord& campaign, CampaignExtras extras, const std::string& text,
-                   const std::vector<std::string>& other_extras, Times times)
-        : campaign_(campaign), extras_(std::move(extras)), expression_{text, {"--where"}} {
+    TrialExpression(const CampaignRecord& campaign, CampaignExtras extras, Expression expression,
+                    const std::vector<std::string>& other_extras, Times times)
+        : campaign_(campaign), extras_(std::move(extras)), expression_(std::move(expression)) {
         Scope scope;
         scope.add(campaign_.constants).add(campaign_.model.attributes, "device.");
         std::vector<std::string> known = measured_quantities();
@@ -115,18 +116,19 @@ public:
                 trial_input(campaign_, extras_, aliases.contains(name) ? aliases.at(name) : name, times));
         }
         try {
-            formula_ = expr::bind_names(expr::parse(text), scope, varying);
+            formula_ = expr::bind_names(expr::parse(expression_.text), scope, varying);
         } catch (const expr::Fault& fault) {
             expr::report(expression_, fault);
         }
         interpreter_.slots.resize(formula_.slot_count);
     }
 
-    bool holds(const Trial& trial) {
+    template <class Result>
+    Result value_for(const Trial& trial, Result (*convert)(const expr::Datum&)) {
         for (std::size_t k = 0; k < inputs_.size(); ++k) interpreter_.slots[k] = inputs_[k](trial);
         interpreter_.budget = {};
         try {
-            return expr::is_true(interpreter_.value_of(formula_.root));
+            return convert(interpreter_.value_of(formula_.root));
         } catch (const expr::Fault& fault) {
             expr::report(expression_, fault, configuration_text(campaign_, trial.point));
         }
@@ -146,9 +148,16 @@ private:
 TrialFilter where_filter(const Campaign& campaign, const std::string& expression,
                          const std::vector<std::string>& other_extras, Times times) {
     if (expression.empty()) return {};
-    const auto condition = std::make_shared<TrialCondition>(campaign.info, CampaignExtras(campaign),
-                                                            expression, other_extras, times);
-    return [condition](const Trial& trial) { return condition->holds(trial); };
+    const auto condition = std::make_shared<TrialExpression>(
+        campaign.info, CampaignExtras(campaign), Expression{expression, {"--where"}}, other_extras, times);
+    return [condition](const Trial& trial) { return condition->value_for(trial, expr::is_true); };
+}
+
+TrialNumber trial_number(const Campaign& campaign, const Expression& formula,
+                         const std::vector<std::string>& other_extras, Times times) {
+    const auto number = std::make_shared<TrialExpression>(campaign.info, CampaignExtras(campaign), formula,
+                                                          other_extras, times);
+    return [number](const Trial& trial) { return number->value_for(trial, expr::to_real); };
 }
 
 }  // namespace tutti::detail
