@@ -30,8 +30,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # Dependencies point one way: a folder may use only those before it.
-foreach(folder core expr space job program strategies store bundle exchange report protocol backends evaluation
-               worker runtime coordinator tuning replay cluster api slurm cli)
+foreach(folder core expr space compute job program strategies store bundle exchange report protocol backends
+               evaluation worker runtime coordinator tuning replay cluster api slurm cli)
     add_subdirectory(src/${folder})
 endforeach()
 

@@ -24,6 +24,22 @@
 #define TUTTI_GRID_SIZE(axis, name) ((int)get_num_groups(axis))
 typedef long int64;
 typedef ulong uint64;
+#define TUTTI_WARP_SIZE 1
+#define TUTTI_SHUFFLE_XOR(value, mask) (value)
+#define TUTTI_RSQRT(value) rsqrt(value)
+#define TUTTI_AS_FLOAT(bits) as_float(bits)
+#define TUTTI_AS_DOUBLE(bits) as_double(bits)
+#define TUTTI_FLOAT_BITS(value) as_uint(value)
+#define TUTTI_DOUBLE_BITS(value) as_ulong(value)
+#define TUTTI_FROM_HALF(value, bits) value = vload_half(0, (half*)&bits)
+#define TUTTI_TO_HALF(bits, value) vstore_half(value, 0, (half*)&bits)
+#define TUTTI_ATOMIC_ADD_TAKES_FLOATS 0
+#define TUTTI_ATOMIC_ADD64(pointer, value) atom_add(pointer, value)
+#define TUTTI_ATOMIC_CAS(pointer, old, value) atomic_cmpxchg(pointer, old, value)
+#define TUTTI_ATOMIC_CAS64(pointer, old, value) atom_cmpxchg(pointer, old, value)
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
 
 #else
 
@@ -49,9 +65,23 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef long long int64;
 typedef unsigned long long uint64;
+#define TUTTI_WARP_SIZE 32
+#define TUTTI_SHUFFLE_XOR(value, mask) __shfl_xor_sync(0xffffffff, value, mask)
+#define TUTTI_RSQRT(value) [](float x) { asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }(value)
+#define TUTTI_AS_FLOAT(bits) __uint_as_float(bits)
+#define TUTTI_AS_DOUBLE(bits) __longlong_as_double(bits)
+#define TUTTI_FLOAT_BITS(value) __float_as_uint(value)
+#define TUTTI_DOUBLE_BITS(value) ((uint64)__double_as_longlong(value))
+#define TUTTI_FROM_HALF(value, bits) asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits))
+#define TUTTI_TO_HALF(bits, value) asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value))
+#define TUTTI_ATOMIC_ADD_TAKES_FLOATS 1
+#define TUTTI_ATOMIC_ADD64(pointer, value) atomicAdd(pointer, value)
+#define TUTTI_ATOMIC_CAS(pointer, old, value) atomicCAS(pointer, old, value)
+#define TUTTI_ATOMIC_CAS64(pointer, old, value) atomicCAS(pointer, old, value)
 
 #endif
 
+#define TUTTI_INFINITY TUTTI_AS_FLOAT(0x7f800000)
 #define THREAD_ID_X TUTTI_THREAD(0, x)
 #define THREAD_ID_Y TUTTI_THREAD(1, y)
 #define THREAD_ID_Z TUTTI_THREAD(2, z)

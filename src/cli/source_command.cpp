@@ -7,6 +7,7 @@
 #include "cli/offline.h"
 #include "cli/selection_options.h"
 #include "evaluation/launch_plan.h"
+#include "job/array_form.h"
 #include "job/assignments.h"
 #include "job/load.h"
 #include "job/problem.h"
@@ -132,6 +133,17 @@ std::vector<std::string> source_launch_lines(const Job& job, const Program& prog
     return lines;
 }
 
+/// A job of formulas does not list these itself.
+std::vector<std::string> source_scratch_lines(const Job& job, const Scope& scope) {
+    std::vector<std::string> lines;
+    for (const Argument& argument : job.arguments) {
+        if (argument.access != Access::scratch) continue;
+        lines.push_back(fmt::format("Scratch: {}, {} x {}", argument.name,
+                                    form_of(job, argument, scope).items(), name_of(argument.type)));
+    }
+    return lines;
+}
+
 /// Nothing in the text can end the comment or carry it over to the next line.
 std::string source_comment(std::string text, Language language) {
     std::ranges::replace_if(
@@ -183,10 +195,9 @@ int run_source(const SourceOptions& given) {
     if (!given.results.empty()) lines.push_back("Tuned on: " + model_text(choice.device));
     if (!program.options.empty()) lines.emplace_back("Options:");
     for (const std::string& option : program.options) lines.back() += " " + option;
-    std::ranges::move(
-        source_launch_lines(job, program,
-                            configuration_scope(choice.constants, choice.device, choice.configuration)),
-        std::back_inserter(lines));
+    const Scope scope = configuration_scope(choice.constants, choice.device, choice.configuration);
+    std::ranges::move(source_launch_lines(job, program, scope), std::back_inserter(lines));
+    if (job.compute) std::ranges::move(source_scratch_lines(job, scope), std::back_inserter(lines));
     std::string text;
     for (const std::string& line : lines) text += source_comment(line, program.language);
     Output().write(text + "\n" + program.source);

@@ -39,7 +39,9 @@ std::string verification_in_words(const Job& job) {
         return argument.expect.kind != Contents::Kind::none;
     };
     if (std::ranges::any_of(job.arguments, has_expect)) add("compared with the expected values");
-    if (job.verify.against == Verification::Against::baseline) add("compared with the baseline's outputs");
+    if (job.verify.against == Verification::Against::baseline)
+        add(job.compute ? "compared with the formulas' values on the host"
+                        : "compared with the baseline's outputs");
     if (job.verify.against == Verification::Against::reference) add("compared with the reference's outputs");
     if (job.verify.verifier) add("checked by the job's verifier");
     return words.empty() ? "not verified" : words;

@@ -280,6 +280,20 @@ ArgumentBytes stated_outputs(const Job& job, const Scope& scope, const ArgumentB
     return expected;
 }
 
+std::vector<compute::Sample> formula_samples(const Job& job, const Scope& scope,
+                                             const ArgumentBytes& initial) {
+    if (!job.compute || job.verify.against != Verification::Against::baseline) return {};
+    std::deque<std::string> scalars;
+    std::vector<const void*> contents(job.compute->operands.size());
+    for (std::size_t k = 0; k < contents.size(); ++k) {
+        const Argument& argument = job.arguments[k];
+        contents[k] =
+            (argument.is_scalar() ? scalars.emplace_back(scalar_bytes(job, argument, scope)) : initial[k])
+                .data();
+    }
+    return compute::reference_samples(*job.compute, scope, contents);
+}
+
 void repeat_first_element(std::span<char> array, ElementType type) {
     for (std::size_t done = size_of(type); done < array.size(); done *= 2)
         std::memcpy(&array[done], array.data(), std::min(done, array.size() - done));

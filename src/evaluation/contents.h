@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "compute/reference/reference.h"
 #include "evaluation/launch_plan.h"
 
 namespace tutti::detail {
@@ -19,6 +20,10 @@ std::string initial_contents(const Job& job, const Argument& argument, const Sco
                              const ArgumentBytes& others);
 /// The outputs that have an `expect` or `expect_file`.
 ArgumentBytes stated_outputs(const Job& job, const Scope& scope, const ArgumentBytes& initial);
+/// What a job's formulas give on the host, for each of its own arguments. Nothing if they are not the
+/// reference.
+std::vector<compute::Sample> formula_samples(const Job& job, const Scope& scope,
+                                             const ArgumentBytes& initial);
 /// A scalar, packed.
 std::string scalar_bytes(const Job& job, const Argument& argument, const Scope& scope);
 

@@ -267,6 +267,8 @@ ArgumentBytes WorkloadSupply::expected_outputs(const std::optional<ExpectedSourc
     const Job& job = context_.job();
     ArgumentBytes expected = stated_outputs(job, scope, *inputs.initial);
     if (!source) return expected;
+    // First, so that a bad index is an error and not a crash. The baseline gives what a sample leaves out.
+    const std::vector<compute::Sample> samples = formula_samples(job, scope, *inputs.initial);
     ArgumentBytes outputs;
     if (inputs.reference.valid() && inputs.reference_key == source->key) {
         // What it throws is the reference's fault.
@@ -277,6 +279,7 @@ ArgumentBytes WorkloadSupply::expected_outputs(const std::optional<ExpectedSourc
         outputs = compute_expected(*source, scope, *inputs.initial,
                                    inputs.workload ? &*inputs.workload : nullptr, /*is_watched=*/true);
     }
+    for (std::size_t k = 0; k < samples.size(); ++k) samples[k].write_into(outputs[k]);
     for (std::size_t k = 0; k < outputs.size(); ++k) {
         if (job.arguments[k].expect.kind == Contents::Kind::none) expected[k] = std::move(outputs[k]);
     }

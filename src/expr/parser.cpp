@@ -31,6 +31,8 @@ constexpr std::array<std::string_view, 7> relation_symbols{"<", "<=", ">", ">=",
 constexpr std::array<std::string_view, 9> keywords{"and",  "or",  "not", "in",    "if",
                                                    "else", "for", "is",  "lambda"};
 
+constexpr std::array<std::string_view, 4> formula_folds{"prod", "math.prod", "argmin", "argmax"};
+
 void check_depth(std::size_t depth) {
     if (depth > max_depth) throw Fault(fmt::format("it is nested deeper than the limit of {}", max_depth));
 }
@@ -55,7 +57,7 @@ Node node_of(Op op, Nodes... children) {
 /// Recursive descent over Python's grammar, one function for each level of precedence.
 class Parser {
 public:
-    explicit Parser(std::string_view text) : tokens_(tokenize(text)) {}
+    Parser(std::string_view text, bool is_formula) : tokens_(tokenize(text)), is_formula_(is_formula) {}
 
     Node whole() {
         Node node = items(Op::tuple, "");
@@ -145,7 +147,8 @@ private:
         if (accept("~")) return node_of(Op::invert, nested(&Parser::prefix));
         Node base = atom();
         while (accept("[")) {
-            base = node_of(Op::index, std::move(base), nested(&Parser::conditional));
+            base = node_of(Op::index, std::move(base),
+                           is_formula_ ? items(Op::tuple, "]") : nested(&Parser::conditional));
             expect("]");
         }
         if (!accept("**")) return base;
@@ -160,6 +163,10 @@ private:
         if (!accept("(")) return word;
         Node call = enclosed(Op::call, ")");
         if (call.op == Op::comprehension) call = node_of(Op::call, std::move(call));
+        if (is_formula_) {
+            call.name = word.name;
+            if (std::ranges::count(formula_folds, word.name) > 0) return call;
+        }
         call.function = &find_function(word.name, call.children.size());
         return call;
     }
@@ -212,12 +219,14 @@ private:
     }
 
     std::vector<Token> tokens_;
+    bool is_formula_;
     std::size_t position_ = 0;
     std::size_t nesting_ = 0;
 };
 
 }  // namespace
 
-Node parse(std::string_view text) { return Parser(text).whole(); }
+Node parse(std::string_view text) { return Parser(text, false).whole(); }
+Node parse_formula(std::string_view text) { return Parser(text, true).whole(); }
 
 }  // namespace tutti::detail::expr

@@ -67,5 +67,7 @@ struct Token {
 /// The last token is the end. The tokens point into `text`.
 std::vector<Token> tokenize(std::string_view text);
 Node parse(std::string_view text);
+/// Also takes `x[i, j]`, whose index is a tuple, and prod, argmin and argmax, whose calls have only a name.
+Node parse_formula(std::string_view text);
 
 }  // namespace tutti::detail::expr

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backends/traits.h"
+#include "compute/computation.h"
 #include "core/device_info.h"
 #include "core/measurement.h"
 #include "core/profile.h"
@@ -102,6 +103,8 @@ struct Job {
     Code kernel;
     /// With one, `kernel` has a single stage and a source of no files, in application_language().
     std::optional<Application> application;
+    /// With these, the kernel's sources have no files: tutti writes them for each problem and configuration.
+    std::optional<compute::Computation> compute;
     std::vector<std::string> include_paths;
     std::vector<std::string> needs;  ///< Device attributes that must be true, such as float64.
     Restructuring restructure;
@@ -130,7 +133,7 @@ struct Job {
         archive(path, folder, text, files, kernel, include_paths, needs, restructure, kernel_tuner_macros,
                 constants, listed_constants, derived_constants, is_baseline_pinned_out, parameters, passing,
                 restrictions, baseline, baseline_origin, arguments, verify, measure, search, metrics,
-                application);
+                application, compute);
     }
 };
 

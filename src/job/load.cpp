@@ -16,9 +16,7 @@ Job job_at(const std::string& path) {
     return {.path = path, .folder = folder_of(path), .text = read_file(path, max_job_bytes)};
 }
 
-void read_document(const Node& root, Job& job, bool needs_kernel, const NamedValues& pinned) {
-    root.allow_only({"kernel", "stages", "constants", "parameters", "space", "arguments", "verify", "measure",
-                     "search", "metrics", "types", "application"});
+void read_own_code(const Node& root, Job& job, bool needs_kernel, const NamedValues& pinned) {
     const bool is_application = root.find("application") != nullptr;
     const Node* kernel = needs_kernel && !is_application ? &root.at("kernel") : root.find("kernel");
     if (kernel != nullptr) {
@@ -31,6 +29,17 @@ void read_document(const Node& root, Job& job, bool needs_kernel, const NamedVal
     if (kernel != nullptr) {
         read_kernel(root, job);
         read_verification(root, job);
+    }
+}
+
+void read_document(const Node& root, Job& job, bool needs_kernel, const NamedValues& pinned) {
+    root.allow_only({"kernel", "stages", "constants", "parameters", "space", "arguments", "verify", "measure",
+                     "search", "metrics", "types", "application", "compute"});
+    if (root.find("compute") != nullptr) {
+        read_compute(root, job, pinned);
+        read_verification(root, job);
+    } else {
+        read_own_code(root, job, needs_kernel, pinned);
     }
     read_metrics(root, job);
     read_search(root, job);
@@ -76,6 +85,7 @@ Job load_search_space(const std::string& path, const NamedValues& pinned) {
 
 void require_parameters(const Job& job) {
     if (!job.parameters.empty() || job.restructure.any()) return;
+    if (job.compute) fail_at({job.path}, "nothing to tune: the formulas are the work of a single thread");
     fail_at({job.path}, "nothing to tune: add [parameters], or restructure = true in [kernel]");
 }
 

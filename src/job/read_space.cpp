@@ -114,15 +114,6 @@ Scope read_constants(const Node& table, Job& job, const NamedValues& pinned) {
     return fixed;
 }
 
-void read_space_table(const Node& table, Job& job) {
-    table.allow_only({"restrictions", "baseline"});
-    if (const Node* restrictions = table.find("restrictions")) job.restrictions = restrictions->expressions();
-    if (const Node* baseline = table.find("baseline")) {
-        job.baseline = read_configuration(*baseline, job, {});
-        job.baseline_origin = baseline->origin;
-    }
-}
-
 Value listed_value(const Node& entry, const Parameter& parameter) {
     for (const Value& value : parameter.values) {
         if (same_value(value, entry.scalar())) return value;
@@ -131,6 +122,15 @@ Value listed_value(const Node& entry, const Parameter& parameter) {
 }
 
 }  // namespace
+
+void read_space_table(const Node& table, Job& job) {
+    table.allow_only({"restrictions", "baseline"});
+    if (const Node* restrictions = table.find("restrictions")) job.restrictions = restrictions->expressions();
+    if (const Node* baseline = table.find("baseline")) {
+        job.baseline = read_configuration(*baseline, job, job.baseline);
+        job.baseline_origin = baseline->origin;
+    }
+}
 
 void read_space(const Node& root, Job& job, const NamedValues& pinned) {
     const Node* constants = root.find("constants");

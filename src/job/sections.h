@@ -14,6 +14,10 @@ void check_kernel_keys(const Node& kernel);
 void read_restructuring(const Node& kernel, Job& job);
 /// [constants], [parameters] and [space]. A constant that `pinned` names takes that value.
 void read_space(const Node& root, Job& job, const NamedValues& pinned);
+/// Parameters that its baseline leaves out keep the values that the job's baseline has so far.
+void read_space_table(const Node& table, Job& job);
+/// In place of the space, the arguments and the kernel.
+void read_compute(const Node& root, Job& job, const NamedValues& pinned);
 /// In place of the arguments, the kernel and the verification.
 void read_application(const Node& root, Job& job);
 void read_arguments(const Node& root, Job& job);

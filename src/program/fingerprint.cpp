@@ -5,6 +5,7 @@
 #include <map>
 #include <type_traits>
 
+#include "compute/tunable.h"
 #include "core/hash.h"
 #include "program/application.h"
 #include "program/prepare.h"
@@ -167,6 +168,7 @@ void fingerprint_data(const Job& job, Fingerprint& hashes) {
     }
     const Verification& verify = job.verify;
     NamedValues baseline = verify.against == Verification::Against::baseline ? job.baseline : NamedValues{};
+    if (job.compute) baseline.clear();  // It follows the first problem, and the formulas vouch for it.
     std::ranges::sort(baseline);
     hashes["verification"] = FieldHash(verify.against, verify.rtol, verify.atol, verify.extra_sizes).digest();
     hashes["the baseline that outputs are compared with"] = FieldHash(baseline).digest();
@@ -174,6 +176,13 @@ void fingerprint_data(const Job& job, Fingerprint& hashes) {
     if (verify.reference_follows_trial) hashes["the reference's parameters"] = hash_of("the trial's");
     hashes["the cache mode"] = FieldHash(job.measure.cold_cache).digest();
     if (job.measure.restore == false) hashes["restoring between launches"] = hash_of("never");
+}
+
+void fingerprint_formulas(const compute::Computation& computation, Fingerprint& hashes) {
+    for (const auto& [target, value] : computation.formulas)
+        hashes["the formula of " + compute::target_name(target)] = FieldHash(target, value).digest();
+    hashes["the way in which tutti makes kernels of formulas"] =
+        FieldHash(compute::generator_version).digest();
 }
 
 }  // namespace
@@ -184,6 +193,7 @@ std::vector<std::pair<std::string, std::string>> fingerprint(const Job& job) {
     fingerprint_names(job, hashes);
     fingerprint_data(job, hashes);
     if (job.application) fingerprint_application(*job.application, hashes);
+    if (job.compute) fingerprint_formulas(*job.compute, hashes);
     return {hashes.begin(), hashes.end()};
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "compute/tunable.h"
 #include "core/hash.h"
 #include "job/item_type.h"
 #include "job/problem.h"
@@ -90,6 +91,7 @@ public:
             program.fault = std::move(output.fault);
             request.files.push_back(&scan(program.name, output.text));
         }
+        if (job_.compute && role_ == Role::kernel) add_computed_source(*job_.compute, request);
         if (!program.fault.empty()) return;
         pp::Flattened flat = pp::flatten(library, request);
         if (sorted.reads_files) std::ranges::fill(flat.uses, pp::Use::live);
@@ -182,6 +184,15 @@ private:
                                     scope_of(constants_, device_).add(configuration_))) {
                 request.settings.push_back(setting_of(name, value, Passing::macro, source_.language));
             }
+        } catch (const InputError& error) {
+            program.fault = error.what();
+        }
+    }
+
+    void add_computed_source(const compute::Computation& computation, pp::FlattenRequest& request) {
+        try {
+            const Scope scope = Scope().add(constants_).add(configuration_);
+            request.files.push_back(&scan(program.name, compute::kernel_source(computation, scope)));
         } catch (const InputError& error) {
             program.fault = error.what();
         }

@@ -336,7 +336,7 @@ SourceMatch::SourceMatch(const Job& job, std::stop_token stop) : state_(new Stat
 SourceMatch::~SourceMatch() = default;
 
 void SourceMatch::require(const MatchRequest& request) {
-    if (request.space.size() == 0 || state_->tools.job.application) return;
+    if (request.space.size() == 0 || state_->tools.job.application || state_->tools.job.compute) return;
     ProblemMatch match(state_->tools, request);
     if (state_->matched_sources.insert(match.source_identity()).second) {
         match.match_parameters();

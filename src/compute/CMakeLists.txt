@@ -1,0 +1,1 @@
+tutti_library(compute USES expr)
