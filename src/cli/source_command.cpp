@@ -136,8 +136,14 @@ std::vector<std::string> source_launch_lines(const Job& job, const Program& prog
 /// A job of formulas does not list these itself.
 std::vector<std::string> source_scratch_lines(const Job& job, const Scope& scope) {
     std::vector<std::string> lines;
-    for (const Argument& argument : job.arguments) {
-        if (argument.access != Access::scratch) continue;
+    for (std::uint32_t k = 0; k < job.arguments.size(); ++k) {
+        const Argument& argument = job.arguments[k];
+        const auto is_given_it = [&](const Stage& stage) {
+            return std::ranges::count(stage.arguments, k) > 0 &&
+                   (stage.repeat.empty() || evaluate_truth(stage.repeat, scope));
+        };
+        if (argument.access != Access::scratch || std::ranges::none_of(job.kernel.stages, is_given_it))
+            continue;
         lines.push_back(fmt::format("Scratch: {}, {} x {}", argument.name,
                                     form_of(job, argument, scope).items(), name_of(argument.type)));
     }

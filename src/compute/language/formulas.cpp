@@ -46,8 +46,8 @@ class FormulaReader {
 public:
     explicit FormulaReader(const Computation& computation) : computation_(computation) {
         for (const Operand& operand : computation.operands) {
-            if (operand.type == ElementType::float64) formulas_.real_type = operand.type;
             if (operand.shape.empty()) continue;
+            if (operand.type == ElementType::float64) formulas_.real_type = operand.type;
             Array& array = formulas_.arrays[operand.name] = {operand.type};
             for (const Expression& size : operand.shape)
                 array.shape.push_back(length_term(computation, size));

@@ -55,7 +55,9 @@ public:
         if (!pattern_.rows.empty() && !pattern_.varies && !scans) offer_items();
         if (scans) {
             offer_chaining();
-        } else if (!pattern_.sweeps.empty() && !pattern_.varies) {
+        } else if (pattern_.varies) {
+            offer_blind_splits();
+        } else if (!pattern_.sweeps.empty()) {
             offer_splits();
         }
         if (kernel_.definition.kind == Definition::Kind::scatter) offer_copies();
@@ -138,7 +140,8 @@ private:
         if (pattern_.varies) return 8;
         if (pattern_.is_tiled()) return 1;
         if (pattern_.lanes_first)
-            return power_within(usual("{length} // ({vector} * 4)"), pattern_.reuses ? 64 : usual_threads);
+            return power_within(usual("({length} - 1) // ({vector} * 4) + 1"),
+                                pattern_.reuses ? 64 : usual_threads);
         const Count across = usual("({X} - 1) // {vector} + 1");
         if (across >= filling_threads / 2) return 1;
         return power_within(usual("{length} // 8"), usual_threads / power_within(across, 32));
@@ -218,6 +221,13 @@ private:
         advise(
             "{splits} == 1 or {splits} * {span} <= {length} and {grid} <= 4096 * {cores} and {grid} < "
             "{splits} * 512 * {cores}");
+    }
+
+    /// For a length that only the kernel knows, if it is the same for all rows.
+    void offer_blind_splits() {
+        if (!free_variables(pattern_.sweeps.back()[0].stop()).empty()) return;
+        layout_.splits = offer("splits", {1, 4, 16, 64, 256, 1024}, filling_threads / 4 / usual("{grid}"));
+        advise("{splits} == 1 or {grid} <= 4096 * {cores}");
     }
 
     /// Each block of a chained scan takes one tile, and asks the blocks before it for their totals.

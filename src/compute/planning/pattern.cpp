@@ -84,10 +84,13 @@ private:
                                           uses_any(index, names_of_loops(rows));
             }
         }
-        if (definition_.swept.empty() && rows.size() > 1 &&
-            (pattern.reuses || pattern.transposes || pattern.has_neighbours) && !pattern.varies)
+        pattern.lanes_first &= !swept.empty();
+        const bool gains_by_tiles =
+            pattern.reuses || pattern.transposes || (pattern.has_neighbours && !pattern.lanes_first);
+        if (gains_by_tiles && rows.size() > 1 && definition_.swept.empty() && !pattern.varies) {
             find_tilings(turned);
-        pattern.lanes_first &= !swept.empty() && pattern.tilings.empty();
+            pattern.lanes_first = false;
+        }
         if (!definition_.swept.empty())
             pattern.lanes_first = definition_.swept == definition_.axes.back().name;
     }

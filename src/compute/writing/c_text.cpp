@@ -56,6 +56,13 @@ std::string CNames::unused(const std::string& wanted) const {
 std::string CNames::global(const std::string& wanted) { return *globals_.insert(unused(wanted)).first; }
 std::string CNames::local(const std::string& wanted) { return *locals_.insert(unused(wanted)).first; }
 
+void CLines::assign(const std::string& place, const std::string& value) {
+    const bool follows_declaration = !lines_.empty() && lines_.back().text.find('=') == std::string::npos &&
+                                     lines_.back().text.ends_with(" " + place + ";");
+    if (!follows_declaration) return add(fmt::format("{} = {};", place, value));
+    lines_.back().text.insert(lines_.back().text.size() - 1, " = " + value);
+}
+
 void CLines::define(const std::string& name, const std::string& value) {
     lines_.push_back({depth_, fmt::format("const int {} = {};", name, or_zero(value)), name});
 }

@@ -27,6 +27,8 @@ private:
 class CLines {
 public:
     void add(std::string text) { lines_.push_back({depth_, std::move(text)}); }
+    /// Joins a declaration of the same variable on the line before.
+    void assign(const std::string& place, const std::string& value);
     /// A constant int, which is left out if nothing uses it.
     void define(const std::string& name, const std::string& value);
     void open(const std::string& head);

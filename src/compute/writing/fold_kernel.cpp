@@ -8,6 +8,8 @@
 namespace tutti::detail::compute {
 namespace {
 
+bool differs_by_row(const Term& fold) { return !free_variables(fold.parts[0].stop()).empty(); }
+
 /// Writes a kernel that works out its rows' folds, if it has any, and then stores its elements.
 class FoldKernel {
 public:
@@ -40,7 +42,7 @@ private:
         Terms folds = row_folds(term, rows_);
         const bool has_one_row = writer_.x.count * writer_.y.count * writer_.z.count == 1;
         std::erase_if(folds, [&](const Term& fold) {
-            return writer_.scalars.holds(fold) || (!has_one_row && !is_fixed(fold.parts[0].stop()));
+            return writer_.scalars.holds(fold) || (!has_one_row && differs_by_row(fold));
         });
         return folds;
     }
@@ -49,7 +51,7 @@ private:
     Terms split_folds() const {
         Terms folds = row_folds(value_, rows_);
         std::erase_if(folds, [&](const Term& fold) {
-            return row_folds(fold, rows_).size() > 1 || !is_fixed(fold.parts[0].stop());
+            return row_folds(fold, rows_).size() > 1 || differs_by_row(fold);
         });
         folds.resize(std::min(folds.size(), kernel_.partial_folds));
         return folds;
@@ -108,18 +110,20 @@ private:
         return accumulators;
     }
 
+    /// Declares a variable.
+    std::string for_each_row(const std::string& wanted, const std::string& type, const std::string& value) {
+        std::string place = writer_.reserve(wanted, type, writer_.rows()).text();
+        writer_.each(writer_.rows(), [&] { code_.assign(place, value); });
+        return place;
+    }
+
     Accumulator start(const Term& fold) {
-        code_.remark(fmt::format("{}: {:.100}", fold.label, unmarked(text_of(fold))));
+        code_.remark(fmt::format("The {} in {}", fold.name, fold.label));
         Accumulator it{writer_.scalars.combiner_of(fold)};
-        it.value =
-            writer_.reserve(fold.label + "_" + it.combiner.fold, it.combiner.type, writer_.rows()).text();
-        if (fold.finds_position())
-            it.position = writer_.reserve(fold.label + "_at", "int", writer_.rows()).text();
-        writer_.each(writer_.rows(), [&] {
-            code_.add(fmt::format("{} = {};", it.value, it.combiner.identity()));
-            if (fold.finds_position())
-                code_.add(fmt::format("{} = {};", it.position, Accumulator::no_position));
-        });
+        const std::string name =
+            fold.label.ends_with("_" + fold.name) ? fold.label : fold.label + "_" + it.combiner.fold;
+        it.value = for_each_row(name, it.combiner.type, it.combiner.identity());
+        if (fold.finds_position()) it.position = for_each_row(name + "_at", "int", Accumulator::no_position);
         return it;
     }
 
@@ -160,11 +164,11 @@ private:
             const std::string own = file_.names.local("own");
             if (!it.position.empty())
                 code_.add(fmt::format("const {} {} = {};", it.combiner.type, own, it.value));
-            code_.add(fmt::format("{} = {};", it.value, joined(it.combiner, it.value)));
+            code_.assign(it.value, joined(it.combiner, it.value));
             if (it.position.empty()) return;
             const std::string candidate =
                 fmt::format("{} == {} ? {} : {}", own, it.value, it.position, Accumulator::no_position);
-            code_.add(fmt::format("{} = {};", it.position, joined({"min", "int"}, candidate)));
+            code_.assign(it.position, joined({"min", "int"}, candidate));
         });
     }
 

@@ -90,8 +90,7 @@ void KernelWriter::load(const Term& read, const Registers& registers) {
     if (access)
         return each(
             registers.axes, [&] { load_run(read, registers, *access); }, true);
-    each(registers.axes,
-         [&] { code.add(fmt::format("{} = {};", registers.text(), scalars.place_of(read))); });
+    each(registers.axes, [&] { code.assign(registers.text(), scalars.place_of(read)); });
 }
 
 void KernelWriter::load_run(const Term& read, const Registers& registers, const VectorAccess& access) {
@@ -132,7 +131,7 @@ void KernelWriter::store(const Term& place, const Term& value, const Axes& axes,
     if (!access)
         return each(axes, [&] { write_guarded(fmt::format("{} = {};", scalars.place_of(place), stored())); });
     const Registers results = reserve(place.name + "_out", c_type_of(place.type), ordered);
-    each(ordered, [&] { code.add(fmt::format("{} = {};", results.text(), stored())); });
+    each(ordered, [&] { code.assign(results.text(), stored()); });
     const auto store_run = [&] {
         write_guarded(fmt::format("{}(&{}[{}], &{});", file.functions.vector_store(place.type, along->run),
                                   file.argument_names.at(place.name), scalars.index(access->start),

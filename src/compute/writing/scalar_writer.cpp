@@ -229,9 +229,9 @@ Scalar ScalarWriter::write_choice(const Term& term) {
     const std::string chosen = file_.names.local("chosen");
     code_.add(fmt::format("{} {};", type, chosen));
     code_.open(fmt::format("if ({})", test.text));
-    code_.add(fmt::format("{} = {};", chosen, write_as(term.parts[1], type).text));
+    code_.assign(chosen, write_as(term.parts[1], type).text);
     code_.open_else();
-    code_.add(fmt::format("{} = {};", chosen, write_as(term.parts[2], type).text));
+    code_.assign(chosen, write_as(term.parts[2], type).text);
     code_.close();
     return {chosen, type};
 }
@@ -270,15 +270,15 @@ void ScalarWriter::accumulate(const Term& fold, const Accumulator& accumulator, 
         const Level level = combiner.fold == "sum"    ? Level::product
                             : combiner.fold == "prod" ? Level::atom
                                                       : Level::loose;
-        code_.add(fmt::format("{} = {};", value, combiner.of(value, item.within(level))));
+        code_.assign(value, combiner.of(value, item.within(level)));
     } else {
         const std::string name = file_.names.local("item");
         code_.add(fmt::format("const {} {} = {};", combiner.type, name, item.text));
         code_.open(fmt::format("if ({0} {1} {2} || ({0} == {2} && {3} == {4}))", name,
                                combiner.fold == "min" ? '<' : '>', value, best_position,
                                Accumulator::no_position));
-        code_.add(fmt::format("{} = {};", value, name));
-        code_.add(fmt::format("{} = {};", best_position, or_zero(position)));
+        code_.assign(value, name);
+        code_.assign(best_position, or_zero(position));
         code_.close();
     }
     code_.close(levels);

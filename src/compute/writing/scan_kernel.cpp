@@ -40,10 +40,6 @@ private:
         return name;
     }
 
-    void assign(const std::string& place, const std::string& value) {
-        code_.add(fmt::format("{} = {};", place, value));
-    }
-
     std::string draw_ticket() {
         const std::string ticket = writer_.share("ticket", "int", "[1]");
         code_.remark(
@@ -63,7 +59,8 @@ private:
         const std::int64_t run = axis_.count / runs_;
         const Registers running = writer_.reserve("running", combiner_.type, axes);
         writer_.each(axes, [&] {
-            assign(running.text(), writer_.scalars.write(fold_.item(), fold_.wraps).as(combiner_.type).text);
+            code_.assign(running.text(),
+                         writer_.scalars.write(fold_.item(), fold_.wraps).as(combiner_.type).text);
             if (run == 1) return;
             const std::string previous = fmt::format("{}[{} - 1]", running.name, axis_.item);
             code_.add(fmt::format("if ({} % {} > 0) {} = {};", axis_.item, run, running.text(),
@@ -95,12 +92,13 @@ private:
         if (is_chained()) {
             const std::string row = c_times(writer_.x.origin, writer_.splits * (combiner_.is_wide() ? 2 : 1));
             const std::string function = file_.functions.look_back(combiner_, writer_.threads);
-            assign(carry_, fmt::format("{}({}, {}, {}, {}, {})", function, total, writer_.split,
-                                       c_sum("(GLOBAL volatile uint64*)" + states(), row),
-                                       writer_.room_for(combiner_.type), writer_.room_for("int")));
+            code_.assign(carry_, fmt::format("{}({}, {}, {}, {}, {})", function, total, writer_.split,
+                                             c_sum("(GLOBAL volatile uint64*)" + states(), row),
+                                             writer_.room_for(combiner_.type), writer_.room_for("int")));
         }
-        assign(before, combiner_.of(carry_, before));
-        if (KernelWriter::takes_turns(axis_, writer_.splits)) assign(carry_, combiner_.of(carry_, total));
+        code_.assign(before, combiner_.of(carry_, before));
+        if (KernelWriter::takes_turns(axis_, writer_.splits))
+            code_.assign(carry_, combiner_.of(carry_, total));
         return before;
     }
 
@@ -111,7 +109,7 @@ private:
             writer_.share("totals", combiner_.type, fmt::format("[{}]", slots + slots / 32));
         // A gap after every 32 keeps both ways of going through them free of bank conflicts.
         const auto slot = [&](const std::string& position) {
-            return fmt::format("{0}[{1} + ({1}) / 32]", totals, position);
+            return fmt::format("{0}[{1} + (({1}) >> 5)]", totals, position);
         };
         const std::string first = file_.names.local("first_total");
         const std::string k = file_.names.local("k");
@@ -124,19 +122,20 @@ private:
             "The lanes' runs alternate, so each lane takes over the totals of some consecutive runs.");
         code_.define(first, c_sum(c_times(writer_.x.thread, writer_.lanes.count * runs_), writer_.lane));
         code_.open_unrolled(k, runs_);
-        assign(interleaved(k), fmt::format("{}[{} + {}]", running, c_times(k, axis_.run), axis_.run - 1));
+        code_.assign(interleaved(k),
+                     fmt::format("{}[{} + {}]", running, c_times(k, axis_.run), axis_.run - 1));
         code_.close();
         code_.add("BARRIER();");
         const std::string own = declare("own");
         code_.open_unrolled(k, runs_);
-        assign(own, combiner_.of(own, consecutive));
+        code_.assign(own, combiner_.of(own, consecutive));
         code_.close();
         const std::string before = scan_totals(own);
         const std::string next = file_.names.local("next");
         code_.open_unrolled(k, runs_);
         code_.add(fmt::format("const {} {} = {};", combiner_.type, next, combiner_.of(before, consecutive)));
-        assign(consecutive, before);
-        assign(before, next);
+        code_.assign(consecutive, before);
+        code_.assign(before, next);
         code_.close();
         code_.add("BARRIER();");
         return interleaved(fmt::format("{} / {}", axis_.item, axis_.run));

@@ -77,9 +77,8 @@ private:
         const std::string copy = file_.names.local("copy");
         code_.add(fmt::format("{} {} = {};", combiner_.type, total, combiner_.identity()));
         code_.open_unrolled(copy, copies_);
-        code_.add(
-            fmt::format("{} = {};", total,
-                        combiner_.of(total, fmt::format("{}[{} + {}]", shared_, c_times(k, copies_), copy))));
+        code_.assign(total,
+                     combiner_.of(total, fmt::format("{}[{} + {}]", shared_, c_times(k, copies_), copy)));
         code_.close();
         code_.add(fmt::format("if ({0} != {1}) {2}(&{3}[{4}], {0});", total, combiner_.identity(),
                               file_.functions.atomic(combiner_, false), file_.argument_names.at(name_), k));
