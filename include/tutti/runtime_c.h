@@ -114,9 +114,11 @@ static inline tutti_value tutti_text(const char* name, const char* text) {
 #define TUTTI_C_LINKAGE extern
 #endif
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `name`. */
 /* Puts a file into the program, as the array `name` of `name_size` bytes. Write it outside any function. */
 #define TUTTI_EMBED_BUNDLE(name, path)                                                                  \
     __asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n" #name "_end:\n.balign 8\n" #name \
             "_size:\n.quad " #name "_end - " #name "\n.globl " #name ", " #name "_size\n.popsection");  \
     TUTTI_C_LINKAGE const char name[];                                                                  \
     TUTTI_C_LINKAGE const size_t name##_size
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -52,6 +52,7 @@ Value query(Function function, Arguments... arguments) {
         return text;
     } else {
         Value value{};
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer.
         check(function(arguments..., sizeof value, &value, nullptr), "an OpenCL query");
         return value;
     }
