@@ -106,7 +106,7 @@ class Results:
         rows = self._native.winners(max(count, 0), where, metric, maximize)
         frame = _frame([row["columns"] for row in rows])
         order = [name for name in self._native.column_names() if name in frame or not rows]
-        return frame.reindex(columns=order)
+        return frame.reindex(columns=order + [added for added in frame if added not in order])
 
     @property
     def best(self) -> dict[str, Any]:

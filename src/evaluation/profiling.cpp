@@ -33,12 +33,14 @@ std::size_t threads_of(const Launch& launch) {
 NamedValues count_launches(DeviceContext& context, const Workload& workload,
                            const std::vector<Launch>& launches) {
     Device& device = context.device_for(Role::kernel);
-    const bool is_cold = context.job().measure.cold_cache;
-    context.begin(Step::Activity::running, launches_to_count);
+    const MeasureSettings& measure = context.job().measure;
+    // The first count also loads the profiler.
+    context.begin_within(measure.compile_timeout + launches_to_count * measure.run_timeout,
+                         Step::Activity::running);
     workload.restore_all();
     return device.count(launches, [&] {
         workload.restore_in_place_arrays();
-        if (is_cold) context.flush_cache();
+        if (measure.cold_cache) context.flush_cache();
     });
 }
 

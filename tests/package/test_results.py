@@ -24,6 +24,8 @@ def test_trials_are_the_export_of_all_campaigns(results):
     results.export("r.csv")
     exported = list(csv.DictReader(open("r.csv")))
     assert list(results.trials.columns) == list(exported[0])
+    # The export mixes the campaigns in order of evaluation.
+    exported.sort(key=lambda row: row["campaign"])
     assert results.trials["status"].tolist() == [row["status"] for row in exported]
     valid = results.trials.query("status == 'ok'").sort_values(["size", "p"])
     assert valid[["size", "p", "rate"]].values.tolist() == [[10, 1, 10], [10, 2, 5], [20, 1, 20], [20, 2, 10]]

@@ -193,6 +193,7 @@ std::string missing_text(const Explanation& explanation) {
     if (std::string lack = text_in(info.notes, counters_note); !lack.empty()) return lack;
     if (find_value(explanation.rivals.front().facts, array_bytes_extra) != nullptr || is_recorded(info))
         return {};
+    if (info.model.backend == cpu_backend()) return "Host code gets no profile, so no bound is named.";
     return "The winner has no profile. For a kernel that is launched over a grid, tune again with --profile "
            "finalists to add one.";
 }
