@@ -7,7 +7,7 @@ import numpy as np
 from kernel_tuner import tune_kernel
 
 ROOT = Path(__file__).resolve().parents[1]
-SIZE, FILTER = 2048, 15
+SIZE, FILTER = 4096, 15
 
 prelude = (ROOT / "src/backends/tutti_prelude.h").read_text().replace("#pragma once", "")
 source = (ROOT / "jobs/convolution/convolution.cu").read_text().replace('#include "tutti_prelude.h"', prelude)

@@ -24,7 +24,7 @@ std::unique_ptr<Strategy> make_bayes_opt(const StrategySetup& setup, StrategyOpt
     if (method == "lcb") settings.acquisition = confidence_bound;
     settings.latin_hypercube = options.choice("samplingmethod", {"lhs", "random"}) == "lhs";
     settings.first_sample = options.count("popsize", 20, 1, 1000);
-    settings.waits_for_results = true;
+    settings.most_blind_trials.reset();
     return make_model_search(setup, settings);
 }
 

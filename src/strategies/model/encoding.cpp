@@ -146,7 +146,7 @@ float Encoding::hunch(const Features& features) const {
         if (!column.counts_threads) continue;
         // Each doubling beyond about 90 to 360 threads counts against it.
         const double doublings = std::abs(column.low + column.span * features[k] - 7.5);
-        target += 0.08 * std::max(doublings - 1, 0.0);
+        target += 0.12 * std::max(doublings - 1, 0.0);
     }
     return static_cast<float>(target);
 }

@@ -66,8 +66,8 @@ public:
             refresh_model(learned);
         } else if (learned) {
             wanted = 1;  // The next call may have a model.
-        } else if (!settings_.waits_for_results) {
-            wanted = std::min(wanted, settings_.first_sample - started());
+        } else if (settings_.most_blind_trials) {
+            wanted = std::min(wanted, *settings_.most_blind_trials - started());
         }
         Proposal proposal;
         while (proposal.candidates.size() < wanted && !history_.exhausted()) {
@@ -118,7 +118,7 @@ private:
 
     bool has_enough_to_model() const {
         if (surrogate_.is_ready()) return true;
-        if (!settings_.waits_for_results && started() >= settings_.first_sample) return true;
+        if (settings_.most_blind_trials && started() >= *settings_.most_blind_trials) return true;
         if (history_.results().size() >= settings_.first_sample && !leaders_.empty()) return true;
         return transfer_.guesses() > 0 && !transfer_.has_more_to_learn(priors_);
     }
