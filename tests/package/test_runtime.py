@@ -159,6 +159,19 @@ def test_a_rewritten_pragma_ships_without_the_job_or_the_cache(tmp_path, monkeyp
     assert kernel.choice.origin == "bundled" and set(device.download(queue, y, 64)) == {120}
 
 
+def test_array_expressions_ship_for_the_problem_that_is_compiled_into_them(tmp_path):
+    Path("job.toml").write_text("""constants = { n = 64 }
+    arguments = [{ name = "y", type = "int32", size = "n", access = "write" }]
+    compute = { "y[i]" = "3 * i" }""")
+    bundle = bundle_of("job.toml", tmp_path, "--backend", "opencl", "--max-evaluations", "1")
+    device = OpenCL()
+    queue, y = device.queue(), device.upload(np.zeros(64, np.int32))
+    bundle.kernel("opencl", queue)(queue, y=y)
+    assert device.download(queue, y, 64).tolist() == list(range(0, 192, 3))
+    with pytest.raises(tutti.InputError, match="needs n == 64"):
+        bundle.kernel("opencl", queue, n=128)
+
+
 def test_a_damaged_bundle_is_refused():
     whole = (FIXTURE / "advance.bundle").read_bytes()
     for damaged, cause in [

@@ -38,8 +38,7 @@ std::vector<Expression> compiled_in(const Job& job, const Source& source) {
         if (!follows_architecture(option, job)) add(interpolated_parts(option));
     }
     for (const Stage& stage : job.kernel.stages) add(interpolated_parts(stage.function));
-    // tutti wrote such a source itself, from array expressions.
-    if (source.files.empty() && source.generator.empty()) {
+    if (job.compute) {
         for (const Parameter& constant : job.constants) parts.push_back({constant.name, {job.path}});
     }
     for (const std::string& macro : tuner_macro_names(job)) {
@@ -61,6 +60,9 @@ std::vector<Expression> conditions_of(const ShippedRow& row, const Job& job,
         conditions.push_back(
             {fmt::format(fmt::runtime(form), part.text, python_literal(evaluate(part, scope))), part.origin});
     };
+    for (const Expression& part : compiled) {
+        if (std::ranges::any_of(names_in(part), can_change)) pin(part);
+    }
     for (const Expression& restriction : job.restrictions) {
         std::vector<std::string> names = names_in(restriction);
         std::erase_if(names, [&](const std::string& name) { return !can_change(name); });
@@ -71,9 +73,6 @@ std::vector<Expression> conditions_of(const ShippedRow& row, const Job& job,
         }
         // It won under other restrictions, as in a merged file, so it is known to fit only where it won.
         for (const std::string& name : names) pin({name, restriction.origin});
-    }
-    for (const Expression& part : compiled) {
-        if (std::ranges::any_of(names_in(part), can_change)) pin(part);
     }
     return conditions;
 }
