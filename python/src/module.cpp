@@ -97,6 +97,8 @@ nb::dict python_row(const NamedValues& configuration, const Measurement& measure
 
 NB_MODULE(_core, module) {
     using namespace tutti::detail;
+    // Other libraries, such as Triton, keep a script's globals alive at exit, and with them its results.
+    nb::set_leak_warnings(false);
     nb::register_exception_translator(translate_error);
     module.attr("version") = version_number();
     module.def("program", tutti_program_path);

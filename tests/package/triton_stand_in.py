@@ -1,4 +1,7 @@
-"""Lets Triton's own launcher run on tests/stand_ins/cuda_launches.c, with tensors in the host's memory."""
+"""Lets Triton's own launcher run on tests/stand_ins/cuda_launches.c, with tensors in the host's memory.
+
+With STAND_IN_TORCH set, they are PyTorch's.
+"""
 
 import os
 from pathlib import Path

@@ -103,12 +103,12 @@ int cuFuncGetParamInfo(Function *function, size_t k, size_t *offset, size_t *siz
     return k < function->count ? (*size = function->sizes[k], 0) : 1;
 }
 
-enum { most_threads = 0, carveout = 9 };
+enum { most_threads = 0, carveout = 9, last_of_cuda_13_0 = 15 };
 int cuFuncGetAttribute(int *place, int which) { return *place = which == most_threads ? 1024 : -(which == carveout), 0; }
 int cuFuncSetCacheConfig(Function *function, int preference) { return function->prefers_shared = preference == 1, 0; }
 int cuFuncSetAttribute(Function *function, int which, int value) {
     if (which == carveout) function->prefers_shared = value == 100;
-    return 0;
+    return which > last_of_cuda_13_0;
 }
 
 int cuTensorMapEncodeTiled(uint32_t *map, int type, unsigned axes, uint32_t *address, uint64_t *size, uint64_t *strides,

@@ -17,27 +17,25 @@ class Access:
     written: set[str] = field(default_factory=set)
 
 
-def access_of(function: ast.FunctionDef, resolve: Resolve, only_certain: bool = False) -> Access:
-    """Over all branches. An integer that is added to a pointer counts too, unless `only_certain` is set."""
-    return _Flow(function, resolve, only_certain, ()).access()
-
-
 def _parameters(function: ast.FunctionDef) -> list[str]:
     return [it.arg for it in function.args.posonlyargs + function.args.args + function.args.kwonlyargs]
 
 
-class _Flow:
-    """Follows each argument into the variables that may point where it does."""
+class Flow:
+    """Follows each argument into the variables that may point where it does, over all branches.
+
+    An integer that is added to a pointer counts too, unless `only_certain` is set.
+    """
 
     def __init__(
-        self, function: ast.FunctionDef, resolve: Resolve, only_certain: bool, callers: tuple[ast.AST, ...]
+        self,
+        function: ast.FunctionDef,
+        resolve: Resolve,
+        only_certain: bool = False,
+        callers: tuple[ast.AST, ...] = (),
     ) -> None:
-        self.function, self.resolve, self.only_certain, self.callers = (
-            function,
-            resolve,
-            only_certain,
-            callers,
-        )
+        self.function, self.resolve = function, resolve
+        self.only_certain, self.callers = only_certain, callers
         self.origins = {name: {name} for name in _parameters(function)}
         known = -1
         while known != (known := sum(map(len, self.origins.values()))):
@@ -78,7 +76,7 @@ class _Flow:
         for call in (node for node in ast.walk(self.function) if isinstance(node, ast.Call)):
             name, operands, callee = _called_name(call), _operands(call), self.resolve(call.func)
             if callee is not None and callee not in self.callers:
-                inner = _Flow(callee, self.resolve, self.only_certain, (*self.callers, callee)).access()
+                inner = Flow(callee, self.resolve, self.only_certain, (*self.callers, callee)).access()
                 given = dict(zip(_parameters(callee), call.args, strict=False))
                 for parameter, value in (given | {str(it.arg): it.value for it in call.keywords}).items():
                     access.read |= self.pointers_in(value) if parameter in inner.read else set()

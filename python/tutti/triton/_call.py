@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from .._arrays import argument
 from .._functions import call_with_arguments
 from .._job import Job
-from ._access import access_of
+from ._access import Flow
 from ._candidates import Candidates
 from ._source import Source
 from ._tensors import Memory, Region, is_descriptor, is_tensor, tensors_in, type_name
@@ -29,7 +29,7 @@ class Call:
     def __init__(self, tuner: Autotuner, source: Source, named: dict[str, Any]) -> None:
         self.tuner, self.source, self.named = tuner, source, named
         functions = source.functions
-        self.access = access_of(functions[source.kernel], lambda it: functions.get(ast.unparse(it)))
+        self.access = Flow(functions[source.kernel], lambda it: functions.get(ast.unparse(it))).access()
         updated = {*tuner.reset_to_zero, *tuner.restore_value}
         self.access.read |= updated
         self.access.written |= updated

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
-#include <optional>
 #include <sstream>
 
 #include "backends/cuda/nvrtc_compiler.h"
@@ -25,8 +25,10 @@ public:
         const Channel::Reply installed_sources = channel.receive();
         Channel::Reply image = channel.receive();
         if (image.state != Channel::State::received) return failure_of_server();
-        // MLIR prints its diagnostics, and raises only that a pass failed.
-        const std::string printed = server_->take_output();
+        // MLIR raises only that a pass failed. It prints its diagnostics, and then the whole module.
+        constexpr std::size_t most_printed = std::size_t{16} << 20;
+        std::string printed = server_->take_output(most_printed);
+        printed.resize(std::min({printed.find("\nmodule "), printed.find("\n#"), printed.size()}));
         Binary binary{.image = std::move(image.bytes), .entries = program.functions};
         if (!error.bytes.empty()) {
             binary = {.status = Status::compile_error,

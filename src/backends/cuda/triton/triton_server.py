@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 import traceback
+import warnings
 from typing import Any, BinaryIO
 
 import triton
@@ -182,6 +183,7 @@ def serve() -> None:
     requests, replies = open(CHANNEL, "rb"), open(CHANNEL, "wb", closefd=False)
     # When ptxas fails, Triton prints all the PTX.
     sys.stdout = open(os.devnull, "w")
+    warnings.simplefilter("ignore")
     server = Server(os.path.join(tempfile.mkdtemp(), "cache"))
     imported, inputs = 0, ""
     while size := requests.read(8):

@@ -7,12 +7,12 @@ import re
 import sys
 from typing import Any
 
-from _access import access_of
+from _access import Flow
 from triton_modules import Modules, SourceError, is_kernel, last_name
 
 LAUNCH_VALUES: dict[str, list[Any]] = {"num_warps": [2, 4, 8], "num_stages": [2, 3, 4]}
 TILE = re.compile(r"BLOCK|TILE|GROUP|^B[A-Z]$", re.IGNORECASE)
-REAL = re.compile(r"scale|eps|alpha|beta|^p$|^lr$|temperature|softcap|weight_decay|smooth", re.IGNORECASE)
+REAL = re.compile(r"(?!.*(stride|size|num_)).*(scale|eps|alpha|beta|^p$|^lr$|temperature|softcap)", re.I)
 FLAG = re.compile(r"^(is|has|use|even|do|store|return|with|apply|enable)_|causal", re.IGNORECASE)
 SIDE = 1024
 
@@ -24,11 +24,37 @@ def literal(node: ast.AST | None) -> Any:
         return None
 
 
+def index_arrays(flow: Flow) -> set[str]:
+    """Those whose elements go into an address, a range or an operation on integers."""
+    loaded: dict[str, set[str]] = {}
+
+    def sources(node: ast.AST) -> set[str]:
+        if isinstance(node, ast.Call) and last_name(node) == "load" and node.args:
+            return flow.pointers_in(node.args[0])
+        inner = {name for child in ast.iter_child_nodes(node) for name in sources(child)}
+        return inner | loaded.get(getattr(node, "id", ""), set())
+
+    nodes = sorted(ast.walk(flow.function), key=lambda it: getattr(it, "lineno", 0))
+    found: set[str] = set()
+    for node in nodes:
+        if isinstance(node, ast.Assign | ast.AugAssign):
+            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+            loaded.setdefault(ast.unparse(target), set()).update(sources(node.value))
+        elif isinstance(node, ast.Call) and last_name(node) in ("load", "store", "range", "cdiv"):
+            found = found.union(
+                *map(sources, node.args[: 1 if last_name(node) in ("load", "store") else None])
+            )
+        elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv | ast.RShift):
+            found |= sources(node)
+    return found
+
+
 class Starter:
     def __init__(self, tree: ast.Module, kernel: ast.FunctionDef) -> None:
         self.tree, self.kernel = tree, kernel
         self.functions = {it.name: it for it in ast.walk(tree) if isinstance(it, ast.FunctionDef)}
-        self.access = access_of(kernel, lambda it: self.functions.get(ast.unparse(it)), only_certain=True)
+        flow = Flow(kernel, lambda it: self.functions.get(ast.unparse(it)), only_certain=True)
+        self.access, self.indices = flow.access(), index_arrays(flow)
         computed = {
             literal(key)
             for decorator in kernel.decorator_list
@@ -43,8 +69,15 @@ class Starter:
         self.arguments = [it.arg for it in declared if it.arg not in (*constexprs, *computed)]
         self.arrays = [name for name in self.arguments if self.is_array(name)]
         scalars = [name for name in self.arguments if name not in self.arrays]
-        self.sizes = [name for name in scalars if not REAL.search(name) and "stride" not in name.lower()]
+        self.sizes = [name for name in scalars if not REAL.match(name) and "stride" not in name.lower()]
         self.parameters = self.guess_parameters()
+        # Descriptors, with the number of their axes.
+        self.descriptors = {
+            ast.unparse(call.func.value): len(getattr(call.args[0], "elts", "xy"))
+            for call in ast.walk(kernel)
+            if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and call.args
+            if call.func.attr in ("load", "store") and ast.unparse(call.func.value) in self.arrays
+        }
 
     def is_array(self, name: str) -> bool:
         return name in self.access.read | self.access.written or name.lower().endswith(("ptr", "ptrs"))
@@ -109,19 +142,25 @@ class Starter:
     def constant_for(self, name: str) -> Any:
         if FLAG.search(name):
             return False
-        return 1.0 if REAL.search(name) else SIDE if name in self.sizes else 64
+        return 1.0 if REAL.match(name) else SIDE if name in self.sizes else 64
 
     def argument_table(self, name: str) -> str:
         if name in self.arrays:
             is_read = name in self.access.read or name not in self.access.written
             access = ["write", "read_write" if name in self.access.written else "read"][is_read]
-            keys = f'type = "float32", size = {SIDE * SIDE}, access = "{access}"'
+            kind = "int32" if name in self.indices else "float32"
+            size = self.padded(name, SIDE) if name in self.descriptors else SIDE * SIDE
+            keys = f'type = "{kind}", size = {size}, access = "{access}"'
             keys += ', fill = "random"' if is_read else ""
-        elif REAL.search(name):
+        elif REAL.match(name):
             keys = 'type = "float32", value = 1.0'
         else:
             keys = f'type = "int32", value = {json.dumps(name if name in self.sizes else self.stride(name))}'
         return f'    {{ name = "{name}", {keys} }},'
+
+    def padded(self, descriptor: str, side: int) -> list[int]:
+        """A square, with as many axes as the descriptor has."""
+        return [1, 1, 1, side, side][-self.descriptors[descriptor] :]
 
     def stride(self, name: str) -> int:
         """The last of two or more with one stem, as stride_am and stride_ak, is taken for the innermost."""
@@ -131,6 +170,9 @@ class Starter:
     def job(self, file: str) -> str:
         fixed = [name for name in self.constexprs if name not in {*self.parameters, *self.defaulted}]
         grid = json.dumps(self.launched_grid() or self.guessed_grid())
+        options = [
+            f"{it}=TensorDescriptor.from_tensor({it}, {self.padded(it, 64)})" for it in self.descriptors
+        ]
         lines = [
             "# A starting point. Types, sizes, strides and the grid are guessed: check each.",
             "arguments = [",
@@ -139,6 +181,7 @@ class Starter:
             f"file = {json.dumps(file, ensure_ascii=False)}",
             f'function = "{self.kernel.name}"',
             f"problem_size = {grid}  # programs on each axis",
+            *([f"options = {json.dumps(options, indent=4)}"] if options else []),
             "\n[constants]",
             *(f"{name} = {json.dumps(self.constant_for(name))}" for name in self.sizes + fixed),
             "\n[parameters]  # constexpr arguments, num_warps, num_stages, num_ctas and maxnreg",
@@ -150,6 +193,10 @@ class Starter:
         return "\n".join(lines)
 
 
+def returns_a_value(function: ast.FunctionDef) -> bool:
+    return any(isinstance(node, ast.Return) and node.value for node in ast.walk(function))
+
+
 def starter_job(path: str, wanted: str, file: str) -> str:
     """`file` is the path as the job is to name it."""
     modules = Modules({}, [], folder=os.getcwd(), executes=False)
@@ -157,9 +204,10 @@ def starter_job(path: str, wanted: str, file: str) -> str:
     tree = ast.Module(modules.load(path).statements, [])
     kernels = {it.name: it for it in ast.walk(tree) if isinstance(it, ast.FunctionDef) and is_kernel(it)}
     called = {ast.unparse(it.func) for it in ast.walk(tree) if isinstance(it, ast.Call)}
-    names = [name for name in kernels if name not in called] or list(kernels)
-    if not kernels:
-        raise SourceError(f"{path}: defines no function with @triton.jit")
+    names = [name for name, kernel in kernels.items() if not returns_a_value(kernel)]
+    names = [name for name in names if name not in called] or names
+    if not names:
+        raise SourceError(f"{path}: defines no kernel: a function with @triton.jit that returns nothing")
     if wanted and wanted not in kernels:
         raise SourceError(f"{path}: defines no '{wanted}'; its kernels are {', '.join(names)}")
     if not wanted and len(names) > 1:
