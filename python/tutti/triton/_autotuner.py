@@ -102,13 +102,15 @@ class Autotuner(autotuner.Autotuner):
         named = self._named(args, kwargs)
         config = self.configs[0]
         if self.has_choice or self.winner_files:
-            types = [it.dtype for name in self.arg_names for it in tensors_in(named.get(name))]
-            key = (*(named[name] for name in self.keys if name in named), *map(str, types))
+            types = [
+                it.dtype for value in named.values() if type(value) is not int for it in tensors_in(value)
+            ]
+            key = (*(named[name] for name in self.keys if name in named), *types)
             config = self.cache.get(key) or self._choose(key, args, kwargs)
         self.best_config = config
         if config.pre_hook is not None:
             config.pre_hook(named | config.all_kwargs())
-        return self.fn.run(*args, **kwargs, **config.all_kwargs())
+        return self.fn.run(*args, **config.all_kwargs() | kwargs)
 
     def job(self, grid: Any, /, *args: Any, **kwargs: Any) -> Job:
         """The job that `kernel[grid](*args, **kwargs)` would tune, to save or submit."""
@@ -117,10 +119,8 @@ class Autotuner(autotuner.Autotuner):
         return Call(self, source, named).job(grid, candidates, self._constants(named))
 
     def _named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        named = dict(zip(self.arg_names, args, strict=False), **kwargs)
-        named.pop("grid", None)
-        named.pop("warmup", None)
-        return named
+        keywords = {name: it for name, it in kwargs.items() if name not in ("grid", "warmup")}
+        return dict(zip(self.arg_names, args, strict=False), **keywords)
 
     def _constants(self, named: dict[str, Any]) -> dict[str, Any]:
         """What tells this key's results from another's."""

@@ -86,7 +86,7 @@ class Call:
 
     def meta(self, given: dict[str, Any], config: Any) -> dict[str, Any]:
         """The keywords of the launch, made in the order of Triton's autotuner."""
-        meta = given | config.all_kwargs()
+        meta = config.all_kwargs() | given
         if config.pre_hook:
             config.pre_hook(meta)
         if self.tuner.has_hook:

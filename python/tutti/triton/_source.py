@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import math
 import sys
 from types import ModuleType
 from typing import Any
@@ -45,7 +46,7 @@ class Source:
             return f"tl.dtype({value.name!r})"
         if isinstance(value, ModuleType):
             return self._module(value)
-        if isinstance(value, JITCallable) and not _is_tritons(value):
+        if isinstance(value, JITCallable) and not _is_tritons(value.__module__):
             return self._function(value)
         if hasattr(value, "_fields") and isinstance(value, tuple):
             return f"{self.expression(type(value))}(*{self.expression(tuple(value))})"
@@ -123,9 +124,8 @@ class Source:
         return f"{maker}.jit({given})" if given else f"{maker}.jit"
 
 
-def _is_tritons(value: Any) -> bool:
-    name = value.__name__ if isinstance(value, ModuleType) else value.__module__
-    return bool(name.partition(".")[0] == "triton")
+def _is_tritons(module: str) -> bool:
+    return module.partition(".")[0] == "triton"
 
 
 class _Globals(ast.NodeTransformer):
@@ -141,13 +141,16 @@ class _Globals(ast.NodeTransformer):
             return [self.scope[node.id]] if node.id in self.scope else []
         if isinstance(node, ast.Attribute):
             for owner in self.lookup(node.value):
-                if isinstance(owner, ModuleType) and not _is_tritons(owner) and hasattr(owner, node.attr):
+                is_users = (
+                    isinstance(owner, ModuleType) and owner is not math and not _is_tritons(owner.__name__)
+                )
+                if is_users and hasattr(owner, node.attr):
                     return [getattr(owner, node.attr)]
         return []
 
     def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.AST:
         for value in self.lookup(node):
-            # Triton lets a kernel read a module's plain numbers, as math.pi, but no global's.
+            # Triton lets a kernel read a module's plain numbers, but no global's.
             is_plain = isinstance(node, ast.Attribute) and isinstance(value, int | float | str)
             text = self.source.expression(tl.constexpr(value) if is_plain else value)
             wanted = node.id if isinstance(node, ast.Name) else node.attr

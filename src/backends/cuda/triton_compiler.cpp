@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "backends/cuda/nvrtc_compiler.h"
+#include "backends/cuda/triton_image.h"
 #include "backends/outside_headers.h"
 #include "job/python_tools.h"
 
@@ -37,6 +38,14 @@ public:
         }
         add_inputs(binary, inputs_at(installed_sources.bytes));
         return binary;
+    }
+
+    std::vector<std::string> machine_code(const std::string& image) override {
+        const cuda::TritonImage packed(image);
+        std::vector<std::string> cubins;
+        cubins.reserve(packed.kernels().size());
+        for (const cuda::TritonImage::Kernel& kernel : packed.kernels()) cubins.push_back(kernel.cubin);
+        return cubins;
     }
 
 private:

@@ -19,6 +19,8 @@ from triton_modules import Module, SourceError
 # A made-up address holds the argument's place in the launch above these bits.
 OFFSET_BITS = 44
 
+RESERVED_KEYWORDS = ("device", "device_type", "stream", "grid", "warmup")
+
 NUMBER_TYPES = {"i1": "bool", "u1": "bool", "bf16": "bfloat16"} | {
     f"{short}{bits}": f"{name}{bits}"
     for short, name in (("i", "int"), ("u", "uint"), ("fp", "float"))
@@ -161,10 +163,21 @@ class Call:
         self.slots = dict(zip(places, free, strict=False))
         self.keywords |= {name: value_of(slot, self.arguments[slot]) for name, slot in self.slots.items()}
 
+    def default_of(self, name: str) -> Any:
+        return self.kernel.signature.parameters[name].default
+
     def require_all(self) -> None:
-        for name, parameter in self.kernel.signature.parameters.items():
-            if name not in self.keywords and parameter.default is inspect.Parameter.empty:
+        for name in self.kernel.arg_names:
+            if name not in self.keywords and self.default_of(name) is inspect.Parameter.empty:
                 raise self.refuse(f"takes '{name}', which is no argument, parameter or constant of the job")
+
+    def compile(self) -> Any:
+        """Keywords, since a constexpr named num_stages is then an option too, unless Triton keeps the name."""
+        names = self.kernel.arg_names
+        count = max((k + 1 for k, name in enumerate(names) if name in RESERVED_KEYWORDS), default=0)
+        keywords = dict(self.keywords)
+        ordered = [keywords.pop(name, self.default_of(name)) for name in names[:count]]
+        return self.kernel.run(*ordered, grid=None, warmup=True, **keywords)
 
     def passed(self, compiled: Any) -> Iterator[str]:
         """A line for each of the machine code's arguments, without the two scratch pointers."""
@@ -174,8 +187,7 @@ class Call:
             if slot is not None and kind in NUMBER_TYPES and "value" in self.arguments[slot]:
                 yield f"scalar {slot} {self.arguments[slot]['type']} {NUMBER_TYPES[kind]}"
             else:
-                value = self.keywords.get(name, self.kernel.signature.parameters[name].default)
-                yield from self.lines_for(kind, value, descriptors)
+                yield from self.lines_for(kind, self.keywords.get(name, self.default_of(name)), descriptors)
 
     def lines_for(self, kind: Any, value: Any, descriptors: Iterator[Any]) -> Iterator[str]:
         if isinstance(kind, tuple):

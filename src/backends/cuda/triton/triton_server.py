@@ -111,7 +111,7 @@ class Server:
                         f"takes no option {', '.join(it for it in unknown if not call.takes(it))}"
                     )
                 unknown -= call.keywords.keys()
-                compiled = call.kernel.run(grid=None, warmup=True, **call.keywords)
+                compiled = call.compile()
                 if compiled not in kernels:
                     kernels.append(compiled)
                 lines += [f"launch {stage} {kernels.index(compiled)}", *call.passed(compiled)]
