@@ -6,22 +6,25 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import triton
 from triton.runtime import autotuner
 from triton.runtime.jit import JITFunction
 
 from .._errors import Error, InputError, warn
-from .._job import Job, SearchKeys, given_keys
+from .._job import Job, JobKeys, SearchKeys, given_keys
 from .._results import FilePath, Results
 from .._space import Configuration, value_lists
-from .._tuning import tune
+from .._tuning import _leaves_the_end_open, tune
 from ._call import Call
 from ._candidates import LAUNCH_KEYS, Candidates, config_of
 from ._source import Source
 from ._tensors import tensors_in, type_name
 from ._winners import remembered, winners_in
+
+# Names that a job keeps for itself.
+RESERVED = {name: f"{name}_" for name in ("step", "device", "status", "error", "samples", "registers")}
 
 # Two threads that tuned at once would disturb each other's times.
 _TUNING = threading.RLock()
@@ -54,7 +57,6 @@ class Autotuner(autotuner.Autotuner):
         *,
         space: Mapping[str, Any] | None = None,
         restrictions: Any = (),
-        converge: bool = False,
         reference: Callable[..., Any] | None = None,
         scratch: Sequence[str] = (),
         winners: FilePath | Iterable[FilePath] = (),
@@ -92,9 +94,10 @@ class Autotuner(autotuner.Autotuner):
         self.remembers, self.progress = cache_results, progress
         self.winner_files = [winners] if isinstance(winners, str | os.PathLike) else list(winners)
         self.job_keys = given_keys(keys, TuningKeys)
-        # As Triton's autotuner times.
-        settings: dict[str, Any] = {"measure.cache": "warm" if use_cuda_graph else "cold"}
-        settings |= {"search.converge": converge} if converge else {}
+        if space is not None and _leaves_the_end_open(cast(JobKeys, keys)):
+            self.job_keys["converge"] = True
+        # The cache is as in Triton's autotuner, and a caller who waits has no use for a profile.
+        settings = {"measure.cache": "warm" if use_cuda_graph else "cold", "measure.profile": "off"}
         self.job_keys["settings"] = settings | dict(keys.get("settings") or {})
         self.results: Results | None = None
 
@@ -124,7 +127,7 @@ class Autotuner(autotuner.Autotuner):
 
     def _constants(self, named: dict[str, Any]) -> dict[str, Any]:
         """What tells this key's results from another's."""
-        values = {name: named[name] for name in self.keys if name in named}
+        values = {RESERVED.get(name, name): named[name] for name in self.keys if name in named}
         constants = {
             name: it if type(it) in (bool, int, float, str) else str(it) for name, it in values.items()
         }

@@ -172,7 +172,7 @@ class Call:
                 raise self.refuse(f"takes '{name}', which is no argument, parameter or constant of the job")
 
     def compile(self) -> Any:
-        """Keywords, since a constexpr named num_stages is then an option too, unless Triton keeps the name."""
+        """With keywords where Triton allows them: a constexpr named num_stages is then an option too."""
         names = self.kernel.arg_names
         count = max((k + 1 for k, name in enumerate(names) if name in RESERVED_KEYWORDS), default=0)
         keywords = dict(self.keywords)
