@@ -47,7 +47,7 @@ void check_launches(const Job& job, Language language, const Scope& scope) {
 
 /// Evaluates every fill and `expect`, so that a bad index shows.
 void check_contents(const Job& job, const Scope& scope) {
-    bool has_formula = false;
+    bool has_formula = job.compute.has_value();
     double bytes = 0;
     for (const Argument& argument : job.arguments) {
         if (!has_buffer(argument)) continue;
@@ -58,7 +58,10 @@ void check_contents(const Job& job, const Scope& scope) {
         }
     }
     constexpr double most_bytes = 0x1p30;
-    if (has_formula && bytes <= most_bytes) stated_outputs(job, scope, initial_contents(job, scope));
+    if (!has_formula || bytes > most_bytes) return;
+    const ArgumentBytes initial = initial_contents(job, scope);
+    stated_outputs(job, scope, initial);
+    formula_samples(job, scope, initial);
 }
 
 std::string resources_in_words(const Resources& used) {
