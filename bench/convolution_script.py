@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from kernel_tuner import tune_kernel
+from scipy import fft
 
 ROOT = Path(__file__).resolve().parents[1]
 SIZE, FILTER = 4096, 15
@@ -15,9 +16,9 @@ source = (ROOT / "jobs/convolution/convolution.cu").read_text().replace('#includ
 random = np.random.default_rng(1)
 image = random.random((SIZE + FILTER - 1, SIZE + FILTER - 1), dtype=np.float32)
 weights = random.random((FILTER, FILTER), dtype=np.float32)
-answer = np.zeros((SIZE, SIZE), np.float32)
-for y, x in np.ndindex(weights.shape):
-    answer += weights[y, x] * image[y : y + SIZE, x : x + SIZE]
+padded = (SIZE + 224, SIZE + 224)
+spectrum = fft.rfft2(image, padded, workers=-1) * fft.rfft2(weights, padded, workers=-1).conj()
+answer = fft.irfft2(spectrum, padded, workers=-1)[:SIZE, :SIZE].copy()
 
 results, _ = tune_kernel(
     "convolution",

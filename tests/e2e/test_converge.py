@@ -64,7 +64,8 @@ extern "C" __global__ void scale(float* y, const float* x, int n) {
     const int i = blockIdx.x * block_size_x + threadIdx.x;
     if (i >= n) return;
     float value = x[i];
-    for (int k = 0; k < rounds; ++k) asm volatile("mul.f32 %0, %0, 0f3F800000;" : "+f"(value));
+    const float one = __int_as_float(0x3f800000 + (n & 1));
+    for (int k = 0; k < rounds; ++k) value *= one;
     if (!wrong) y[i] += 2 * value;
 }
 """

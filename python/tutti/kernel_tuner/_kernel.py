@@ -114,6 +114,7 @@ class Kernel:
 
     def _keys(self, parameters: Parameters, check: Check) -> JobKeys:
         settings: dict[str, Any] = {"kernel.kernel_tuner_macros": self.defines is None}
+        settings["measure.profile"] = "off"  # Its results have no place for one.
         settings |= {"verify.reference": "none"} if check.is_enabled else {"verify.enabled": False}
         options = [escaped(option) for option in self.compiler_options or ()] + self.code.implied_options()
         keys: JobKeys = {"language": self.code.language, "restrictions": parameters.space.restrictions}
