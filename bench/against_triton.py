@@ -128,8 +128,8 @@ class Subject:
         run, (seconds, rival) = self.converged, self.autotuned
         whose = "Triton's"
         if 0 < self.sample < len(self.configs):
-            whose, rival = "tutti's", self.config(self.exhaustive.best["configuration"])
-        own_ms, rival_ms = self.times_ms(self.config(run.best["configuration"]), rival)
+            whose, rival = "tutti's", self.config(self.exhaustive.best["parameters"])
+        own_ms, rival_ms = self.times_ms(self.config(run.best["parameters"]), rival)
         return (
             f"{len(run.rows)} configurations in {run.seconds:.1f} s, {seconds / run.seconds:.1f} times "
             f"sooner; the winner takes {own_ms / rival_ms:.3f} of the time of {whose} exhaustive one"
@@ -137,10 +137,10 @@ class Subject:
 
     def agreement(self) -> str:
         best = (vars(self).get("exhaustive") or self.converged).best
-        (launched_ms,) = self.times_ms(self.config(best["configuration"]))
+        (launched_ms,) = self.times_ms(self.config(best["parameters"]))
         return (
             f"reported {best['time_ms']:.4f} ms, {launched_ms:.4f} ms from Triton, a ratio of "
-            f"{best['time_ms'] / launched_ms:.3f}, for {best['configuration']}"
+            f"{best['time_ms'] / launched_ms:.3f}, for {best['parameters']}"
         )
 
 

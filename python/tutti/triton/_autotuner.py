@@ -30,6 +30,10 @@ RESERVED = {name: f"{name}_" for name in ("step", "device", "status", "error", "
 _TUNING = threading.RLock()
 
 
+def _is_plain(value: Any) -> bool:
+    return type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value))
+
+
 class TuningKeys(SearchKeys, total=False):
     rtol: float
     atol: float
@@ -128,9 +132,7 @@ class Autotuner(autotuner.Autotuner):
     def _constants(self, named: dict[str, Any]) -> dict[str, Any]:
         """What tells this key's results from another's."""
         values = {RESERVED.get(name, name): named[name] for name in self.keys if name in named}
-        constants = {
-            name: it if type(it) in (bool, int, float, str) else str(it) for name, it in values.items()
-        }
+        constants = {name: it if _is_plain(it) else str(it) for name, it in values.items()}
         types = [type_name(it) for name in self.arg_names for it in tensors_in(named.get(name))]
         return constants | {"dtypes": " ".join(types)}
 
