@@ -1,4 +1,4 @@
-"""The bound that `tutti explain` names for three example jobs, and their winners' counters beside ncu's."""
+"""The bound that `tutti explain` names for four example jobs, and their winners' counters beside ncu's."""
 
 import csv
 import json
@@ -13,6 +13,7 @@ JOBS = {
     "reduction": ("sum_vectors|sum_partials", "memory"),
     "matmul": ("matmul", "fp32"),
     "compiler_options": ("potential_of", "special"),
+    "stencil3d": ("stencil", "memory"),
 }
 # Summed over the kernels. Below the floor, a count is too small to affect a time, and mostly noise.
 COUNTS = {

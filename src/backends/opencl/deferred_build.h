@@ -16,7 +16,9 @@ inline constexpr std::string_view builds_on_device = ", built by the device proc
 /// What stands in a Binary's image.
 std::string deferred_image(const std::string& source, const std::string& options);
 bool is_deferred(std::string_view image);
-/// Throws a compile_error with the build log.
+/// Both throw a compile_error with the build log.
+BuiltProgram build_source(cl_context context, cl_device_id device, const std::string& source,
+                          const std::string& options);
 BuiltProgram build_deferred(cl_context context, cl_device_id device, const std::string& image);
 
 }  // namespace tutti::detail::opencl

@@ -65,17 +65,13 @@ public:
             return {.image = deferred_image(input.source, input.options), .entries = program.functions};
         }
         select(program.toolchain);
-        const std::string& options = input.options;
-        const BuiltProgram built = unbuilt(input.source);
-
-        const cl_int result = clBuildProgram(built.get(), 1, &device_, options.c_str(), nullptr, nullptr);
-        if (result == CL_BUILD_PROGRAM_FAILURE || result == CL_INVALID_BUILD_OPTIONS ||
-            result == CL_INVALID_BINARY) {
-            const auto log =
-                query<std::string>(clGetProgramBuildInfo, built.get(), device_, CL_PROGRAM_BUILD_LOG);
-            return {Status::compile_error, log.empty() ? "the build failed with options: " + options : log};
+        BuiltProgram built;
+        try {
+            built = build_source(context_.get(), device_, input.source, input.options);
+        } catch (const DeviceError& error) {
+            if (error.status() != Status::compile_error) throw;
+            return {Status::compile_error, error.what()};
         }
-        check(result, "building a program");
 
         const auto kernels = query<std::string>(clGetProgramInfo, built.get(), CL_PROGRAM_KERNEL_NAMES);
         for (const std::string& function : program.functions) {
@@ -86,11 +82,11 @@ public:
         Binary binary{.entries = program.functions};
         if (is_probe(program)) {
             binary.image = describe_kernels(program, built.get(), device_, [&](const std::string& more) {
-                BuiltProgram longer = unbuilt(input.source + more);
-                if (clBuildProgram(longer.get(), 1, &device_, options.c_str(), nullptr, nullptr) !=
-                    CL_SUCCESS)
-                    longer.reset();
-                return longer;
+                try {
+                    return build_source(context_.get(), device_, input.source + more, input.options);
+                } catch (const DeviceError&) {
+                    return BuiltProgram();
+                }
             });
             return binary;
         }
@@ -102,12 +98,6 @@ public:
     }
 
 private:
-    BuiltProgram unbuilt(const std::string& text) const {
-        const char* source = text.c_str();
-        return create<BuiltProgram>("creating a program", clCreateProgramWithSource, context_.get(), 1,
-                                    &source, nullptr);
-    }
-
     void select(const std::string& toolchain) {
         if (context_ && toolchain == toolchain_) return;
         const std::vector<FoundDevice> devices = find_devices();

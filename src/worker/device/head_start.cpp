@@ -1,5 +1,6 @@
 #include "worker/device/head_start.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "backends/traits.h"
@@ -10,6 +11,8 @@ namespace {
 
 /// Each is held until the reference is done.
 constexpr std::size_t most_previews = 256;
+/// The reference's own time limit starts only once something waits for it.
+constexpr double longest_head_start = 60;
 
 bool is_unusable(const ReadyTask::Stored& program) { return program && program->binary.status != Status::ok; }
 
@@ -35,7 +38,8 @@ void take_head_start(const Job& job, const DeviceInfo& info, std::uint32_t devic
 
     DeviceAnswer answer = link.evaluate(preparation);
     std::set<TaskId> shown;
-    while (can_preview(job, info) && shown.size() < most_previews) {
+    const double deadline = steady_seconds() + std::min(longest_head_start, job.measure.reference_timeout);
+    while (can_preview(job, info) && shown.size() < most_previews && steady_seconds() < deadline) {
         const auto* latest = std::get_if<Outcome>(&answer);
         if (latest == nullptr || !latest->awaits_reference) return;
         const std::optional<ReadyTask> trial = board.peek(device, first.task.campaign, shown, stop);

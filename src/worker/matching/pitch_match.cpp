@@ -4,17 +4,15 @@
 
 #include <algorithm>
 
+#include "job/sections.h"
+
 namespace tutti::detail {
 namespace {
-
-bool uses_name(const Expression& expression, const std::string& name) {
-    return std::ranges::count(names_in(expression), name) > 0;
-}
 
 /// A pitch is a sum, such as `width + pad`, that the kernel is given too.
 bool is_passed_as_a_pitch(const Job& job, const std::string& parameter) {
     return std::ranges::any_of(job.arguments, [&](const Argument& scalar) {
-        return scalar.value.size() == 1 && uses_name(scalar.value.front(), parameter) &&
+        return scalar.value.size() == 1 && lists_name(names_in(scalar.value.front()), parameter) &&
                scalar.value.front().text.find('+') != std::string::npos;
     });
 }
@@ -28,7 +26,7 @@ Mismatches flat_pitch_mismatches(const Job& job) {
         if (!output.is_output() || output.shape.size() != 1 || output.expect.kind != Contents::Kind::none)
             continue;
         for (const Parameter& parameter : job.parameters) {
-            if (!uses_name(output.shape.front(), parameter.name) ||
+            if (!lists_name(names_in(output.shape.front()), parameter.name) ||
                 !is_passed_as_a_pitch(job, parameter.name))
                 continue;
             const std::string cause = fmt::format(
