@@ -19,7 +19,7 @@ from ._services import Service
 from ._space import Space, value_lists
 from ._strategy import Search, Strategy, strategy_answer
 
-Source = FilePath | Sequence[FilePath] | Callable[..., str]
+Source = FilePath | Sequence[FilePath] | Callable[..., str] | Mapping[str, str]
 Arguments = Mapping[str, Any] | Sequence[Any]
 
 
@@ -84,28 +84,42 @@ def given_keys(keys: Mapping[str, Any], known: type, context: str = "") -> dict[
 
 
 class Job:
-    """A kernel, its arguments and what to tune. It refers to your arrays, so do not change them meanwhile."""
+    """A kernel or a dict of formulas, its arguments and what to tune.
+
+    It refers to your arrays, so do not change them meanwhile.
+    """
 
     def __init__(
         self,
         source: Source,
-        function: str,
+        function: str | None = None,
         arguments: Arguments = (),
         parameters: Mapping[str, Any] | None = None,
         **keys: Unpack[JobKeys],
     ) -> None:
         given = given_keys(keys, JobKeys)
         self._start(_core.Job())
-        self.set("kernel.function", function)
+        if isinstance(source, Mapping):
+            if function is not None or parameters is not None or "language" in given:
+                raise TypeError("formulas take no function, language or parameters: give only arguments=...")
+        elif function is None:
+            raise TypeError("a source needs the name of its function")
+        else:
+            self.set("kernel.function", function)
         lists = value_lists(parameters or {})
         space = self._add_space(lists, given)
-        self._add_source(source, given, space, lists)
+        if isinstance(source, Mapping):
+            self.set("compute", dict(source))
+        else:
+            self._add_source(source, given, space, lists)
         for key in ("problem_size", "block", "grid_div"):
             if key in given:
                 self.set(f"kernel.{key}", space.axes(given[key]))
         if "shared_memory" in given:
             self.set("kernel.shared_memory", space.expression(given["shared_memory"]))
         self._add_arguments(arguments, given)
+        if isinstance(source, Mapping) and isinstance(arguments, Mapping):
+            self._fix_integers(arguments)
         self._add_metrics(given.get("metrics", {}))
         self._apply(given)
 
@@ -313,6 +327,12 @@ class Job:
         if structs.types:
             self.set("types", structs.types)
         self.set("arguments", list(tables.values()))
+
+    def _fix_integers(self, arguments: Mapping[str, Any]) -> None:
+        """Kernels are far better for lengths that they know."""
+        for name, value in arguments.items():
+            if type(value) is int:
+                self.set(f"constants.{name}", value).set(f"arguments.{name}.value", name)
 
     def _contents(self, name: str, array: Array, keys: dict[str, Any]) -> dict[str, Any]:
         if array.ndim == 0:

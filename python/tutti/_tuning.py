@@ -32,7 +32,7 @@ def tune(
     progress: ProgressChoice = None,
     **keys: Unpack[JobKeys],
 ) -> Results:
-    """Finds the fastest correct configuration of a kernel, a `Job` or a job file.
+    """Finds the fastest correct configuration of a kernel, a dict of formulas, a `Job` or a job file.
 
     `output` is a results file, which is resumed if it exists. Raises `TuningError` if there is no winner.
     A kernel that is given no budget and no other strategy is tuned until the search converges.
@@ -165,8 +165,6 @@ def _job_from(
     if isinstance(source, str | os.PathLike) and is_job_file:
         source = Job.load(source)
     if not isinstance(source, Job):
-        if function is None:
-            raise TypeError("a source needs the name of its function")
         return Job(source, function, arguments, parameters, **keys)
     if function is not None or len(arguments) > 0 or parameters is not None:
         raise TypeError("a job has its own function, arguments and parameters: change them with Job.set")
