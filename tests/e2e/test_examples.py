@@ -15,6 +15,12 @@ SMALL = {
     "compaction": ["n=10007"],
     "compiler_options": ["n=333"],
     "convolution": ["width=75", "height=41"],
+    "formula_histogram": ["n=50021"],
+    "formula_matmul": ["n=75"],
+    "formula_scan": ["n=20011"],
+    "formula_softmax": ["rows=300", "n=333"],
+    "formula_spmv": ["n=1001"],
+    "formula_stencil": ["n=19"],
     "fortran": ["n=52"],
     "generator": ["n=1001"],
     "grayscale": ["n=10007"],
@@ -44,6 +50,8 @@ def backends_of(name):
     job = tomllib.loads(JOBS[name].read_text())
     if "application" in job:
         return ["host"] if "backend" in job["application"] else ["host", "cuda"]
+    if "compute" in job:
+        return ["cuda", "opencl"]
     kernel = job["kernel"]
     if "generator" in kernel:
         return [kernel["language"]]
