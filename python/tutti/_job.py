@@ -19,7 +19,8 @@ from ._services import Service
 from ._space import Space, value_lists
 from ._strategy import Search, Strategy, strategy_answer
 
-Source = FilePath | Sequence[FilePath] | Callable[..., str] | Mapping[str, str]
+Code = FilePath | Sequence[FilePath] | Callable[..., str]
+Source = Code | Mapping[str, str]
 Arguments = Mapping[str, Any] | Sequence[Any]
 
 
@@ -240,7 +241,7 @@ class Job:
         return space
 
     def _add_source(
-        self, source: Source, given: Mapping[str, Any], space: Space, parameters: dict[str, list[Any]]
+        self, source: Code, given: Mapping[str, Any], space: Space, parameters: dict[str, list[Any]]
     ) -> None:
         for name, text in given.get("files", {}).items():
             self._native.add_file(name, text)

@@ -61,7 +61,7 @@ Plan plan_for(Job job) {
     Plan plan;
     plan.record = {job.path,
                    job.text,
-                   job.kernel.stages.front().function.text,
+                   job.compute ? "compute" : job.kernel.stages.front().function.text,
                    sources_without_data(job),
                    fingerprint(job),
                    verification_in_words(job),

@@ -15,12 +15,7 @@ SMALL = {
     "compaction": ["n=10007"],
     "compiler_options": ["n=333"],
     "convolution": ["width=75", "height=41"],
-    "formula_histogram": ["n=50021"],
-    "formula_matmul": ["n=75"],
-    "formula_scan": ["n=20011"],
     "formula_softmax": ["rows=300", "n=333"],
-    "formula_spmv": ["n=1001"],
-    "formula_stencil": ["n=19"],
     "fortran": ["n=52"],
     "generator": ["n=1001"],
     "grayscale": ["n=10007"],
@@ -105,7 +100,11 @@ def test_the_tutorial_passes_check(tutti):
     assert new_complaints(tutti.run("check", ROOT / "examples/tutorial/job.toml")) == []
 
 
-@pytest.mark.parametrize(("name", "backend"), runs_on("opencl", "host"))
+# test_compute.py runs every kind of formula, so one example of them is enough here.
+SMALL_RUNS = [run for run in runs_on("opencl", "host") if run[0] in SMALL or "formula_" not in run[0]]
+
+
+@pytest.mark.parametrize(("name", "backend"), SMALL_RUNS)
 def test_small_run(tutti, name, backend):
     tune(tutti, name, backend, 2, *(f"--set={size}" for size in SMALL[name]))
 
