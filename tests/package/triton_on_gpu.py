@@ -19,6 +19,7 @@ triton.set_allocator(lambda size, alignment, stream: torch.empty(size, dtype=tor
 
 
 def statuses(kernel):
+    print(f"{kernel.base_fn.__name__} took {kernel.bench_time:.1f} s:\n{kernel.results}", flush=True)
     return sorted(kernel.results.trials["status"])
 
 
