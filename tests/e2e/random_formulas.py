@@ -97,7 +97,7 @@ class Drawing:
                 (f"({a.text} - {b.text})", a.values - b.values),
                 (f"({a.text} * {small.text})", a.values * small.values),
                 (f"max({a.text}, {b.text})", np.maximum(a.values, b.values)),
-                (f"abs({a.text} // 2)", abs(a.values // 2)),
+                (f"abs({a.text} // 2 + {b.text})", abs(a.values // 2 + b.values)),
                 (
                     f"({a.text} if -1 < {b.text} <= 2 else 1)",
                     np.where((b.values > -1) & (b.values <= 2), a.values, 1),

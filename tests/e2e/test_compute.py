@@ -79,6 +79,7 @@ def run_drawing(tutti, seed, backend):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_formulas_agree_with_numpy(tutti, seed):
     run_drawing(tutti, seed, "opencl")
+    tutti.run("check", "job.toml", "--backend", "cuda")
 
 
 @pytest.mark.gpu
@@ -107,6 +108,7 @@ def test_functions_types_and_awkward_names(tutti):
         {"name": "count", "type": "int32", "value": 77},
     ]
     tutti.write("job.toml", job_text(formulas, arguments))
+    tutti.run("check", "job.toml", "--backend", "cuda")
     tutti.run("run", "job.toml", "--backend", "opencl", "--save", "out")
     got = {name: np.load(tutti.folder / "out" / f"{name}.npy") for name in ("kernel", "float4", "total")}
     i = np.arange(100)

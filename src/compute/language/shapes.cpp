@@ -30,11 +30,10 @@ public:
 
     void add(const Term& bound) {
         if (!is_fixed(bound) || !seen_.insert(text_of(bound)).second) return;
-        if (!is_known(length)) {
-            length = bound;
-        } else if (const Term gain = minus(bound, length); gain.kind != Term::Kind::number) {
+        const Term gain = minus(bound, length);
+        if (is_known(length) && gain.kind != Term::Kind::number) {
             length = operation(combination_, {length, bound});
-        } else if ((gain.whole > 0) == (combination_ == "max")) {
+        } else if (!is_known(length) || (gain.whole > 0) == (combination_ == "max")) {
             length = bound;
         }
     }

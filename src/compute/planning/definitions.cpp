@@ -257,8 +257,10 @@ Terms row_folds(const Term& term, const NameSet& rows) {
 
 Term with_fold_replaced(Term term, const Term& fold, const Term& replacement) {
     const std::string text = text_of(fold);
-    return rewritten(std::move(term),
-                     [&](Term part) { return part.is_fold() && text_of(part) == text ? replacement : part; });
+    return rewritten(std::move(term), [&](Term part) {
+        if (part.is_fold() && text_of(part) == text) part = replacement;
+        return part;
+    });
 }
 
 Term scanned_fold(const Term& value) {

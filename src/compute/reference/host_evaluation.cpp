@@ -45,14 +45,14 @@ HostValue value_of_nothing(Code fold) {
 void take_item(Code fold, bool is_real, HostValue item, std::int64_t position, FoldState& state) {
     HostValue& value = state.value;
     if (std::isnan(item.real) && (fold == Code::minimum || fold == Code::maximum)) return;
-    if (state.position < 0) {
-        state = {item, position};
-    } else if (fold == Code::sum) {
+    const bool is_first = state.position < 0;
+    if (fold == Code::sum && !is_first) {
         value = {static_cast<std::int64_t>(Bits(value.whole) + item.whole), value.real + item.real};
-    } else if (fold == Code::product) {
+    } else if (fold == Code::product && !is_first) {
         value = {static_cast<std::int64_t>(Bits(value.whole) * item.whole), value.real * item.real};
     } else if (const Code better = fold == Code::minimum ? Code::less : Code::more;
-               is_real ? holds(better, item.real, value.real) : holds(better, item.whole, value.whole)) {
+               is_first ||
+               (is_real ? holds(better, item.real, value.real) : holds(better, item.whole, value.whole))) {
         state = {item, position};
     }
 }

@@ -20,7 +20,7 @@ std::string Axis::offset() const {
 std::string Axis::local_position() const { return or_zero(c_sum(c_times(thread, run), offset())); }
 
 std::string Axis::valid_position() const {
-    const std::string position = or_zero(c_sum(first, offset()));
+    std::string position = or_zero(c_sum(first, offset()));
     if (!overhangs) return position;
     if (length == 0) return fmt::format("min({}, {} - 1)", position, stop);
     if (!is_aligned() || state == State::at_run)

@@ -151,7 +151,7 @@ Scalar ScalarWriter::write_operation(const Term& term, bool wraps) {
 }
 
 Scalar ScalarWriter::write_unary(const Term& term, bool wraps) {
-    const Scalar a = write(term.parts[0], wraps && term.is("neg"));
+    Scalar a = write(term.parts[0], wraps && term.is("neg"));
     if (term.is("not")) return {"!" + a.within(Level::atom), "int"};
     const std::string type = wider_of(a.type, type_for(term));
     if (term.is("neg") || term.is("~"))
