@@ -12,6 +12,8 @@
 #include "tutti/error.h"
 #include "tutti/runtime_c.h"
 
+struct _cl_mem;
+
 namespace tutti::runtime {
 
 /// One of a job's constants or arguments. It copies neither text nor structs, so make it in the call.
@@ -19,10 +21,11 @@ struct Named : tutti_value {
     Named(const tutti_value& value) : tutti_value(value) {}
     Named(const char* key, const char* text) : tutti_value(tutti_text(key, text)) {}
 
-    /// A device pointer or a cl_mem. Given `count`, it is checked to hold enough elements.
+    /// A device pointer or a cl_mem, whose own size is checked. For a pointer, `count` is checked instead.
     template <class Element>
     Named(const char* key, Element* array, std::size_t count = 0) : tutti_value(tutti_array(key, array, 0)) {
         using Plain = std::remove_cv_t<Element>;
+        static_assert(!std::is_same_v<Plain, _cl_mem*>, "give the cl_mem itself, and not its address");
         // A cl_mem points to a type that is never complete.
         if constexpr (!std::is_void_v<Plain>) size = count * size_if_complete<Plain>(nullptr);
         if constexpr (std::is_same_v<Plain, float>) type = "float32";

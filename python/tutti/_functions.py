@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import difflib
 import functools
 import hashlib
 import inspect
@@ -29,12 +30,22 @@ def required_names(function: Function) -> list[str]:
     return [it.name for it in parameters if it.default is it.empty and it.kind not in kinds]
 
 
+def _looks_mistyped(name: str, known: Collection[str]) -> bool:
+    """The dict of all values is called p, config, params or the like, and not nearly like one of them."""
+    usual = ("config", "configuration", "params", "parameters", "values", "row", "result")
+    return (
+        len(name) > 2
+        and name not in usual
+        and bool(difflib.get_close_matches(name, list(known), cutoff=0.75))
+    )
+
+
 def taking_mapping(function: Function, known: Collection[str]) -> Callable[[Mapping[str, Any]], Any]:
     """For a function that takes some of the `known` values by name, or all of them in one dict."""
     names = required_names(function)
     if names and all(name in known for name in names):
         return lambda values: function(**{name: values[name] for name in names})
-    if len(names) <= 1:
+    if len(names) <= 1 and not (names and _looks_mistyped(names[0], known)):
         return function
     unknown = next(name for name in names if name not in known)
     raise InputError(f"{name_of(function)} takes '{unknown}', but the names are {', '.join(known)}")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
 from . import _arrays, _core, _ranks
-from ._errors import Interrupted, TuningError
+from ._errors import InputError, Interrupted, TuningError
 from ._functions import taking_mapping
 from ._job import Arguments, Job, JobKeys, SearchKeys, Source, given_keys
 from ._progress import Progress, progress_bar
@@ -129,6 +129,8 @@ def tune_in(
     )
     if outcome is None:
         assert session.error is not None
+        if isinstance(session.error, InputError) and "data file" in str(session.error):
+            session.error.add_note("NAME.bin is your array NAME: seed random arrays, or give overwrite=True")
         raise session.error
     state, message, native = outcome
     if communicator is not None:
@@ -139,6 +141,7 @@ def tune_in(
         interrupted.results = results
         raise interrupted from None
     if session.error is not None:
+        session.error.add_note(f"tutti: {_where_kept(results, path)}")
         raise session.error
     if state != "done":
         error = TuningError(message + _first_failure(native))

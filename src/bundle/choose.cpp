@@ -13,8 +13,16 @@ namespace {
 void check_given(const Bundle& bundle, const NamedValues& given) {
     const NamedValues& tuned = bundle.choices.front().constants;
     std::vector<std::string> names;
+    names.reserve(tuned.size());
+    for (const auto& [name, value] : tuned) names.push_back(name);
+    for (const auto& [name, value] : given) {
+        const Value* known = find_value(tuned, name);
+        if (known == nullptr)
+            throw InputError(fmt::format("unknown constant '{}'{}", name, suggest(name, names)));
+        if (to_number(*known).has_value() != to_number(value).has_value())
+            throw InputError(fmt::format("'{}' must be {}", name, to_number(*known) ? "a number" : "text"));
+    }
     for (const auto& [name, value] : tuned) {
-        names.push_back(name);
         const auto differs = [&name = name, &value = value](const BundledChoice& choice) {
             const Value* other = find_value(choice.constants, name);
             return other != nullptr && !same_value(*other, value);
@@ -22,13 +30,6 @@ void check_given(const Bundle& bundle, const NamedValues& given) {
         if (find_value(given, name) == nullptr && !has_formula(bundle.job, name) &&
             std::ranges::any_of(bundle.choices, differs))
             throw InputError(fmt::format("give '{}', since the bundle has winners for several values", name));
-    }
-    for (const auto& [name, value] : given) {
-        const Value* known = find_value(tuned, name);
-        if (known == nullptr)
-            throw InputError(fmt::format("unknown constant '{}'{}", name, suggest(name, names)));
-        if (to_number(*known).has_value() != to_number(value).has_value())
-            throw InputError(fmt::format("'{}' must be {}", name, to_number(*known) ? "a number" : "text"));
     }
 }
 

@@ -40,6 +40,8 @@ void check_export_options(const ExportOptions& given) {
     if (!given.prefix.empty() && given.format != "header") throw InputError("--prefix needs --format header");
     if (!given.metrics.empty() && (given.format == "header" || given.format == "bundle"))
         throw InputError("a " + given.format + " holds no metrics, so it takes no --metric");
+    if (given.format == "csv" && (given.output.ends_with(".bundle") || given.output.ends_with(".h")))
+        warn(given.output + " gets CSV; --format bundle or --format header would give what its name says");
     if (given.format == "bundle" && given.output.empty() && ::isatty(STDOUT_FILENO) != 0)
         throw InputError("a bundle is not text; name its file with -o");
 }

@@ -45,7 +45,11 @@ private:
     CLI::Option* declare(const std::string& names, Target target, const std::string& help) {
         return std::visit([&](auto* value) { return bind(names, *value)->description(help); }, target);
     }
-    CLI::Option* bind(const std::string& names, bool& value) { return app_.add_flag(names, value); }
+    CLI::Option* bind(const std::string& names, bool& value) {
+        // CLI11 would take a value such as --converge=0.99 for false.
+        const std::vector<std::string> truths{"true", "false", "1", "0", "yes", "no", "on", "off"};
+        return app_.add_flag(names, value)->check(CLI::IsMember(truths, CLI::ignore_case).description(""));
+    }
     CLI::Option* bind(const std::string& names, std::string& value) { return app_.add_option(names, value); }
     CLI::Option* bind(const std::string& names, std::vector<std::string>& values) {
         // Taken from the raw results, since CLI11 would split a value that is written in brackets.

@@ -61,7 +61,8 @@ void TuneFlags::declare(Options& options) {
     options.add("--fraction", &fraction, "The part of each campaign's space to try");
     options.add("--time-limit", &time_limit, "Seconds of search for the whole job, earlier runs included");
     options.add("--stagnation", &stagnation, "Stop after this many evaluations without a better result");
-    options.add("--converge", &converge, "Stop once a result that is 1% better has become unlikely");
+    options.add("--converge", &converge,
+                "Stop once 95% sure that no gain of 1% is left; the job key can ask for more");
     options.add("--objective", &objectives, "The metric to minimise; more than one gives a Pareto front");
     options.add("--maximize", &maximize, "Maximise the first objective");
     options.add("--prior", &priors, "Results of another GPU, size or version to learn from; may be repeated");

@@ -199,7 +199,7 @@ void check_same_inputs(const CampaignRecord& earlier, const CampaignRecord& late
 }
 
 /// The earlier finals stay, and fall out of date if trials are added. Of the later ones, the failures count.
-void join(Campaign& campaign, Campaign later, const std::string& path) {
+void join(Campaign& campaign, Campaign later, const std::string& path, Repeats& repeats) {
     CampaignRecord& info = campaign.info;
     require_same("the compiler for " + info.model.name, info.compiler, later.info.compiler);
     check_same_inputs(info, later.info);
@@ -241,7 +241,8 @@ void join(Campaign& campaign, Campaign later, const std::string& path) {
     info.space_size =
         std::max<std::uint64_t>({info.space_size, later.info.space_size, campaign.trials.size()});
     info.planned = campaign.trials.size();
-    warn_of(builder.repeats(), path);
+    repeats.total += builder.repeats().total;
+    repeats.disputed += builder.repeats().disputed;
 }
 
 /// Lists each constant whose value tells campaigns apart, as a job that gave all those values would have.
@@ -285,6 +286,7 @@ void merge_results(Results& results, Results other, const std::string& path) {
         results.runs.push_back(std::move(run));
     }
     const auto devices = merge_devices(results, std::move(other.devices));
+    Repeats repeats;
     for (Campaign& campaign : other.campaigns) {
         const auto same = std::ranges::find_if(results.campaigns, [&](const Campaign& known) {
             return same_campaign(known.info, campaign.info);
@@ -293,9 +295,10 @@ void merge_results(Results& results, Results other, const std::string& path) {
         if (same == results.campaigns.end()) {
             results.campaigns.push_back(std::move(campaign));
         } else {
-            join(*same, std::move(campaign), path);
+            join(*same, std::move(campaign), path, repeats);
         }
     }
+    warn_of(repeats, path);
     list_varying_constants(results);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <cstring>
 
 namespace tutti::detail {
@@ -33,9 +34,13 @@ void take_number(ArgumentSlot& slot, const tutti_value& value) {
     if (type.is_struct() || type.fields.front().count > 1)
         refuse_value(slot, fmt::format("is {}, so give its {} bytes", type.name, slot.bytes));
     char* place = slot.scalar.data();
-    if (is_floating(number))
-        return store_number(number, place, 0,
-                            value.kind == TUTTI_REAL ? value.real : static_cast<double>(value.integer));
+    if (is_floating(number)) {
+        const double given = value.kind == TUTTI_REAL ? value.real : static_cast<double>(value.integer);
+        store_number(number, place, 0, given);
+        if (std::isfinite(given) && !std::isfinite(load_number(number, place, 0)))
+            refuse_value(slot, fmt::format("is {}, which cannot hold {}", type.name, given));
+        return;
+    }
     if (value.kind == TUTTI_REAL) refuse_value(slot, fmt::format("is {}, so give an integer", type.name));
     store_integer(number, place, 0, value.integer);
     if (load_integer(number, place, 0) != value.integer)

@@ -9,7 +9,9 @@ struct ScreenedJob : SyntheticJob {
         plan.job.measure.screen = true;
         measure = [this](Rank, const Task& task, const Point& point) {
             if (task.kind == Task::Kind::final && point[0] < wrong_in_final)
-                return Measurement{Status::wrong_result, "wrong"};
+                return Measurement{.status = Status::wrong_result,
+                                   .message = "wrong",
+                                   .extras = {{"sometimes_wrong", true}}};
             Measurement result = timed(1 + point[0]);
             result.estimate = task.kind == Task::Kind::trial && point[0] >= 3 && screens_losers(plan.job);
             return result;
@@ -39,6 +41,8 @@ TEST(Estimates, GetTheirFinalIfTheLeadersFail) {
     job.wrong_in_final = 10;
     job.run();
     EXPECT_EQ(winner_of(job.campaign()), Point{10});
+    EXPECT_NE(job.warnings.find("p0=2 wins no campaign"), std::string::npos);
+    EXPECT_EQ(job.warnings.find("p0=3 wins no campaign"), std::string::npos);
 }
 
 TEST(Previews, LetTheSearchGoOnAndAreNeverStored) {

@@ -35,6 +35,10 @@ def test_the_first_budget_that_is_reached_ends_it(tutti):
     assert tutti.best("results.h5")[0]["ended_by"] == "max_evaluations"
 
 
+def test_the_flag_takes_no_sureness(tutti):
+    assert "0.99" in tutti.run("tune", "--replay", write_bowl(tutti), "--converge=0.99", code=2).stderr
+
+
 def test_only_auto_can_converge(tutti):
     refusal = tutti.run("tune", "--replay", write_bowl(tutti), "--converge", "--strategy", "pso", code=2)
     assert "stagnation" in refusal.stderr

@@ -178,3 +178,15 @@ def test_a_table_can_be_long_and_an_earlier_restriction_guards_it():
     space.restrict("a > 0")
     space.restrict(lambda a, b: 2 * int(math.log2(a)) == b)
     assert len(space.valid()) == 299
+
+
+def test_a_mistyped_name_is_not_taken_for_the_dict_of_all_values():
+    with pytest.raises(tutti.InputError, match="takes 'tiel'"):
+        tutti.Job("void k() {}", "k", {}, {"tile": [1, 4]}, restrictions=lambda tiel: tiel != 4)
+
+
+def test_an_exception_says_where_the_results_are_kept():
+    with pytest.raises(ZeroDivisionError) as raised:
+        tutti.tune(doubling.job([1, 2], metrics={"m": lambda p: 1 / (p - 2)}))
+    path = raised.value.__notes__[-1].split("kept in ")[1].split(",")[0]
+    assert len(tutti.open(path).trials) > 0

@@ -116,7 +116,11 @@ class SearchRun:
             best = [get_best_config(self.winners, *next(iter(self.objectives.items())))]
             self.env["best_config"] = best[0]
         if not self.quiet:
-            print(f"\nBest for {', '.join(self.objectives)}:", *map(self.entries.line, best), sep="\n")
+            print(
+                f"\nBest for {', '.join(self.objectives)}, with the leaders timed again:",
+                *map(self.entries.line, best),
+                sep="\n",
+            )
         return self.results, self.env
 
     def _key(self, configuration: Mapping[str, Any]) -> tuple[Any, ...]:

@@ -250,6 +250,11 @@ std::optional<Index> CampaignRun::find_stored(const Point& point) const {
     return today ? problem_.space.find(*today) : std::nullopt;
 }
 
+bool CampaignRun::is_estimated(Index index) const {
+    const auto row = std::ranges::find(stored().trials, stored_point(index), &Trial::point);
+    return row != stored().trials.end() && row->measurement.estimate;
+}
+
 void CampaignRun::move_on_to(Phase next) {
     if (next <= phase_) throw std::logic_error("a campaign cannot go back to an earlier phase");
     if (is_searching()) search_.close();

@@ -77,6 +77,8 @@ public:
     NamedValues configuration(Index index) const;
     std::optional<Index> find(const NamedValues& values) const;
     std::optional<Index> find_stored(const Point& point) const;
+    /// Whether its row is an estimate, so that the search never verified it.
+    bool is_estimated(Index index) const;
 
     // How far it has come.
     Phase phase() const { return phase_; }

@@ -63,7 +63,8 @@ void Bans::review_repeat(const CampaignRun& campaign, Index index, Task::Kind ki
     } else if (!is_sometimes_wrong(failure)) {
         const bool was_right_here =
             kind == Task::Kind::audit ||
-            (kind != Task::Kind::check && campaign.search().state(index) == Search::State::succeeded);
+            (kind != Task::Kind::check && campaign.search().state(index) == Search::State::succeeded &&
+             !campaign.is_estimated(index));
         if (!was_right_here || !is_misbehaviour(failure.status)) return;
         set_value(failure.extras, sometimes_wrong_extra, true);
     }

@@ -171,6 +171,10 @@ std::vector<std::pair<Index, Trial>> FinalRound::record(const LeasedTask& leased
         const Index index = task.kind == Task::Kind::final ? admitted_.at(k) : leased.index;
         if (measurement.status != Status::ok) {
             Trial entry = campaign_.make_entry(index, stored_device, std::move(measurement), now);
+            // The worker takes every finalist for one that was right before.
+            if (task.kind == Task::Kind::final && campaign_.is_estimated(index))
+                std::erase_if(entry.measurement.extras,
+                              [](const auto& extra) { return extra.first == sometimes_wrong_extra; });
             if (task.kind == Task::Kind::check) {
                 entry.measurement.message.insert(0, fmt::format("with {}: ", to_text(task.other_constants)));
             }

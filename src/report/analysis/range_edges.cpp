@@ -67,6 +67,16 @@ std::optional<RangeEdge> range_edge(const Campaign& campaign, const Ranking& ran
         double& known = best[trial->point[k]];
         if (std::isnan(known) || series.is_better(value, known)) known = value;
     }
+    // The final's times are better than the search's, and are those that the reader sees.
+    std::vector<bool> is_retimed(best.size());
+    const Judge judge(campaign, ranking.objective);
+    for (const Trial& entry : campaign.leaders.entries) {
+        const std::size_t place = entry.point[k];
+        const double value = judge.value(entry, /*retimed=*/true);
+        if (ranking.basis != Basis::final || std::isnan(value)) continue;
+        if (!is_retimed[place] || series.is_better(value, best[place])) best[place] = value;
+        is_retimed[place] = true;
+    }
     std::map<double, std::size_t> by_distance;
     for (std::size_t other = 0; other < best.size(); ++other) {
         if (other != winner[k] && !std::isnan(best[other]))
@@ -75,7 +85,7 @@ std::optional<RangeEdge> range_edge(const Campaign& campaign, const Ranking& ran
     if (by_distance.empty()) return std::nullopt;
     const std::size_t neighbour = by_distance.begin()->second;
     edge.neighbour = parameter.values[neighbour];
-    edge.gain = Judge(campaign, ranking.objective).ratio(best[winner[k]], best[neighbour]);
+    edge.gain = judge.ratio(best[winner[k]], best[neighbour]);
     if (!(edge.gain >= 1.01)) return std::nullopt;
 
     const bool is_whole = std::holds_alternative<std::int64_t>(parameter.values[winner[k]]);

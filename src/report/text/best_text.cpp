@@ -112,7 +112,8 @@ void add_unranked_row(const Campaign& campaign, std::vector<Row>& rows) {
     std::vector<std::string> parts;
     if (!campaign.info.outside.empty())
         parts.push_back(count_text(campaign.info.outside.size()) + " outside the current space");
-    if (estimates > 0) parts.push_back(counted(estimates, "estimate"));
+    if (estimates > 0)
+        parts.push_back(counted(estimates, "estimate") + ", neither timed in full nor verified");
     if (!parts.empty()) rows.push_back({"Not ranked", joined(parts)});
 }
 

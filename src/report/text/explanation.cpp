@@ -71,8 +71,9 @@ std::string idleness_text(const Rival& winner) {
 
 std::string reach_text(const Load& load, const Usage& usage, const Peaks& peaks) {
     if (usage.key == "memory") {
-        return fmt::format("it moves {} GB/s, {} of the {} GB/s measured on this device",
-                           number_text(load.gb_per_s), share_text(usage.share), number_text(peaks.gb_per_s));
+        return fmt::format("it moves {} GB/s, {} of the {} GB/s measured on this device{}",
+                           number_text(load.gb_per_s), share_text(usage.share), number_text(peaks.gb_per_s),
+                           usage.share > 1.1 ? ", so much of its data stays in a cache" : "");
     }
     if (load.is_counted) return fmt::format("it reaches {} of that limit", share_text(usage.share));
     return fmt::format("it computes {} GFLOP/s, {} of the {} GFLOP/s measured on this device",
@@ -150,7 +151,8 @@ std::string bound_text(const Explanation& explanation) {
         fmt::format("The winner is {}bound by {}: {}{}.", load.is_counted ? "" : "probably ", bound->name,
                     load.is_counted ? "" : "by an estimate, ", reach_text(load, *bound, peaks));
     if (!others.empty())
-        text += fmt::format(" Next: {}, at {}.", others.front().name, share_text(others.front().share));
+        text += fmt::format(" Next among its parts: {}, at {}.", others.front().name,
+                            share_text(others.front().share));
     return text;
 }
 
@@ -166,9 +168,10 @@ std::string advantage_text(const Explanation& explanation) {
             continue;
         const double left = after->share * winner.entry.time_ms / (before.share * baseline->entry.time_ms);
         if (before.share < 0.4 || !(left < 0.9)) continue;
-        parts.push_back(before.key == "issue"
-                            ? fmt::format("runs {} fewer instructions", share_text(1 - left))
-                            : fmt::format("needs {} less of {}", share_text(1 - left), before.name));
+        parts.push_back(
+            before.key == "issue"
+                ? fmt::format("runs {} fewer instructions", share_text(1 - left))
+                : fmt::format("keeps {} busy for {} less time", before.name, share_text(1 - left)));
     }
     const auto both = [&](const char* name) {
         return std::pair(number_in(winner.facts, name), number_in(baseline->facts, name));
@@ -235,6 +238,10 @@ std::vector<Row> rivals_table(const Explanation& explanation) {
             [&](const Rival& rival) { return to_text(info.parameters[k].values[position(rival)]); });
     }
     add("time_ms", [](const Rival& rival) { return number_text(rival.entry.time_ms); });
+    add("tied with the winner", [&](const Rival& rival) {
+        const auto is_it = [&](const Entry& tie) { return tie.trial->point == rival.entry.trial->point; };
+        return std::ranges::any_of(standing.ranking.tied, is_it) ? "yes" : "-";
+    });
     for (const auto& named : other_quantities(standing, rivals.front().entry))
         add(named.first,
             [&](const Rival& rival) { return number_text(quantity(info, *rival.entry.trial, named.first)); });
@@ -270,6 +277,9 @@ std::string explanation_text(const std::vector<Explanation>& explanations) {
         const Entry* winner = standing.ranking.winner();
         std::vector<Row> rows{
             {"Winner", winner == nullptr ? "none" : configuration_text(info, winner->trial->point)}};
+        for (const std::string& weakness : weaknesses(info)) rows.push_back({"WARNING", weakness});
+        if (const std::string caution = caution_text(standing); !caution.empty())
+            rows.push_back({"Caution", caution});
         if (winner != nullptr) rows.push_back({"Time", time_text(*winner) + "; " + basis_text(standing)});
         if (winner != nullptr && standing.ranking.baseline) rows.push_back({"Gain", gain_text(standing)});
         for (Row& finding : findings(explanation)) rows.push_back(std::move(finding));

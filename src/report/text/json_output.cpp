@@ -153,6 +153,7 @@ Json explained_json(const Explanation& explanation) {
             {"bound", text_or_null(bound_text(explanation))},
             {"why", text_or_null(advantage_text(explanation))},
             {"missing", text_or_null(missing_text(explanation))},
+            {"unverified", is_unverified(info)},
             {"edges", edges},
             {"configurations", rivals}};
 }
