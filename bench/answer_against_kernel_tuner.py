@@ -81,7 +81,7 @@ class Table:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--table", type=Path, help="a CSV export of the whole space; else it is measured")
-    parser.add_argument("--seeds", type=int, default=15)
+    parser.add_argument("--seeds", type=int, default=61)
     parser.add_argument("--sample", type=int, default=20)
     parser.add_argument("--strategy", action="append", help="instead of the usual six")
     parser.add_argument("--seconds-each", type=float, help="instead of measuring a sample")

@@ -26,7 +26,7 @@ def replay_us(block: int, items: int, in_place: bool, x: cupy.ndarray, y: cupy.n
 def report(job: Path, runs: int, in_place: bool) -> None:
     with subprocess.Popen([CAPACITY, CONVOLUTION], stdout=subprocess.DEVNULL) as load:
         try:
-            results = [tune(job) for _ in range(runs)]
+            results = [tune(job, "--profile", "off") for _ in range(runs)]
             if load.poll() is not None:
                 raise RuntimeError("the compile load ended before the measurements did")
         finally:

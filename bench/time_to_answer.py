@@ -99,6 +99,7 @@ def matmul(job: Path, folder: Path, given: argparse.Namespace) -> None:
         flags = ["tune", job, "--seed", seed, "--backend", "cuda"]
         seconds["this"].append(seconds_until(good, [TUTTI, *flags, "--converge"], given.limit))
         seconds["other"].append(seconds_until(good, [given.other, *flags], given.limit))
+        print(f"  seed {seed}: {seconds['this'][-1]:.2f} s against {seconds['other'][-1]:.2f} s", flush=True)
     print_seconds(seconds)
 
 
@@ -110,6 +111,7 @@ def convolution(given: argparse.Namespace) -> None:
             results, start = Path(folder) / "results.h5", time.time()
             runs.append(tune(CONVOLUTION, "--converge", "--seed", seed, results=results))
             starts.append(clock_start(results) - start)
+        print(f"  seed {seed}: {runs[-1].best['parameters']} in {runs[-1].seconds:.1f} s", flush=True)
     good = near_best(runs)
     ours = [start + finish_of_first(run.rows, good) for start, run in zip(starts, runs, strict=True)]
     other = [

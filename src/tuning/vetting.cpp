@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "coordinator/ranks/fleet.h"
 #include "job/problem.h"
 
 namespace tutti::detail {
