@@ -45,11 +45,10 @@ void retarget(Program& program, const Bundle& bundle, const BundledChoice& choic
               const DeviceModel& device) {
     const Scope there = scope_of(choice.constants, bundle.models[choice.model]).add(choice.configuration);
     const Scope here = scope_of(choice.constants, device).add(choice.configuration);
-    // In two passes, since a word such as -Xptxas may come twice.
-    const std::vector<Expression>& options = source_of(bundle.job, Role::kernel, device.backend).options;
-    for (const Expression& option : options) std::erase(program.options, interpolate(option, there));
-    program.options.reserve(program.options.size() + options.size());
-    for (const Expression& option : options) program.options.push_back(interpolate(option, here));
+    for (const Expression& option : source_of(bundle.job, Role::kernel, device.backend).options) {
+        std::erase(program.options, interpolate(option, there));
+        program.options.push_back(interpolate(option, here));
+    }
     std::erase(program.options, "");
     program.architecture = device.architecture;
 }

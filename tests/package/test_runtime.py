@@ -135,6 +135,27 @@ def test_an_untuned_device_compiles_once_and_says_so(device, tmp_path, monkeypat
     assert_advances(device, second, queue)
 
 
+def test_an_untuned_device_gets_the_options_as_the_tuned_one_did(tmp_path, monkeypatch):
+    Path("k.cl").write_text("__kernel void k(__global int* y) { y[get_global_id(0)] = A + B + C; }")
+    Path("c.h").write_text("#define C 4\n")
+    Path("job.toml").write_text("""parameters = { block_size_x = [8] }
+    arguments = [{ name = "y", type = "int32", size = 64, access = "write", expect = "7" }]
+    [kernel]
+    file = "k.cl"
+    function = "k"
+    problem_size = [64]
+    options = ["-D", "A=1", "-D", "B=2", "-include", "c.h"]""")
+    device = OpenCL()
+    queue, y = device.queue(), device.upload(np.zeros(64, np.int32))
+    monkeypatch.setenv("POCL_DEVICES", "basic")  # Tunes on another model than the one opened above.
+    bundle = bundle_of("job.toml", tmp_path)
+    Path("c.h").unlink()
+    with pytest.warns(tutti.TuningWarning, match="compiled now and cached"):
+        kernel = bundle.kernel("opencl", queue)
+    kernel(queue, y=y)
+    assert set(device.download(queue, y, 64)) == {7}
+
+
 def test_stages_keep_their_order_on_a_queue_that_would_not():
     device = OpenCL()
     queue = device.queue(OUT_OF_ORDER)
