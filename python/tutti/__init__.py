@@ -10,6 +10,7 @@ from . import _core
 from ._arrays import Argument, argument, in_out, output
 from ._errors import Error, InputError, Interrupted, MachineError, TuningError, TuningWarning
 from ._job import Job
+from ._program import Submission
 from ._progress import Progress
 from ._ranks import rank
 from ._results import Results, Run, compare, merge, open
@@ -30,6 +31,7 @@ __all__ = [
     "Run",
     "Search",
     "Strategy",
+    "Submission",
     "TuningError",
     "TuningWarning",
     "argument",

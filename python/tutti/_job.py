@@ -13,7 +13,7 @@ from . import _arrays, _core, _services, _sources
 from ._arrays import Argument, Array, plain
 from ._errors import InputError
 from ._functions import Function, call_with_arguments, digest_of, name_of, taking_mapping
-from ._program import call_program, flags_of
+from ._program import Submission, call_program, flags_of
 from ._results import FilePath
 from ._services import Service
 from ._space import Space, value_lists
@@ -172,10 +172,10 @@ class Job:
                 Path(folder, name).chmod(0o755)
         return Path(folder, "job.toml")
 
-    def submit(self, folder: FilePath, *, overwrite: bool = False, **options: Any) -> str:
-        """Saves the job, and runs `tutti submit` in its folder with these flags. Returns its output."""
+    def submit(self, folder: FilePath, *, overwrite: bool = False, **options: Any) -> Submission:
+        """Saves the job, and runs `tutti submit` in its folder with these flags. See the result's `job_id`."""
         self.save(folder, overwrite=overwrite)
-        return call_program("submit", "job.toml", *flags_of(options), folder=os.fspath(folder))
+        return Submission(call_program("submit", "job.toml", *flags_of(options), folder=os.fspath(folder)))
 
     @classmethod
     def _holding(cls, native: _core.Job) -> Self:

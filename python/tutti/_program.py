@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +12,16 @@ from ._arrays import plain
 from ._errors import InputError, MachineError, warn
 
 BAD_INPUT = 2
+
+
+class Submission(str):
+    """What `tutti submit` printed."""
+
+    @property
+    def job_id(self) -> int | None:
+        """Slurm's number for the job, or None after a dry run."""
+        found = re.match(r"Submitted batch job (\d+)", self)
+        return int(found[1]) if found else None
 
 
 def flags_of(options: Mapping[str, Any]) -> list[str]:

@@ -61,3 +61,13 @@ def test_submit_saves_the_job_and_passes_the_flags():
     script = doubling.job().submit("job", nodes=3, cpus=2, time="1:00", dry_run=True)
     assert "--nodes=3" in script and "job.toml" in script
     assert Path("job/x.bin").read_bytes() == doubling.X.tobytes()
+    assert script.job_id is None
+
+
+def test_submit_gives_the_jobs_id(monkeypatch):
+    Path("sbatch").write_text("#!/bin/sh\ncat > /dev/null; echo '4711;cluster'\n")
+    Path("sbatch").chmod(0o755)
+    monkeypatch.setenv("PATH", os.getcwd(), prepend=os.pathsep)
+    submitted = doubling.job().submit("job", cpus=2, time="1:00", no_check=True)
+    assert submitted.job_id == 4711
+    assert submitted == "Submitted batch job 4711\n"
