@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ._errors import InputError
+from ._numpy import np
 
-Array = NDArray[Any]
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Array: TypeAlias = "NDArray[Any]"
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def bytes_of(array: Array) -> NDArray[np.uint8]:
 
 def plain(value: Any) -> Any:
     """As the lists, dicts, numbers and text that a job is made of."""
-    if isinstance(value, np.generic | np.ndarray):
+    if "numpy" in sys.modules and isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, dict):
         return {key: plain(entry) for key, entry in value.items()}

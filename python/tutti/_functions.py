@@ -11,11 +11,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from types import CodeType, FunctionType
 from typing import Any
 
-import numpy as np
-
 from . import _core
 from ._arrays import bytes_of, library_of, to_numpy
 from ._errors import InputError
+from ._numpy import np
 
 Function = Callable[..., Any]
 

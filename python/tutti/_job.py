@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
-import numpy as np
-
 from . import _arrays, _core, _services, _sources
 from ._arrays import Argument, Array, plain
 from ._errors import InputError
 from ._functions import Function, call_with_arguments, digest_of, name_of, taking_mapping
+from ._numpy import np
 from ._program import Submission, call_program, flags_of
 from ._results import FilePath
 from ._services import Service
@@ -173,7 +172,7 @@ class Job:
         return Path(folder, "job.toml")
 
     def submit(self, folder: FilePath, *, overwrite: bool = False, **options: Any) -> Submission:
-        """Saves the job, and runs `tutti submit` in its folder with these flags. See the result's `job_id`."""
+        """Saves the job, and runs `tutti submit` in its folder with these flags. The result has `job_id`."""
         self.save(folder, overwrite=overwrite)
         return Submission(call_program("submit", "job.toml", *flags_of(options), folder=os.fspath(folder)))
 

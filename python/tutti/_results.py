@@ -11,11 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
 from . import _core, _plots
 from ._arrays import Array
 from ._errors import InputError, warn
+from ._numpy import np
 from ._program import call_program, flags_of
 
 if TYPE_CHECKING:

@@ -18,11 +18,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from . import _core
 from ._arrays import Array, bytes_of
 from ._errors import InputError
+from ._numpy import np
 
 # The address must stay out of the job, or stored results would not resume in another process.
 ADDRESS_VARIABLE = "TUTTI_PYTHON_ADDRESS"

@@ -174,3 +174,13 @@ def test_a_kernel_without_a_budget_converges():
     space = {"a": [0, 1], "unused": list(range(100))}
     assert len(tutti.tune(source, "k", arguments, space, **keys).trials) < 200
     assert len(tutti.tune(source, "k", arguments, space, converge=False, **keys).trials) == 200
+
+
+def test_a_job_file_is_tuned_without_importing_numpy(python):
+    doubling.job([2, 1]).save("job")
+    script = """
+import sys, tutti
+results = tutti.tune("job/job.toml", max_evaluations=2)
+print(results.best, results.summary() != "", "numpy" in sys.modules, len(results.samples) > 0)
+"""
+    assert finished(python(script))[0] == "{'p': 1} True False True\n"
