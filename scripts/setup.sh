@@ -4,6 +4,14 @@
 set -euo pipefail
 
 [[ $# == 0 || $* == --tests ]] || { echo "usage: $0 [--tests]" >&2; exit 2; }
+
+# AMD's compiler needs no GPU. Debian's is too old, and the tests skip it if it is missing.
+rocm=$(dirname "$0")/../build/rocm
+if [[ $# == 1 && ! -e $rocm/lib && ! -e ${ROCM_PATH:-/opt/rocm} ]] && command -v micromamba >/dev/null; then
+    echo "setup: installing hiprtc in build/rocm" >&2
+    micromamba create -y -q -p "$(realpath -m "$rocm")" -c conda-forge hip-runtime-amd=6.3.3
+fi
+
 if ! command -v apt-get >/dev/null; then
     echo "setup: no apt-get here, so nothing is installed; docs/install.md lists what is needed" >&2
     exit 0

@@ -31,6 +31,7 @@ target_link_libraries(test_coordinator PRIVATE tutti_replay)
 target_link_libraries(test_store PRIVATE HDF5::HDF5)
 
 add_subdirectory(fuzz)
+add_subdirectory(stand_ins)
 
 # End-to-end tests drive build/tutti from Python, as users' scripts do.
 function(tutti_has_test_modules result candidate)

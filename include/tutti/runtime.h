@@ -64,7 +64,7 @@ inline void check(tutti_status status) {
 /// A winner that is loaded for one problem in one context. Keep it until its launches have finished.
 class Kernel {
 public:
-    /// Queues all its stages on a cudaStream_t or cl_command_queue, and does not wait.
+    /// Queues all its stages on a cudaStream_t, hipStream_t or cl_command_queue, and does not wait.
     void launch(void* queue, std::initializer_list<Named> arguments) const {
         check(tutti_kernel_launch(get(), queue, arguments.begin(), arguments.size()));
     }

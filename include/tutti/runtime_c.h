@@ -68,7 +68,7 @@ TUTTI_API void tutti_bundle_on_notice(tutti_bundle* bundle, void (*listener)(con
 TUTTI_API void tutti_bundle_close(tutti_bundle* bundle);
 
 /* Chooses and loads a winner for these constants. `backend` is a name as in a job file, and `queue` is a
-   cudaStream_t or cl_command_queue, which tells the device and the context. */
+   cudaStream_t, hipStream_t or cl_command_queue, which tells the device and the context. */
 TUTTI_API tutti_status tutti_kernel_create(const tutti_bundle* bundle, const char* backend, void* queue,
                                            const tutti_value* constants, size_t count, tutti_kernel** kernel);
 /* Queues all its stages on any queue of that context, and does not wait. */

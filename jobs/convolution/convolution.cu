@@ -5,7 +5,7 @@
 #define BLOCK_WIDTH (block_size_x * tile_x)
 #define BLOCK_HEIGHT (block_size_y * tile_y)
 
-#ifdef TUTTI_CUDA
+#ifndef TUTTI_OPENCL
 __constant__ float weights[FILTER * FILTER];
 #define WEIGHTS_ARGUMENT
 #else

@@ -1,6 +1,6 @@
 #include "tutti_prelude.h"
 
-#ifdef TUTTI_CUDA
+#ifndef TUTTI_OPENCL
 extern __shared__ int bins[];
 #define BINS_ARGUMENT
 #else

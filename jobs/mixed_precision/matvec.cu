@@ -1,6 +1,6 @@
 #include "tutti_prelude.h"
 
-#ifdef TUTTI_CUDA
+#ifndef TUTTI_OPENCL
 #include <cuda_fp16.h>
 DEVICE float from_float16(ushort bits) { return __half2float(__ushort_as_half(bits)); }
 DEVICE float from_bfloat16(ushort bits) { return __uint_as_float((uint)bits << 16); }

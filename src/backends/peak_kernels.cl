@@ -1,4 +1,4 @@
-// Compiled as CUDA and as OpenCL. Each kernel takes the same arguments, and keeps one part of the device busy.
+// Compiled as CUDA, HIP and OpenCL. Each kernel takes the same arguments, and keeps one part of the device busy.
 #ifdef __OPENCL_VERSION__
 #define KERNEL __kernel
 #define GLOBAL __global

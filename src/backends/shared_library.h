@@ -28,6 +28,11 @@ public:
         return function;
     }
 
+    template <class Function>
+    void require(Function*& place, const char* name) const {
+        place = require<Function>(name);
+    }
+
 private:
     void* handle_;
 };

@@ -1,4 +1,4 @@
-// Compiled as CUDA and as OpenCL.
+// Compiled as CUDA, HIP and OpenCL.
 #ifdef __OPENCL_VERSION__
 typedef ulong u64;
 #define KERNEL __kernel
@@ -98,9 +98,13 @@ KERNEL void tutti_spoil_shared(unsigned words) {
 
 #ifndef __OPENCL_VERSION__
 __device__ u64 nanoseconds() {
+#ifdef __HIPCC__
+    return 10 * (u64)wall_clock64();  // At 100 MHz. Where it is 25 MHz, the hold only waits longer.
+#else
     u64 now;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
     return now;
+#endif
 }
 
 // Holds the stream until the host sets flags[0]. It gives up, and sets flags[1], so that a driver call which

@@ -76,7 +76,7 @@ DeviceModel generic_device(Backend backend) {
     using Integer = std::int64_t;
     DeviceModel model{backend,
                       "generic GPU",
-                      "sm_90",
+                      traits_of(backend).generic_architecture,
                       {{"max_threads_per_block", Integer{1024}},
                        {"max_block_x", Integer{1024}},
                        {"max_block_y", Integer{1024}},

@@ -165,6 +165,7 @@ struct BackendTraits {
     /// The child stays alive, since the driver may shut a device down when its last user leaves.
     bool keeps_probe = false;
     bool has_platforms = false;  ///< DeviceModel::architecture names one, and --platform picks among them.
+    std::string generic_architecture = "sm_90";
     NamedValues generic_attributes;  ///< Where generic_device() differs from other backends'.
     /// Makes the model one of that architecture, or returns false if the name is none of this backend's. Null
     /// if --arch means nothing to it.
@@ -172,6 +173,7 @@ struct BackendTraits {
     std::string toolchain_match;  ///< What a rank needs to compile for another's device, if worth saying.
     std::string compiler_mend;    ///< What to do if there is no compiler for a device.
     std::string device_mend;      ///< What to do if a device that is listed cannot run a kernel.
+    std::string caveat;           ///< What `tutti devices` says of it, whether or not it has a device.
     ToolkitHeaders headers;
     Variables (*device_environment)(const DeviceInfo& device) = nullptr;
     Variables compile_environment;
@@ -216,7 +218,7 @@ bool is_under_tool(Backend backend);
 /// "a, b or c", where the conjunction is "or".
 std::string in_words(const std::vector<std::string>& words, std::string_view conjunction);
 std::vector<std::string> backend_names();
-/// "cuda, opencl or host"
+/// "cuda, hip, opencl or host"
 std::string backend_choices();
 /// "CUDA or OpenCL": those that pass.
 std::string backend_titles(const std::function<bool(const BackendTraits&)>& test);

@@ -1,4 +1,4 @@
-// One kernel source for CUDA and OpenCL. This is device code, which tutti supplies to #include
+// One kernel source for CUDA, HIP and OpenCL. This is device code, which tutti supplies to #include
 // "tutti_prelude.h".
 #ifndef TUTTI_PRELUDE_H
 #define TUTTI_PRELUDE_H
@@ -43,7 +43,6 @@ typedef ulong uint64;
 
 #else
 
-#define TUTTI_CUDA 1
 #define KERNEL extern "C" __global__
 #define DEVICE static __device__ inline
 #define GLOBAL
@@ -65,20 +64,45 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef long long int64;
 typedef unsigned long long uint64;
-#define TUTTI_WARP_SIZE 32
-#define TUTTI_SHUFFLE_XOR(value, mask) __shfl_xor_sync(0xffffffff, value, mask)
-#define TUTTI_RSQRT(value) [](float x) { asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }(value)
 #define TUTTI_AS_FLOAT(bits) __uint_as_float(bits)
 #define TUTTI_AS_DOUBLE(bits) __longlong_as_double(bits)
 #define TUTTI_FLOAT_BITS(value) __float_as_uint(value)
 #define TUTTI_DOUBLE_BITS(value) ((uint64)__double_as_longlong(value))
-#define TUTTI_FROM_HALF(value, bits) asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits))
-#define TUTTI_TO_HALF(bits, value) asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value))
 #define TUTTI_ATOMIC_ADD_TAKES_FLOATS 1
 #define TUTTI_ATOMIC_ADD64(pointer, value) atomicAdd(pointer, value)
 #define TUTTI_ATOMIC_CAS(pointer, old, value) atomicCAS(pointer, old, value)
 #define TUTTI_ATOMIC_CAS64(pointer, old, value) atomicCAS(pointer, old, value)
 
+#ifdef __HIPCC__
+#define TUTTI_HIP 1
+#if defined(__GFX8__) || defined(__GFX9__)
+#define TUTTI_WARP_SIZE 64
+#else
+#define TUTTI_WARP_SIZE 32
+#endif
+#define TUTTI_SHUFFLE_XOR(value, mask) __shfl_xor(value, mask, TUTTI_WARP_SIZE)
+#define TUTTI_RSQRT(value) rsqrtf(value)
+#define TUTTI_FROM_HALF(value, bits) value = __half2float(__ushort_as_half(bits))
+#define TUTTI_TO_HALF(bits, value) bits = __half_as_ushort(__float2half_rn(value))
+#else
+#define TUTTI_CUDA 1
+#define TUTTI_WARP_SIZE 32
+#define TUTTI_SHUFFLE_XOR(value, mask) __shfl_xor_sync(0xffffffff, value, mask)
+#define TUTTI_RSQRT(value) [](float x) { asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }(value)
+#define TUTTI_FROM_HALF(value, bits) asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits))
+#define TUTTI_TO_HALF(bits, value) asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value))
+#endif
+
+#endif
+
+// PoCL gives all blocks the same shared array if a function that is not inlined uses it, and it is slow to
+// compile a kernel with many barriers.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define TUTTI_INLINED __attribute__((always_inline))
+#define TUTTI_UNROLL_BARRIERS _Pragma("unroll 1")
+#else
+#define TUTTI_INLINED
+#define TUTTI_UNROLL_BARRIERS _Pragma("unroll")
 #endif
 
 #define TUTTI_INFINITY TUTTI_AS_FLOAT(0x7f800000)

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "backends/traits.h"
 #include "cli/device_options.h"
 #include "cluster/rank_process.h"
 #include "program/prepare.h"
@@ -19,6 +20,9 @@ RunEnding list_devices(Transport& transport, const std::string& job_path) {
     }
     const Binding binding = job_path.empty() ? bind_ranks_without_job(hellos) : bind_ranks(hellos);
     std::fputs(describe_ranks(hellos, binding).c_str(), stdout);
+    for (const BackendTraits& backend : all_backends()) {
+        if (!backend.caveat.empty()) std::puts(backend.caveat.c_str());
+    }
     for (const std::string& warning : binding.warnings) warn(warning);
     return {};
 }

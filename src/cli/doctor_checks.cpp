@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "backends/traits.h"
+#include "cli/doctor_trials.h"
 #include "core/clock.h"
 #include "core/files.h"
 #include "core/version.h"
@@ -74,7 +75,7 @@ void examine_lock(const std::string& results, Hello& found) {
         folder));
 }
 
-void examine_device(const DeviceInfo& device, const std::stop_token& stop, Hello& found) {
+void examine_device(const DeviceInfo& device, bool is_thorough, const std::stop_token& stop, Hello& found) {
     const BackendTraits& backend = traits_of(device.model.backend);
     const std::string subject = fmt::format("{} on {}", backend.title, device.model.name);
     // The survey has said why.
@@ -91,6 +92,8 @@ void examine_device(const DeviceInfo& device, const std::stop_token& stop, Hello
     }
     if (failure.empty()) {
         found.notes.push_back(fmt::format("{}, with {}", subject, device.compiler));
+        if (is_thorough && !backend.is_cpu)
+            std::ranges::move(try_thoroughly(device, stop), std::back_inserter(found.notes));
         return;
     }
     warn(fmt::format("{} cannot run a test kernel ({:.400}); {}", subject, failure, backend.device_mend));
@@ -98,9 +101,10 @@ void examine_device(const DeviceInfo& device, const std::stop_token& stop, Hello
 
 class Examiner final : public Worker {
 public:
-    Examiner(DeviceFilter filter, std::string locked_results, Outbox& outbox)
+    Examiner(DeviceFilter filter, std::string locked_results, bool is_thorough, Outbox& outbox)
         : filter_(std::move(filter)),
           locked_results_(std::move(locked_results)),
+          is_thorough_(is_thorough),
           outbox_(outbox),
           queue_(outbox) {}
 
@@ -136,13 +140,14 @@ private:
             examine_lock(locked_results_, found);
             // Without it every test kernel would fail, and send the reader after the wrong mend.
             for (const DeviceInfo& device : has_scratch ? devices_to_try(bound) : std::vector<DeviceInfo>())
-                examine_device(device, queue_.stop_token(), found);
+                examine_device(device, is_thorough_, queue_.stop_token(), found);
         }
         outbox_.to_coordinator(std::move(found));
     }
 
     DeviceFilter filter_;
     std::string locked_results_;
+    bool is_thorough_;
     Outbox& outbox_;
     DeviceProbe probe_;
     Hello hello_;
@@ -151,8 +156,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Worker> start_examiner(DeviceFilter filter, std::string locked_results, Outbox& outbox) {
-    return std::make_unique<Examiner>(std::move(filter), std::move(locked_results), outbox);
+std::unique_ptr<Worker> start_examiner(DeviceFilter filter, std::string locked_results, bool is_thorough,
+                                       Outbox& outbox) {
+    return std::make_unique<Examiner>(std::move(filter), std::move(locked_results), is_thorough, outbox);
 }
 
 }  // namespace tutti::detail

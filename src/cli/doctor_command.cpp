@@ -82,19 +82,23 @@ RunEnding examine_ranks(Transport& transport, const std::string& probe_results) 
 
 const Command doctor_command{
     "doctor", "Check MPI, drivers, compilers, binding, scratch space and locks on every rank",
-    "  tutti doctor\n  srun --nodes=2 --gpus-per-task=1 --ntasks-per-node=4 tutti doctor --folder "
+    "  tutti doctor\n  tutti doctor --thorough > report.txt\n  srun --nodes=2 --gpus-per-task=1 "
+    "--ntasks-per-node=4 tutti doctor --folder "
     "/scratch/results",
     [](Options& options) -> Command::Action {
         const auto folder = std::make_shared<std::string>(".");
+        const auto is_thorough = std::make_shared<bool>();
         const auto devices = std::make_shared<Devices>();
         options.add("--folder", folder.get(), "Where results will be written; default: the current folder");
+        options.add("--thorough", is_thorough.get(),
+                    "Also run kernels that are wrong, crash and hang, to test the backend");
         add_device_options(options, *devices);
         return [=] {
             const std::string probe_results =
                 (std::filesystem::path(*folder) / ".tutti-doctor").lexically_normal();
             return run_on_all_ranks(
                 {[&](Rank, Outbox& outbox) {
-                     return start_examiner(filter_of(*devices), probe_results, outbox);
+                     return start_examiner(filter_of(*devices), probe_results, *is_thorough, outbox);
                  },
                  [&](Transport& transport) { return examine_ranks(transport, probe_results); }});
         };

@@ -162,7 +162,12 @@ private:
             traits.compiles_through_driver
                 ? fmt::format("there is no {} device", traits.title)
                 : "this machine or this build lacks " + (name.empty() ? "its compiler" : name);
-        if (const auto compiler = identify_compiler(language, &device, name)) return compiler->toolchain;
+        if (const auto compiler = identify_compiler(language, &device, name)) {
+            const std::string objection = compiler->objection_to(device);
+            if (objection.empty() || traits.python) return compiler->toolchain;
+            throw InputError(fmt::format("{}; name another with --arch, or {}", objection,
+                                         traits_of(device.backend).compiler_mend));
+        }
         if (traits.python && !name.empty()) reason = fmt::format("{} cannot import {}", name, traits.title);
         if (traits.python) reason += "; " + traits.python->mend;
         try {

@@ -17,9 +17,28 @@ std::string waiting_name(const pp::NameSet& names) {
 
 /// These learn a thread's place by ways that cannot be redirected.
 std::string opaque_name(const pp::NameSet& names) {
-    return pp::first_among(names, {"asm", "__asm*", "cooperative_groups", "cub", "this_thread_block",
-                                   "this_grid", "this_cluster", "__cluster_dims__", "__grid_constant__",
-                                   "get_global_linear_id", "get_local_linear_id", "get_enqueued_local_size"});
+    return pp::first_among(names, {"asm",
+                                   "__asm*",
+                                   "cooperative_groups",
+                                   "cub",
+                                   "this_thread_block",
+                                   "this_grid",
+                                   "this_cluster",
+                                   "__cluster_dims__",
+                                   "__grid_constant__",
+                                   "hipThreadIdx_*",
+                                   "hipBlockIdx_*",
+                                   "hipBlockDim_*",
+                                   "hipGridDim_*",
+                                   "__builtin_amdgcn_*",
+                                   "__ockl_*",
+                                   "__lane_id",
+                                   "rocprim",
+                                   "hipcub",
+                                   "rocwmma",
+                                   "get_global_linear_id",
+                                   "get_local_linear_id",
+                                   "get_enqueued_local_size"});
 }
 
 std::string place_name(const pp::NameSet& names) {

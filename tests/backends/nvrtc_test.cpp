@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "backends/cuda/cubin.h"
 #include "backends/cuda/nvrtc_compiler.h"
-#include "backends/cuda/nvrtc_headers.h"
+#include "backends/gpu/elf_image.h"
+#include "backends/gpu/stand_in_headers.h"
 #include "program/source_job.h"
 #include "support/scratch.h"
 
@@ -66,8 +66,8 @@ TEST(Nvrtc, PrecompiledHeadersAndEqualKeysLeaveTheCubinAsItIs) {
 TEST(Nvrtc, KernelsMayIncludeTheHeadersOfC) {
     if (!identify_compiler(Language("cuda"))) GTEST_SKIP() << "needs NVRTC";
     std::string text = "#include <cuda.h>\n#include <cuda_runtime.h>\n";
-    for (const StandInHeader& header : nvrtc_stand_in_headers)
-        text += std::string("#include <") + header.name + ">\n";
+    for (const char* name : gpu::stand_in_headers({{"assert.h"}, {"limits.h"}, {"stdint.h"}}).names)
+        text += std::string("#include <") + name + ">\n";
     text +=
         "__global__ void kernel(float* y, std::uint32_t n, int64_t m) {"
         "assert(n < INT_MAX); *y = n > UINT16_MAX ? std::sqrt(FLT_MAX) * M_PI : -INFINITY; }";
@@ -87,7 +87,7 @@ TEST(Nvrtc, MathConstantsNeedNoHeaderAndEqualThoseOfC) {
     const auto compiler = make_nvrtc_compiler();
     const Binary binary = compiler->compile(program_of(source_job({{"main.c", text}}), {}));
     ASSERT_EQ(binary.message, "");
-    const cuda::Cubin cubin(binary.image);
+    const gpu::ElfImage cubin(binary.image);
     const std::vector<std::uint32_t> words = cubin.words_of(cubin.variables().at("values"));
     ASSERT_EQ(words.size(), 2 * expected.size());
     for (std::size_t k = 0; k < expected.size(); ++k)

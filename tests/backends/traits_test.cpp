@@ -52,10 +52,11 @@ TEST(Descriptors, AnUnknownLanguageIsNotTakenForHostCode) {
 }
 
 TEST(Descriptors, GiveTheListsInMessages) {
-    EXPECT_EQ(backend_choices(), "cuda, opencl or host");
+    EXPECT_EQ(backend_choices(), "cuda, hip, opencl or host");
     EXPECT_EQ(cpu_language_titles(), "C, C++ or Fortran");
     EXPECT_EQ(toolchain_matches(),
-              "CUDA needs the same NVRTC or nvcc there, and OpenCL the same platform and device");
+              "CUDA needs the same NVRTC or nvcc there, and HIP the same hiprtc, and OpenCL the same "
+              "platform and device");
 }
 
 }  // namespace

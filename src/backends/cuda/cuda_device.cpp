@@ -1,88 +1,42 @@
 #include "backends/cuda/cuda_device.h"
 
-#include "backends/cuda/cuda_buffer.h"
 #include "backends/cuda/cuda_counters.h"
 #include "backends/cuda/cuda_module.h"
 #include "backends/cuda/cuda_occupancy.h"
-#include "backends/cuda/cuda_timer.h"
-#include "backends/traits.h"
+#include "backends/cuda/cuda_texture.h"
+#include "backends/gpu/gpu_device.h"
 
 namespace tutti::detail::cuda {
 namespace {
 
-class CudaSequence final : public Sequence {
+/// The context is the first base, so that it outlasts the stream.
+class CudaDevice final : private PrimaryContext, public gpu::GpuDevice {
 public:
-    CudaSequence(CUstream stream, Timer& timer, const std::vector<Launch>& launches, unsigned repeats)
-        : timer_(timer), graph_(stream, launches, repeats), repeats_(repeats) {}
-
-    std::optional<double> run() override {
-        const auto span = timer_.time(graph_);
-        return span ? std::optional(*span / repeats_) : std::nullopt;
-    }
-
-private:
-    Timer& timer_;
-    Graph graph_;
-    unsigned repeats_;
-};
-
-/// For a process that a tool watches. Tools make each launch wait for its kernel, which the timer's hold
-/// cannot work with, and they would report on every launch of its calibration.
-class UntimedSequence final : public Sequence {
-public:
-    UntimedSequence(CUstream stream, std::vector<Launch> launches)
-        : stream_(stream), launches_(std::move(launches)) {}
-
-    std::optional<double> run() override {
-        for (const Launch& launch : launches_) {
-            auto& module = *static_cast<CudaModule*>(launch.module);
-            module.prepare(launch);
-            module.enqueue(launch);
-        }
-        check(driver().cuStreamSynchronize(stream_), "the kernel");
-        return std::nullopt;
-    }
-
-private:
-    CUstream stream_;
-    std::vector<Launch> launches_;
-};
-
-class CudaDevice final : public Device {
-public:
-    explicit CudaDevice(const DeviceInfo& info) : context_(info.uuid) {
-        check(driver().cuStreamCreate(stream_.place(), CU_STREAM_DEFAULT), "creating a stream");
-    }
+    explicit CudaDevice(const DeviceInfo& info)
+        : PrimaryContext(info.uuid), GpuDevice(common_calls(), Backend("cuda")) {}
 
     std::unique_ptr<Buffer> allocate(const BufferLayout& layout) override {
-        return std::make_unique<CudaBuffer>(layout, stream_.get());
+        if (layout.texture) return std::make_unique<CudaTexture>(layout, *layout.texture, stream());
+        return GpuDevice::allocate(layout);
     }
     std::unique_ptr<Module> load(const Binary& binary) override {
-        return std::make_unique<CudaModule>(binary, stream_.get());
+        return std::make_unique<CudaModule>(binary, stream());
     }
-    std::unique_ptr<Sequence> prepare(const std::vector<Launch>& launches, unsigned repeats) override {
-        if (!timer_) return std::make_unique<UntimedSequence>(stream_.get(), launches);
-        return std::make_unique<CudaSequence>(stream_.get(), *timer_, launches, repeats);
-    }
-    void use_support(Module& module) override {
-        if (!is_under_tool(Backend("cuda"))) timer_ = std::make_unique<Timer>(stream_.get(), module);
-    }
-    bool first_launch_counts() const override { return true; }
 
     NamedValues occupancy(const Launch& launch) override { return occupancy_of(launch); }
     bool has_counters() const override { return true; }
     NamedValues count(const std::vector<Launch>& launches, const std::function<void()>& before) override {
         if (!refusal_.empty()) throw NoCounters(refusal_);
-        UntimedSequence sequence(stream_.get(), launches);
+        const std::unique_ptr<Sequence> sequence = prepare_untimed(launches);
         const auto settle = [&] {
             before();
-            check(driver().cuStreamSynchronize(stream_.get()), "restoring the buffers");
+            check(driver().cuStreamSynchronize(static_cast<CUstream>(stream())), "restoring the buffers");
         };
         try {
             if (!counters_) counters_ = open_counters();
             settle();
-            sequence.run();  // Leaves the caches as the launch before a timed one does.
-            return counters_->count(settle, [&] { sequence.run(); });
+            sequence->run();  // Leaves the caches as the launch before a timed one does.
+            return counters_->count(settle, [&] { sequence->run(); });
         } catch (const NoCounters& refusal) {
             refusal_ = refusal.what();
             throw;
@@ -93,9 +47,6 @@ public:
     }
 
 private:
-    PrimaryContext context_;
-    Owned<CUstream> stream_{driver().cuStreamDestroy};
-    std::unique_ptr<Timer> timer_;
     std::unique_ptr<Counters> counters_;
     std::string refusal_;  ///< CUPTI's, which is not asked twice.
 };

@@ -85,6 +85,57 @@ DeviceInfo describe(CUdevice device) {
     return info;
 }
 
+template <class Ours, class Theirs>
+void fill(Ours& slot, Theirs function) {
+    static_assert(gpu::is_called_alike<Ours, Theirs>);
+    slot = reinterpret_cast<Ours>(reinterpret_cast<void*>(function));
+}
+
+static_assert(int{gpu::most_threads} == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK &&
+              int{gpu::static_shared_bytes} == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES &&
+              int{gpu::local_bytes} == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES &&
+              int{gpu::registers} == CU_FUNC_ATTRIBUTE_NUM_REGS);
+static_assert(gpu::out_of_memory == CUDA_ERROR_OUT_OF_MEMORY && gpu::default_flags == CU_STREAM_DEFAULT &&
+              gpu::default_flags == CU_EVENT_DEFAULT && gpu::blocking_event == CU_EVENT_BLOCKING_SYNC &&
+              gpu::non_blocking_stream == CU_STREAM_NON_BLOCKING &&
+              gpu::relaxed_capture == CU_STREAM_CAPTURE_MODE_RELAXED);
+
+gpu::Driver table_of(const Driver& api) {
+    gpu::Driver table{};
+    fill(table.allocate, api.cuMemAlloc);
+    fill(table.free, api.cuMemFree);
+    fill(table.allocate_on_host, api.cuMemHostAlloc);
+    fill(table.free_on_host, api.cuMemFreeHost);
+    fill(table.copy_to_device, api.cuMemcpyHtoDAsync);
+    fill(table.copy_to_host, api.cuMemcpyDtoHAsync);
+    fill(table.copy_on_device, api.cuMemcpyDtoDAsync);
+    fill(table.load_module, api.cuModuleLoadData);
+    fill(table.unload_module, api.cuModuleUnload);
+    fill(table.find_function, api.cuModuleGetFunction);
+    fill(table.find_variable, api.cuModuleGetGlobal);
+    fill(table.function_attribute, api.cuFuncGetAttribute);
+    fill(table.create_stream, api.cuStreamCreate);
+    fill(table.destroy_stream, api.cuStreamDestroy);
+    fill(table.wait_for_stream, api.cuStreamSynchronize);
+    fill(table.begin_capture, api.cuStreamBeginCapture);
+    fill(table.end_capture, api.cuStreamEndCapture);
+    fill(table.destroy_graph, api.cuGraphDestroy);
+    fill(table.instantiate_graph, api.cuGraphInstantiateWithFlags);
+    fill(table.upload_graph, api.cuGraphUpload);
+    fill(table.launch_graph, api.cuGraphLaunch);
+    fill(table.destroy_executable, api.cuGraphExecDestroy);
+    fill(table.create_event, api.cuEventCreate);
+    fill(table.destroy_event, api.cuEventDestroy);
+    fill(table.record_event, api.cuEventRecord);
+    fill(table.wait_for_event, api.cuEventSynchronize);
+    fill(table.time_between, api.cuEventElapsedTime);
+    table.shared_with_device = CU_MEMHOSTALLOC_DEVICEMAP;
+    table.error_text = [](gpu::Result result) { return error_text(driver(), static_cast<CUresult>(result)); };
+    // Errors that ruin the context are those that every later call returns too.
+    table.is_fatal = [](gpu::Result result) { return driver().cuCtxSynchronize() == result; };
+    return table;
+}
+
 }  // namespace
 
 void* EntryPoints::find(const char* name, int version) const {
@@ -115,13 +166,9 @@ const Driver& driver() {
     return api;
 }
 
-void check(CUresult result, const std::string& action) {
-    if (result == CUDA_SUCCESS) return;
-    const std::string message = fmt::format("{} failed: {}", action, error_text(driver(), result));
-    // Errors that ruin the context are those that every later call returns too.
-    if (driver().cuCtxSynchronize() == result) throw DeviceError(Status::crash, message);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY) throw OutOfMemory(message);
-    throw DeviceError(Status::launch_error, message);
+const gpu::Driver& common_calls() {
+    static const gpu::Driver table = table_of(driver());
+    return table;
 }
 
 PrimaryContext::PrimaryContext(const std::string& uuid) {

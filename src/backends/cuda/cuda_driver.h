@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "backends/device.h"
+#include "backends/gpu/gpu_driver.h"
 #include "backends/shared_library.h"
 
 namespace tutti::detail::cuda {
@@ -97,29 +97,15 @@ struct Driver {
 /// Loads and initialises the driver on first use. Throws if there is none.
 const Driver& driver();
 
-/// Throws unless the call succeeded: a crash if the context is lost, else OutOfMemory or a launch_error.
-void check(CUresult result, const std::string& action);
+/// The same, for the code that CUDA shares with HIP.
+const gpu::Driver& common_calls();
+
+inline void check(CUresult result, const std::string& action) {
+    if (result != CUDA_SUCCESS) common_calls().check(result, action);
+}
 
 template <class Handle>
-class Owned {
-public:
-    using Release = CUresult (*)(Handle);
-
-    explicit Owned(Release release) : release_(release) {}
-    Owned(const Owned&) = delete;
-    Owned& operator=(const Owned&) = delete;
-    ~Owned() {
-        if (handle_ != Handle{}) release_(handle_);
-    }
-
-    Handle get() const { return handle_; }
-    /// Where the call that creates it puts the handle.
-    Handle* place() { return &handle_; }
-
-private:
-    Release release_;
-    Handle handle_{};
-};
+using Owned = gpu::Owned<Handle, CUresult>;
 
 /// Makes the primary context of the device with this UUID current, the one that the CUDA runtime uses too.
 class PrimaryContext {

@@ -1,13 +1,12 @@
 #include "backends/cuda/cuda_guest.h"
 
-#include <fmt/core.h>
-
 #include <deque>
 #include <map>
 
 #include "backends/cuda/cuda_device.h"
 #include "backends/cuda/cuda_module.h"
 #include "backends/cuda/cuda_tensor_map.h"
+#include "backends/gpu/guest_memory.h"
 
 namespace tutti::detail::cuda {
 namespace {
@@ -132,20 +131,11 @@ public:
 
     Handle allocate(std::size_t bytes, std::string_view contents) override {
         const SettingUp here(context_);
-        Owned<CUdeviceptr>& memory = allocations_.emplace_back(driver().cuMemFree);
-        check(driver().cuMemAlloc(memory.place(), bytes), "allocating a buffer");
-        if (contents.empty()) return memory.get();
-        // The default stream would join the application's capture.
-        Owned<CUstream> stream{driver().cuStreamDestroy};
-        check(driver().cuStreamCreate(stream.place(), CU_STREAM_NON_BLOCKING), "creating a stream");
-        check(driver().cuMemcpyHtoDAsync(memory.get(), contents.data(), bytes, stream.get()),
-              "writing a buffer");
-        check(driver().cuStreamSynchronize(stream.get()), "writing a buffer");
-        return memory.get();
+        return allocations_.emplace_back(common_calls(), bytes, contents).address();
     }
 
     std::string fault_in(Handle array, std::size_t /*bytes*/, std::size_t alignment) const override {
-        return array % alignment == 0 ? "" : fmt::format("is not aligned to {} bytes", alignment);
+        return gpu::misalignment(array, alignment);
     }
 
     Handle symbol(const std::string& name, std::size_t bytes) override {
@@ -177,7 +167,7 @@ private:
     DeviceInfo info_;
     std::unique_ptr<CudaModule> module_;
     std::deque<std::pair<BoundLaunch, std::vector<MapSlot>>> launches_;
-    std::deque<Owned<CUdeviceptr>> allocations_;
+    std::deque<gpu::GuestMemory> allocations_;
     std::map<std::string, Handle> uploaded_maps_;
     std::vector<void*> addresses_;
 };

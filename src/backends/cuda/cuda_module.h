@@ -1,12 +1,11 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <optional>
 
-#include "backends/cuda/cubin.h"
 #include "backends/cuda/cuda_driver.h"
 #include "backends/cuda/triton_image.h"
+#include "backends/gpu/gpu_module.h"
 
 namespace tutti::detail::cuda {
 
@@ -18,37 +17,27 @@ struct BoundLaunch {
     CUlaunchConfig settings{};
 };
 
-class CudaModule final : public Module {
+class CudaModule final : public gpu::GpuModule {
 public:
-    CudaModule(const Binary& binary, CUstream stream);
+    CudaModule(const Binary& binary, gpu::Stream stream);
 
     Resources resources() const override;
-    void set_symbol(const std::string& name, std::string_view bytes) override;
-    /// Refuses one that is smaller than `bytes`.
-    CUdeviceptr symbol_address(const std::string& name, std::size_t bytes) const;
-    std::vector<std::size_t> parameter_sizes(const Launch& launch) const;
+    std::vector<std::size_t> parameter_sizes(const Launch& launch) const override;
     /// Checks the launch against the kernel's signature and limits.
     BoundLaunch bind(const Launch& planned) const;
-    void enqueue(const Launch& launch) const;
-    /// What `enqueue` cannot do while the stream is being captured.
-    void prepare(const Launch& planned);
+    void enqueue(const Launch& launch) const override;
+    void prepare(const Launch& planned) override;
     /// With what Triton's compiler decides, such as the block and the entry. A CUDA kernel's stays as it is.
     Launch as_launched(const Launch& launch) const { return triton_ ? triton_->as_launched(launch) : launch; }
-    CUfunction function(std::size_t entry) const { return functions_.at(entry); }
+    CUfunction kernel(std::size_t entry) const { return static_cast<CUfunction>(function(entry)); }
 
 private:
-    void load(const std::string& cubin, const std::vector<std::string>& names);
     void upload_tensor_maps(const Launch& launch);
-    std::vector<std::string> argument_values(const Launch& launch) const;
+    std::string value_of(const LaunchArgument& argument, std::size_t size) const override;
     std::vector<CUlaunchAttribute> attributes_of(const Launch& launch) const;
 
-    CUstream stream_;
     std::optional<TritonImage> triton_;
-    std::deque<Owned<CUmodule>> modules_;  ///< Only Triton makes several.
-    std::vector<std::string> names_;
-    std::vector<CUfunction> functions_;
     std::vector<std::string> cooperative_names_;
-    std::map<std::string, Cubin::Symbol> variables_;
     /// For kernels that take a descriptor by pointer: its copy on the device, by its bytes.
     std::map<std::string, Owned<CUdeviceptr>> tensor_maps_;
 };

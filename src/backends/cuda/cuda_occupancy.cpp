@@ -41,7 +41,7 @@ NamedValues occupancy_of(const Launch& planned) {
     auto& module = *static_cast<CudaModule*>(planned.module);
     module.prepare(planned);
     const Launch launch = module.as_launched(planned);
-    CUfunction function = module.function(launch.entry);
+    CUfunction function = module.kernel(launch.entry);
     const auto threads = static_cast<int>(launch.block[0] * launch.block[1] * launch.block[2]);
     int blocks = 0;
     check(

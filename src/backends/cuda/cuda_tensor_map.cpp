@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "backends/cuda/cuda_buffer.h"
+#include "backends/gpu/gpu_buffer.h"
 
 namespace tutti::detail::cuda {
 namespace {
@@ -51,7 +51,7 @@ int place_in_enumeration(std::size_t bytes, std::size_t smallest) {
 }  // namespace
 
 std::string encode_tensor_map(const LaunchArgument& argument, const TensorLayout& layout) {
-    const std::uint64_t start = static_cast<CudaBuffer*>(argument.buffer)->handle(argument.kind);
+    const std::uint64_t start = static_cast<gpu::GpuBuffer*>(argument.buffer)->handle(argument.kind);
     return encode_tensor_map(argument.name, start, layout);
 }
 

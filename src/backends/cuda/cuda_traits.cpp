@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "backends/traits.h"
+#include "backends/gpu/gpu_traits.h"
 
 namespace tutti::detail {
 
@@ -16,20 +16,10 @@ extern const char* const triton_access_text;
 namespace {
 
 KernelSpelling cuda_spelling() {
-    return {
-        .inlined = "static __device__ __forceinline__",
-        .thread_id = "threadIdx.{1}",
-        .block_id = "blockIdx.{1}",
-        .barrier = "__syncthreads()",
-        .bounds = "__launch_bounds__({1} * {2} * {3}, {0})",
-        .resident_threads = 2048,
-        .shared_qualifiers = {"__shared__"},
-        .index_variables = R"(    const uint3 threadIdx = {tutti.thread[0], tutti.thread[1], tutti.thread[2]};
-    const uint3 blockIdx = {tutti.block[0], tutti.block[1], tutti.block[2]};
-    const dim3 blockDim(tutti.block_size[0], tutti.block_size[1], tutti.block_size[2]);
-    const dim3 gridDim(tutti.grid_size[0], tutti.grid_size[1], tutti.grid_size[2]);
-    (void)threadIdx, (void)blockIdx, (void)blockDim, (void)gridDim;
-)"};
+    KernelSpelling spelling = gpu::kernel_spelling();
+    spelling.bounds = "__launch_bounds__({1} * {2} * {3}, {0})";
+    spelling.resident_threads = 2048;
+    return spelling;
 }
 
 LanguageTraits cuda_kernels() {

@@ -3,45 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <map>
 
 #include "backends/compiler_options.h"
-#include "backends/cuda/nvrtc_headers.h"
 #include "backends/cuda/nvrtc_library.h"
 #include "backends/cuda/ptx.h"
+#include "backends/gpu/stand_in_headers.h"
 #include "core/files.h"
 #include "core/hash.h"
 
 namespace tutti::detail {
 namespace {
 
-/// Sources written for NVRTC may declare such a constant as a variable of their own.
-bool is_given_a_value(std::string_view text, std::string_view name) {
-    for (std::size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
-        if (at > 0 && (std::isalnum(static_cast<unsigned char>(text[at - 1])) != 0 || text[at - 1] == '_'))
-            continue;
-        const std::string_view rest =
-            text.substr(std::min(text.find_first_not_of(" \t", at + name.size()), text.size()));
-        const std::size_t line = text.rfind('\n', at) + 1;
-        const std::string_view before = text.substr(line, at - line);
-        const bool has_type = before.find("const") != std::string_view::npos ||
-                              before.find("float") != std::string_view::npos ||
-                              before.find("double") != std::string_view::npos;
-        if (has_type && before.find("//") == std::string_view::npos && rest.starts_with('=') &&
-            !rest.starts_with("=="))
-            return true;
-    }
-    return false;
-}
-
-void add_math_constants(const Program& program, std::vector<std::string>& options) {
-    for (const auto& [name, value] : nvrtc_math_constants) {
-        const std::string start = fmt::format("-D{}=", name);
-        if (!has_option(program, {start}) && !is_given_a_value(program.source, name))
-            options.push_back(start + value);
-    }
+gpu::StandInHeaders nvrtc_headers() {
+    return gpu::stand_in_headers({{"assert.h", ""},
+                                  {"limits.h", "#include <cuda/std/climits>\n"},
+                                  {"stdint.h", "#include <cuda/std/cstdint>\n"}});
 }
 
 /// One call of the compiler.
@@ -51,12 +29,10 @@ public:
         : nvrtc_(nvrtc), program_(program) {
         // In a folder that does not exist, so that no header is found beside it that the key does not cover.
         const std::string name = "<job>/" + std::filesystem::path(program.name).filename().string();
-        std::array<const char*, nvrtc_stand_in_headers.size()> names{};
-        std::array<const char*, nvrtc_stand_in_headers.size()> texts{};
-        std::ranges::transform(nvrtc_stand_in_headers, names.begin(), &StandInHeader::name);
-        std::ranges::transform(nvrtc_stand_in_headers, texts.begin(), &StandInHeader::text);
-        nvrtc.check(nvrtc.CreateProgram(&handle, source.c_str(), name.c_str(), static_cast<int>(names.size()),
-                                        texts.data(), names.data()));
+        const gpu::StandInHeaders headers = nvrtc_headers();
+        nvrtc.check(nvrtc.CreateProgram(&handle, source.c_str(), name.c_str(),
+                                        static_cast<int>(headers.names.size()), headers.texts.data(),
+                                        headers.names.data()));
     }
     NvrtcRun(const NvrtcRun&) = delete;
     NvrtcRun& operator=(const NvrtcRun&) = delete;
@@ -150,7 +126,8 @@ private:
 
     std::vector<std::string> options_for(const Program& program) const {
         std::vector<std::string> options = program.options;
-        add_math_constants(program, options);
+        for (const gpu::MathConstant& constant : gpu::missing_math_constants(program))
+            options.push_back(fmt::format("-D{}={}", constant.name, constant.value));
         if (!has_option(program, {"-arch", "--gpu-architecture"}))
             options.push_back("-arch=" + program.architecture);
         for (const std::string& folder : nvrtc_.include_folders) options.push_back("-I" + folder);

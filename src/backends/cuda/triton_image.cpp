@@ -5,7 +5,7 @@
 #include <charconv>
 #include <sstream>
 
-#include "backends/cuda/cuda_buffer.h"
+#include "backends/gpu/gpu_buffer.h"
 
 namespace tutti::detail::cuda {
 namespace {
@@ -29,7 +29,7 @@ ElementType next_type(std::istream& words) {
 
 CUdeviceptr next_address(std::istream& words, const Launch& launch) {
     const LaunchArgument& argument = launch.arguments.at(next_word<std::size_t>(words));
-    const auto* buffer = static_cast<CudaBuffer*>(argument.buffer);
+    const auto* buffer = static_cast<gpu::GpuBuffer*>(argument.buffer);
     return buffer->handle(argument.kind) + next_word<std::size_t>(words);
 }
 

@@ -1,4 +1,4 @@
-#include "backends/cuda/cuda_buffer.h"
+#include "backends/cuda/cuda_texture.h"
 
 #include <fmt/core.h>
 
@@ -32,17 +32,12 @@ CUarray_format array_format(ElementType type) {
 
 }  // namespace
 
-CudaBuffer::CudaBuffer(const BufferLayout& layout, CUstream stream) : layout_(layout), stream_(stream) {
-    check(driver().cuMemAlloc(memory_.place(), layout.total), "allocating a buffer");
-    if (layout.texture) create_texture(*layout.texture);
-}
-
-void CudaBuffer::create_texture(const TextureFormat& format) {
+CudaTexture::CudaTexture(const BufferLayout& layout, const TextureFormat& format, gpu::Stream stream)
+    : GpuBuffer(common_calls(), layout, stream), rows_(std::max<std::size_t>(format.height, 1)) {
     CUDA_RESOURCE_DESC resource{};
     if (format.height == 0 && !format.linear_filter) {
         resource.resType = CU_RESOURCE_TYPE_LINEAR;
-        resource.res.linear = {memory_.get() + layout_.offset, array_format(format.type), format.lanes,
-                               layout_.size};
+        resource.res.linear = {address(), array_format(format.type), format.lanes, layout.size};
     } else {
         const CUDA_ARRAY_DESCRIPTOR shape{format.width, format.height, array_format(format.type),
                                           format.lanes};
@@ -58,41 +53,31 @@ void CudaBuffer::create_texture(const TextureFormat& format) {
     check(driver().cuTexObjectCreate(texture_.place(), &resource, &sampling, nullptr), "creating a texture");
 }
 
-void CudaBuffer::refresh_array() {
-    if (!layout_.texture || array_.get() == nullptr) return;
+void CudaTexture::refresh_array() {
+    if (array_.get() == nullptr) return;
     CUDA_MEMCPY2D copy{};
-    copy.Height = std::max<std::size_t>(layout_.texture->height, 1);
-    copy.WidthInBytes = copy.srcPitch = layout_.size / copy.Height;
+    copy.Height = rows_;
+    copy.WidthInBytes = copy.srcPitch = layout().size / copy.Height;
     copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
-    copy.srcDevice = memory_.get() + layout_.offset;
+    copy.srcDevice = address();
     copy.dstMemoryType = CU_MEMORYTYPE_ARRAY;
     copy.dstArray = array_.get();
     check(driver().cuMemcpy2DUnaligned(&copy), "filling a texture");
     check(driver().cuCtxSynchronize(), "filling a texture");
 }
 
-void CudaBuffer::write(std::string_view bytes) {
-    check(driver().cuMemcpyHtoDAsync(memory_.get(), bytes.data(), layout_.total, stream_),
-          "writing a buffer");
-    check(driver().cuStreamSynchronize(stream_), "writing a buffer");
+void CudaTexture::write(std::string_view bytes) {
+    GpuBuffer::write(bytes);
     refresh_array();
 }
 
-void CudaBuffer::read(std::span<char> bytes) {
-    check(driver().cuMemcpyDtoHAsync(bytes.data(), memory_.get(), layout_.total, stream_),
-          "reading a buffer");
-    check(driver().cuStreamSynchronize(stream_), "reading a buffer");
-}
-
-void CudaBuffer::copy_from(Buffer& source) {
-    const CUdeviceptr from = static_cast<CudaBuffer&>(source).memory_.get();
-    check(driver().cuMemcpyDtoDAsync(memory_.get(), from, layout_.total, stream_), "copying a buffer");
+void CudaTexture::copy_from(Buffer& source) {
+    GpuBuffer::copy_from(source);
     refresh_array();
 }
 
-std::uint64_t CudaBuffer::handle(LaunchArgument::Kind kind) const {
-    if (kind == LaunchArgument::Kind::whole_allocation) return memory_.get();
-    return layout_.texture ? texture_.get() : memory_.get() + layout_.offset;
+std::uint64_t CudaTexture::handle(LaunchArgument::Kind kind) const {
+    return kind == LaunchArgument::Kind::whole_allocation ? GpuBuffer::handle(kind) : texture_.get();
 }
 
 }  // namespace tutti::detail::cuda

@@ -1,12 +1,12 @@
-#include "backends/cuda/cuda_struct_probe.h"
+#include "backends/gpu/struct_probe.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "backends/cuda/cubin.h"
+#include "backends/gpu/elf_image.h"
 
-namespace tutti::detail::cuda {
+namespace tutti::detail::gpu {
 namespace {
 
 // It follows the signature probe's text, whose tutti_target tells a member's kind.
@@ -52,7 +52,7 @@ void ask_about_structs(Program& probe, const std::vector<StructQuestion>& questi
         const std::string type = fmt::format("tutti_asked_{}", k);
         probe.source += fmt::format("typedef tutti_nth<{}, decltype({}{})>::tutti_type {};\n", position,
                                     function.starts_with('&') ? "" : "&", function, type);
-        // The first word keeps the list from being all zeros, which a cubin would not store.
+        // The first word keeps the list from being all zeros, which a binary would not store.
         std::string words = fmt::format("1, tutti_whole<{}>::tutti_bytes", type);
         for (std::size_t m = 0; m < members.size(); ++m) {
             const std::string name = fmt::format("tutti_member_{}_{}", k, m);
@@ -65,17 +65,17 @@ void ask_about_structs(Program& probe, const std::vector<StructQuestion>& questi
 }
 
 std::vector<TakenStruct> read_structs(const Binary& probe) {
-    const Cubin cubin(probe.image);
+    const ElfImage image(probe.image);
     std::vector<TakenStruct> structs;
     while (true) {
         const auto found =
-            std::ranges::find(cubin.symbols(), struct_symbol(structs.size()), &Cubin::Symbol::name);
-        if (found == cubin.symbols().end()) return structs;
-        const std::vector<std::uint32_t> words = cubin.words_of(*found);
+            std::ranges::find(image.symbols(), struct_symbol(structs.size()), &ElfImage::Symbol::name);
+        if (found == image.symbols().end()) return structs;
+        const std::vector<std::uint32_t> words = image.words_of(*found);
         TakenStruct& taken = structs.emplace_back(TakenStruct{words.at(1)});
         for (std::size_t k = 2; k + 2 < words.size(); k += 3)
             taken.members.push_back({words[k], words[k + 1], static_cast<TakenType::Kind>(words[k + 2])});
     }
 }
 
-}  // namespace tutti::detail::cuda
+}  // namespace tutti::detail::gpu

@@ -3,15 +3,16 @@
 #include <elf.h>
 
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace tutti::detail::cuda {
+namespace tutti::detail::gpu {
 
-/// The sections and symbols of a cubin, which is an ELF file. Throws std::out_of_range if it is cut short.
-class Cubin {
+/// The sections and symbols of a cubin or an AMD code object. Throws std::out_of_range if it is cut short.
+class ElfImage {
 public:
     struct Symbol {
         std::string name;
@@ -19,7 +20,7 @@ public:
     };
 
     /// The image outlives this object.
-    explicit Cubin(std::string_view image);
+    explicit ElfImage(std::string_view image);
 
     const std::vector<Symbol>& symbols() const { return symbols_; }
     /// By symbol, and also by the name in the source, such as ns::table.
@@ -28,12 +29,15 @@ public:
     const Elf64_Shdr* section(std::string_view name) const;
     /// A variable's initial value.
     std::vector<std::uint32_t> words_of(const Symbol& symbol) const;
-    /// The number that .nv.info holds for a function under this attribute; 0 if there is none.
-    std::uint32_t attribute(std::uint8_t code, std::string_view function) const;
+    template <class Record>
+    Record record_at(std::size_t offset) const {
+        Record record{};
+        std::memcpy(&record, bytes_at(offset, sizeof record).data(), sizeof record);
+        return record;
+    }
+    std::string_view bytes_at(std::size_t offset, std::size_t size) const;
 
 private:
-    template <class Record>
-    Record record_at(std::size_t offset) const;
     std::string text_at(std::size_t table, std::size_t offset) const;
 
     std::string_view image_;
@@ -42,4 +46,4 @@ private:
     std::vector<Symbol> symbols_;
 };
 
-}  // namespace tutti::detail::cuda
+}  // namespace tutti::detail::gpu

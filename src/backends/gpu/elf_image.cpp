@@ -1,13 +1,12 @@
-#include "backends/cuda/cubin.h"
+#include "backends/gpu/elf_image.h"
 
 #include <cxxabi.h>
 
 #include <cstdlib>
-#include <cstring>
 #include <memory>
 #include <stdexcept>
 
-namespace tutti::detail::cuda {
+namespace tutti::detail::gpu {
 namespace {
 
 std::string name_in_source(const std::string& symbol) {
@@ -25,15 +24,12 @@ std::string name_in_source(const std::string& symbol) {
 
 }  // namespace
 
-template <class Record>
-Record Cubin::record_at(std::size_t offset) const {
-    Record record{};
-    if (image_.substr(offset).size() < sizeof record) throw std::out_of_range("the cubin is cut short");
-    std::memcpy(&record, image_.data() + offset, sizeof record);
-    return record;
+std::string_view ElfImage::bytes_at(std::size_t offset, std::size_t size) const {
+    if (image_.substr(offset).size() < size) throw std::out_of_range("the binary is cut short");
+    return image_.substr(offset, size);
 }
 
-Cubin::Cubin(std::string_view image) : image_(image) {
+ElfImage::ElfImage(std::string_view image) : image_(image) {
     const auto header = record_at<Elf64_Ehdr>(0);
     section_names_ = header.e_shstrndx;
     for (std::size_t k = 0; k < header.e_shnum; ++k)
@@ -45,12 +41,12 @@ Cubin::Cubin(std::string_view image) : image_(image) {
     }
 }
 
-std::string Cubin::text_at(std::size_t table, std::size_t offset) const {
+std::string ElfImage::text_at(std::size_t table, std::size_t offset) const {
     const std::string_view rest = image_.substr(sections_.at(table).sh_offset + offset);
     return std::string(rest.substr(0, rest.find('\0')));
 }
 
-std::map<std::string, Cubin::Symbol> Cubin::variables() const {
+std::map<std::string, ElfImage::Symbol> ElfImage::variables() const {
     std::map<std::string, Symbol> variables;
     for (const Symbol& symbol : symbols_) {
         if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC || symbol.entry.st_size == 0 ||
@@ -62,44 +58,21 @@ std::map<std::string, Cubin::Symbol> Cubin::variables() const {
     return variables;
 }
 
-const Elf64_Shdr* Cubin::section(std::string_view name) const {
+const Elf64_Shdr* ElfImage::section(std::string_view name) const {
     for (const Elf64_Shdr& header : sections_) {
         if (text_at(section_names_, header.sh_name) == name) return &header;
     }
     return nullptr;
 }
 
-std::vector<std::uint32_t> Cubin::words_of(const Symbol& symbol) const {
-    const std::size_t start = sections_.at(symbol.entry.st_shndx).sh_offset + symbol.entry.st_value;
+std::vector<std::uint32_t> ElfImage::words_of(const Symbol& symbol) const {
+    // In a cubin, every section has the address 0.
+    const Elf64_Shdr& home = sections_.at(symbol.entry.st_shndx);
+    const std::size_t start = home.sh_offset + symbol.entry.st_value - home.sh_addr;
     std::vector<std::uint32_t> words;
     for (std::size_t at = 0; at < symbol.entry.st_size; at += sizeof(std::uint32_t))
         words.push_back(record_at<std::uint32_t>(start + at));
     return words;
 }
 
-std::uint32_t Cubin::attribute(std::uint8_t code, std::string_view function) const {
-    struct Head {
-        std::uint8_t format;
-        std::uint8_t code;
-        std::uint16_t size;
-    };
-    struct Body {
-        std::uint32_t symbol;
-        std::uint32_t value;
-    };
-    constexpr std::uint8_t has_body = 4;
-    const Elf64_Shdr* info = section(".nv.info");
-    for (std::size_t at = 0; info != nullptr && at < info->sh_size;) {
-        const auto head = record_at<Head>(info->sh_offset + at);
-        at += sizeof head;
-        if (head.format != has_body) continue;
-        if (head.code == code && head.size == sizeof(Body)) {
-            const auto body = record_at<Body>(info->sh_offset + at);
-            if (symbols_.at(body.symbol).name == function) return body.value;
-        }
-        at += head.size;
-    }
-    return 0;
-}
-
-}  // namespace tutti::detail::cuda
+}  // namespace tutti::detail::gpu

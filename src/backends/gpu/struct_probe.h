@@ -4,10 +4,10 @@
 
 #include "backends/inspection.h"
 
-namespace tutti::detail::cuda {
+namespace tutti::detail::gpu {
 
 /// See Inspector.
 void ask_about_structs(Program& probe, const std::vector<StructQuestion>& questions);
 std::vector<TakenStruct> read_structs(const Binary& probe);
 
-}  // namespace tutti::detail::cuda
+}  // namespace tutti::detail::gpu

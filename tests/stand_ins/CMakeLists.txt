@@ -1,0 +1,22 @@
+# Each becomes a folder that ROCM_PATH can name: build/stand_ins/NAME. They are never installed.
+function(tutti_stand_in_for_rocm name)
+    add_library(${name} MODULE ${ARGN})
+    set(folder ${PROJECT_BINARY_DIR}/stand_ins/${name}/lib)
+    set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder} OUTPUT_NAME hiprtc SUFFIX .so.6)
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+    target_compile_definitions(${name} PRIVATE TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_compile_options(${name} PRIVATE -O0)
+    file(MAKE_DIRECTORY ${folder})
+    foreach(other libamdhip64.so.6 libamd_comgr.so.2)
+        file(CREATE_LINK libhiprtc.so.6 ${folder}/${other} SYMBOLIC)
+    endforeach()
+endfunction()
+
+tutti_stand_in_for_rocm(hip_on_cpu hip_on_cpu.cpp hiprtc_on_cpu.cpp)
+target_link_libraries(hip_on_cpu PRIVATE tutti_core nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+if(TUTTI_HAS_CUDA)
+    tutti_stand_in_for_rocm(hip_over_cuda hip_over_cuda.cpp)
+    target_link_libraries(hip_over_cuda PRIVATE tutti_backends)
+    target_include_directories(hip_over_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
