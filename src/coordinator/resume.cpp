@@ -66,6 +66,20 @@ void allow_other_problems(std::vector<std::string>& changes, const Job& job, con
     for (const Parameter& constant : job.constants) std::erase(changes, "constant " + constant.name);
 }
 
+/// A source for one more backend affects no stored result. A new header might, by hiding another.
+void allow_new_backends(std::vector<std::string>& changes, const Job& job) {
+    for (const Source& source : job.kernel.sources) {
+        const auto part = [&](std::string_view role, std::string_view kind) {
+            return fmt::format("the {}'s {} {} (new)", role, name_of(backend_of(source.language)), kind);
+        };
+        if (std::ranges::count(changes, part("kernel", "files")) == 0) continue;
+        for (const char* role : {"kernel", "reference"}) {
+            for (const char* kind : {"files", "options"}) std::erase(changes, part(role, kind));
+        }
+        for (const std::string& file : source.files) std::erase(changes, "source " + file + " (new)");
+    }
+}
+
 }  // namespace
 
 std::vector<std::string> keys_of_problems(const Job& job, const Results& stored) {
@@ -127,6 +141,7 @@ std::unique_ptr<Store> open_results(const std::string& path, const Plan& plan, b
 
     std::vector<std::string> changes = changes_between(stored.job, plan.record);
     allow_other_problems(changes, plan.job, stored);
+    allow_new_backends(changes, plan.job);
     if (changes.empty()) {
         for (const std::string& input : changed_inputs(stored, plan.job)) changes.push_back(input);
     }
