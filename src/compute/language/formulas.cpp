@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "compute/language/term_reader.h"
 #include "expr/formula.h"
@@ -38,6 +39,23 @@ Target parse_target(const Expression& text) {
         return {node.name, std::move(indices)};
     } catch (const expr::Fault& fault) {
         expr::report(text, fault);
+    }
+}
+
+/// Habits from NumPy get the formulas' way of saying it, since no name is a near miss for them.
+expr::Node parse_value(const std::string& text) {
+    constexpr std::array<std::array<std::string_view, 2>, 3> hints{
+        {{"unexpected ':'", "there are no slices; give every index, as in sum(x[r, c] for c in range(n))"},
+         {"mean'", "there is no mean(); write sum(x[k] for k in range(n)) / n"},
+         {"where'", "there is no where(); write a if test else b"}}};
+    try {
+        return expr::parse_formula(text);
+    } catch (const expr::Fault& fault) {
+        for (const auto& [symptom, hint] : hints) {
+            if (std::string_view(fault.what()).find(symptom) != std::string_view::npos)
+                throw expr::Fault(std::string(hint));
+        }
+        throw;
     }
 }
 
@@ -80,7 +98,10 @@ private:
         if (open != open_.end() && (name != open_.back() || !has_contents(name))) {
             throw expr::Fault(
                 fmt::format("a cycle: {} needs {}", fmt::join(open, open_.end(), " needs "), name) +
-                (name == open_.back() ? "; only a read_write argument has old values" : ""));
+                (name == open_.back()
+                     ? "; only a read_write argument has old values, and a running total is written "
+                       "sum(x[j] for j in range(i + 1))"
+                     : ""));
         }
         if (!open_.empty()) used_.insert(name);
         if (const auto entry = unread_.extract(name)) read_formula({name, entry.mapped()});
@@ -99,7 +120,7 @@ private:
             TermReader reader(computation_, formula.name, marks_,
                               [this](const std::string& name) { return find_array(name); });
             read_axes(formula, reader);
-            formula.value = reader.read(expr::parse_formula(formula.written.value.text));
+            formula.value = reader.read(parse_value(formula.written.value.text));
         } catch (const expr::Fault& fault) {
             formula.fail(fault.what());
         }

@@ -134,6 +134,8 @@ Term TermReader::read_name(const std::string& name) {
                 .type = scalar->type};
     if (const Array* array = find_array_(name)) return read_element(name, *array, {});
     if (const auto value = expr::find_math_constant(name)) return real_number(*value);
+    if (name.ends_with(".shape") || name.ends_with(".size"))
+        throw Fault(fmt::format("there is no {}; len(x) and len(x[r]) give an argument's lengths", name));
     std::vector<std::string> known = known_names();
     std::ranges::transform(variables_, std::back_inserter(known), unmarked);
     throw Fault(expr::unknown_name(name, known));
@@ -179,8 +181,9 @@ Term TermReader::read_operator(const Node& node) {
     const bool takes_bits = node.op == Op::invert || node.op >= Op::bit_and;
     Terms operands;
     operands.reserve(node.children.size());
+    const std::string what = "an operand of " + symbol + (symbol == "^" ? " (a power is **)" : "");
     for (const Node& child : node.children)
-        operands.push_back(takes_bits ? read_integer(child, "an operand of " + symbol) : read(child));
+        operands.push_back(takes_bits ? read_integer(child, what) : read(child));
     if (node.op == Op::negate && operands[0].kind == Term::Kind::number)
         return operands[0].is_real ? real_number(-operands[0].real) : number(-operands[0].whole);
     if (node.op == Op::power && operands[1].kind == Term::Kind::number && operands[1].whole < 0)

@@ -44,6 +44,7 @@ public:
             layout_.threads = "1";
             return;
         }
+        // Shuffles need whole warps, which have up to 64 threads.
         layout_.threads = offer("threads", powers_of_two(64, 1024), usual_threads);
         if (pattern_.tilings.size() > 1)
             layout_.order = offer_values("order", {pattern_.tilings[0].name, pattern_.tilings[1].name},
@@ -157,7 +158,8 @@ private:
             pattern_.rows.empty() ? layout_.threads : offer("lanes", powers_of_two(1, 1024), usual_lanes());
         if (pattern_.varies) {
             layout_.unroll = offer("unroll", {1, 2, 4}, 2);
-            advise("{lanes} <= 32 or {rows} < 256 * {cores}");
+            // OpenCL may report a warp of 1.
+            advise("{lanes} <= max(device.warp_size, 32) or {rows} < 256 * {cores}");
             return;
         }
         const Counts unrolls = pattern_.reuses ? Counts{1, 2, 4} : Counts{1, 2, 3, 4, 6, 8, 12, 16};

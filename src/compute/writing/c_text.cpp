@@ -73,7 +73,7 @@ void CLines::open(const std::string& head) {
 }
 
 void CLines::open_unrolled(const std::string& variable, std::int64_t stop, std::int64_t step) {
-    add("#pragma unroll");
+    add(unroll_pragma(has_barriers));
     open(fmt::format("for (int {0} = 0; {0} < {1}; {2})", variable, stop,
                      step == 1 ? "++" + variable : fmt::format("{} += {}", variable, step)));
 }
@@ -113,6 +113,10 @@ std::string c_type_of(ElementType type) {
         {ElementType::bfloat16, "ushort"},  {ElementType::float32, "float"},
         {ElementType::float64, "double"},   {ElementType::boolean, "uchar"}};
     return types.at(type);
+}
+
+std::string unroll_pragma(bool has_barriers) {
+    return has_barriers ? "TUTTI_UNROLL_BARRIERS" : "#pragma unroll";
 }
 
 std::string c_comment(std::string text) {

@@ -39,6 +39,9 @@ public:
     void remark(const std::string& text);
     std::string text() const;
 
+    /// Whether the loops that are opened now have barriers in them.
+    bool has_barriers = false;
+
 private:
     struct Line {
         std::size_t depth;
@@ -51,6 +54,7 @@ private:
 
 /// As it is in memory: 16-bit floats are their bits.
 std::string c_type_of(ElementType type);
+std::string unroll_pragma(bool has_barriers);
 std::string c_comment(std::string text);
 /// Replaces each $NAME.
 std::string filled_in(std::string text, const std::map<std::string, std::string>& values);

@@ -17,6 +17,7 @@ std::string from_bits(const Combiner& combiner, const std::string& bits) {
     return fmt::format("TUTTI_AS_{}({})", combiner.is_wide() ? "DOUBLE" : "FLOAT", bits);
 }
 
+// A block is a whole number of warps of any size up to 64. The 32 is only the most values of one exchange.
 constexpr const char* across_pattern =
     R"(// Gives each of $LANES threads, $STRIDE apart, the $FOLD of their values.
 DEVICE $T $NAME($T value, SHARED_POINTER $T* room$PARAMETER) {
@@ -111,7 +112,10 @@ std::string DeviceFunctions::define(const std::string& wanted, const char* patte
     const auto [entry, is_new] = defined_.try_emplace(wanted);
     if (is_new) {
         words["NAME"] = entry->second = names_.global(wanted);
-        text_ += filled_in(pattern, words) + "\n";
+        std::string function = filled_in(pattern, words);
+        if (function.find("SHARED_POINTER") != std::string::npos)
+            function.insert(function.find("DEVICE"), "TUTTI_INLINED ");
+        text_ += function + "\n";
     }
     return entry->second;
 }

@@ -160,6 +160,7 @@ private:
             return fmt::format("{}({}, {})", file_.functions.fold_across(combiner, writer_.lanes), value,
                                writer_.room_for(combiner.type));
         };
+        code_.has_barriers = true;
         writer_.each(writer_.rows(), [&] {
             const std::string own = file_.names.local("own");
             if (!it.position.empty())
@@ -170,6 +171,7 @@ private:
                 fmt::format("{} == {} ? {} : {}", own, it.value, it.position, Accumulator::no_position);
             code_.assign(it.position, joined({"min", "int"}, candidate));
         });
+        code_.has_barriers = false;
     }
 
     /// Where a block leaves the value, or the position, that it has found for the fold with this number.

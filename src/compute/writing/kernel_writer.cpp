@@ -116,7 +116,7 @@ void KernelWriter::sweep(Axis& axis, std::int64_t blocks, const Body& body) {
     // A short window, as in a convolution, is best seen whole by the compiler.
     const bool is_short =
         axis.length > 0 && axis.length * x.count * y.count * z.count <= 512 && axis.threads * blocks == 1;
-    code.add(is_short ? "#pragma unroll" : "#pragma unroll 1");
+    code.add(is_short ? unroll_pragma(!declarations.text().empty()) : "#pragma unroll 1");
     code.open(fmt::format("for (int {0} = {1}; {0} < {2}; {0} += {3})", tile, or_zero(start), axis.stop,
                           blocks * axis.span()));
     move_to(axis, tile);
