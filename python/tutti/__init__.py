@@ -1,4 +1,4 @@
-"""Finds the fastest correct configuration of a CUDA, Triton, OpenCL or host kernel.
+"""Finds the fastest correct configuration of a CUDA, HIP, Triton, OpenCL or host kernel.
 
 docs/python.md is the manual.
 """

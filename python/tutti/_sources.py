@@ -7,11 +7,12 @@ import re
 from pathlib import Path
 
 EXTENSIONS = {"cuda": ".cu", "cuda_host": ".cu", "opencl": ".cl", "c": ".c", "cpp": ".cpp", "fortran": ".f90"}
-EXTENSIONS["triton"] = ".py"
+EXTENSIONS |= {"hip": ".hip", "triton": ".py"}
 
 # The first that a text matches is its language.
 SIGNS = {
     "triton": r"(?m)^\s*@(\w+\.)?jit\b",
+    "hip": r'#\s*include\s*[<"]hip/',
     "cuda": r"\b__global__\b",
     "opencl": r"\b__kernel\b|\bkernel\s+void\b",
     "fortran": r"(?im)^\s*end\s+(subroutine|function|module)\b",

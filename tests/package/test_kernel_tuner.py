@@ -213,7 +213,7 @@ def test_a_t1_file_tunes_and_simulates():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: tune([1], lang="HIP"), "lang='hip' has no counterpart in tutti: the languages are"),
+        (lambda: tune([1], lang="Julia"), "lang='julia' has no counterpart in tutti: the languages are"),
         (lambda: tune([1], texmem_args={"t": X}), "texmem_args.*texture object"),
         (lambda: tune([1], strategy="skopt"), "'skopt'.*'auto'"),
         (

@@ -209,3 +209,11 @@ def test_the_examples_are_right_on_a_gpu(name):
 def test_the_decorator_on_a_gpu():
     pytest.importorskip("torch")
     script("triton_on_gpu.py")
+
+
+def test_what_tutti_assumes_of_hip_agrees_with_the_rocm_headers_that_triton_carries():
+    headers = Path(pytest.importorskip("triton").__file__).parent / "backends/amd/include"
+    done = subprocess.run(
+        [HERE.parents[1] / "scripts/check-hip-headers.sh", headers], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr

@@ -68,14 +68,21 @@ class Code:
 
     def _language(self, lang: str) -> str:
         seen = _sources.language_of(self.text)
+        if lang == "hip":
+            return "hip"
+        # Kernel Tuner takes no source for HIP unless it is told to.
+        if seen == "hip":
+            seen = "cuda" if "__global__" in self.text else "cpp"
         if lang in CUDA_BACKENDS or (not lang and seen == "cuda"):
             return "cuda"
         if lang == "opencl" or (not lang and seen == "opencl"):
             return "opencl"
-        if lang in ("hip", "julia"):
-            raise Unsupported(f"lang='{lang}'", "the languages are CUDA, OpenCL, C, C++ and Fortran")
+        if lang == "julia":
+            raise Unsupported("lang='julia'", "the languages are CUDA, HIP, OpenCL, C, C++ and Fortran")
         if lang not in ("", "c", "fortran"):
-            raise InputError(f"unknown lang '{lang}': there are CUDA, CuPy, nvcuda, OpenCL, C and Fortran")
+            raise InputError(
+                f"unknown lang '{lang}': there are CUDA, CuPy, nvcuda, HIP, OpenCL, C and Fortran"
+            )
         if "fortran" in (lang, seen):
             return "fortran"
         uses_cuda = seen == "cuda" or re.search(r"#\s*include\s*<cuda|<<<", self.text)

@@ -68,8 +68,8 @@ class Kernel:
                 "take a texture object, and pass tutti.argument(array, memory='texture') among the arguments",
             )
         for key, value in (("cmem_args", self.cmem_args), ("smem_args", self.smem_args)):
-            if value and self.code.language != "cuda":
-                raise Unsupported(f"{key} outside CUDA", "pass the memory as an argument")
+            if value and self.code.language not in ("cuda", "hip"):
+                raise Unsupported(f"{key} outside CUDA and HIP", "pass the memory as an argument")
         for key in self.smem_args or {}:
             if key != "size":
                 raise Unsupported(f"'{key}' in smem_args", "there is only 'size'")
@@ -210,5 +210,5 @@ def chosen_devices(language: str, device: Any, platform: Any, parallel: Any = No
             f"platform={platform}", "give a part of the platform's name, which `tutti devices` shows"
         )
     shares_out = parallel or (device == 0 and _core.is_one_of_several_ranks())
-    has_choice = language in ("cuda", "opencl") and not shares_out and device is not None
+    has_choice = language in ("cuda", "hip", "opencl") and not shares_out and device is not None
     return ["", platform if isinstance(platform, str) else "", str(device) if has_choice else ""]
