@@ -1,14 +1,30 @@
 """Fixtures shared by the end-to-end tests."""
 
+import os
 import subprocess
+from pathlib import Path
 
 import pytest
-from harness import BINARY, BINARY_ON_MPICH, Tutti
+from harness import BINARY, BINARY_ON_MPICH, ROOT, STAND_INS, Tutti
 
 
 @pytest.fixture
-def tutti(tmp_path):
-    return Tutti(tmp_path)
+def tutti(request, tmp_path):
+    tutti = Tutti(tmp_path)
+    if hasattr(request.node, "callspec") and request.node.callspec.params.get("backend") == "hip":
+        stand_in = "hip_over_cuda" if request.node.get_closest_marker("gpu") else "hip_on_cpu"
+        tutti.env["ROCM_PATH"] = str(STAND_INS / stand_in)
+    return tutti
+
+
+@pytest.fixture
+def rocm(tutti):
+    """AMD's own libraries, which compile with no GPU."""
+    for folder in map(Path, [os.environ.get("ROCM_PATH", "/opt/rocm"), ROOT / "build/rocm"]):
+        if any(folder.glob("lib/libhiprtc.so.[67]")):
+            tutti.env["ROCM_PATH"] = str(folder)
+            return folder
+    return pytest.skip("needs hiprtc")
 
 
 @pytest.fixture(params=["openmpi", "mpich"])

@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("TUTTI", str(ROOT / "build" / "tutti"))
 BINARY_ON_MPICH = Path(BINARY).parent / "mpich" / "tutti"
+STAND_INS = Path(BINARY).parent / "stand_ins"
 PUBLIC_DATA = ROOT.parent / "shared"
 MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none"]
 
@@ -24,6 +25,7 @@ class Tutti:
             "XDG_CONFIG_HOME": str(self.folder / "config"),
             "TUTTI_SITE_DEFAULTS": os.devnull,
             "SLURM_CONF": os.devnull,  # Else Slurm's commands look for a real cluster.
+            "ROCM_PATH": os.devnull,  # A test that wants ROCm names one.
             "TMPDIR": str(self.folder / "tmp"),
             "UCX_TLS": "self,sm",
             "OMPI_ALLOW_RUN_AS_ROOT": "1",

@@ -2,8 +2,10 @@
 
 import pytest
 
-BACKENDS = ["host", "opencl", pytest.param("cuda", marks=pytest.mark.gpu)]
-EXTENSIONS = {"host": "c", "opencl": "cl", "cuda": "cu"}
+# conftest.py gives each its stand-in for ROCm.
+HIP = ["hip", pytest.param("hip", marks=pytest.mark.gpu, id="hip-over-cuda")]
+BACKENDS = ["host", "opencl", pytest.param("cuda", marks=pytest.mark.gpu), *HIP]
+EXTENSIONS = {"host": "c", "opencl": "cl", "cuda": "cu", "hip": "hip"}
 WRAPPERS = {
     "host": "#define G\nvoid kernel_(SIGNATURE) {\nfor (int i = 0; i < COUNT; ++i) {\nBODY\n}\n}\n",
     "opencl": "#define G __global\n__kernel void kernel_(SIGNATURE) {\n"
@@ -11,6 +13,7 @@ WRAPPERS = {
     "cuda": "#define G\n__global__ void kernel_(SIGNATURE) {\n"
     "const int i = blockIdx.x * blockDim.x + threadIdx.x;\nif (i >= COUNT) return;\nBODY\n}\n",
 }
+WRAPPERS["hip"] = WRAPPERS["cuda"]
 
 
 def write_job(tutti, backend, signature, body, rest, count=256, header=""):

@@ -82,6 +82,13 @@ def test_random_formulas_agree_with_numpy(tutti, seed):
     tutti.run("check", "job.toml", "--backend", "cuda")
 
 
+@pytest.mark.parametrize("backend", ["hip"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_formulas_agree_with_numpy_in_wavefronts_of_64(tutti, tmp_path_factory, seed, backend):
+    tutti.env["XDG_CACHE_HOME"] = str(tmp_path_factory.getbasetemp() / "wavefronts-cache")
+    run_drawing(tutti, seed, backend)
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_formulas_agree_with_numpy_on_a_gpu(tutti, seed):
@@ -150,6 +157,11 @@ def test_functions_types_and_awkward_names(tutti):
             {"y[i]": "sum(1 for a in range(n**3) for b in range(n**2))"},
             "more than the limit of 1800000000 items",
         ),
+        ({"y[i]": "sum(x[:i])"}, "there are no slices"),
+        ({"y[i]": "x[i] - mean(x)"}, "there is no mean()"),
+        ({"y[i]": "where(x[i] > 0, 1, 0)"}, "write a if test else b"),
+        ({"y[i]": "x[i] ^ 2"}, "a power is **"),
+        ({"y[i]": "x[i] / x.size"}, "len(x) and len(x[r]) give"),
         ({"z[i]": "x[i]"}, "no formula gives an output"),
     ],
 )

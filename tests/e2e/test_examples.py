@@ -1,5 +1,6 @@
 """Every job under jobs/ passes check, and runs without a failed configuration wherever it can."""
 
+import os
 import shutil
 import tomllib
 
@@ -15,7 +16,11 @@ SMALL = {
     "compaction": ["n=10007"],
     "compiler_options": ["n=333"],
     "convolution": ["width=75", "height=41"],
+    "formula_histogram": ["n=10007"],
+    "formula_matmul": ["n=75"],
+    "formula_scan": ["n=10007"],
     "formula_softmax": ["rows=300", "n=333"],
+    "formula_stencil": ["n=19"],
     "fortran": ["n=52"],
     "generator": ["n=1001"],
     "grayscale": ["n=10007"],
@@ -32,6 +37,7 @@ SMALL = {
     "scan": ["n=20011"],
     "separable": ["n=75"],
     "stencil3d": ["n=19"],
+    "templates": ["n=128"],
     "vector_add": ["n=10007"],
 }
 
@@ -46,7 +52,7 @@ def backends_of(name):
     if "application" in job:
         return ["host"] if "backend" in job["application"] else ["host", "cuda"]
     if "compute" in job:
-        return ["cuda", "opencl"]
+        return ["cuda", "hip", "opencl"]
     kernel = job["kernel"]
     if "generator" in kernel:
         return [kernel["language"]]
@@ -96,12 +102,29 @@ def test_check(tutti, name):
     assert new_complaints(tutti.run("check", JOBS[name])) == []
 
 
+AMD_TARGETS = ["gfx90a", "gfx942", "gfx1100"]
+
+
+def test_only_what_is_particular_to_nvidia_lacks_hip():
+    lacking = [name for name, _ in runs_on("cuda") if "hip" not in backends_of(name)]
+    assert lacking == ["app_offload", "energy", "streams", "tensor_gemm", "texture"]
+
+
+@pytest.mark.parametrize(("turn", "name"), list(enumerate(name for name, _ in runs_on("hip"))))
+def test_hiprtc_compiles_it(tutti, rocm, turn, name):
+    """The targets take turns, unless TUTTI_ALL_TARGETS is set."""
+    sizes = [f"--set={size}" for size in SMALL.get(name, [])]
+    for target in AMD_TARGETS if "TUTTI_ALL_TARGETS" in os.environ else [AMD_TARGETS[turn % 3]]:
+        done = tutti.run("check", JOBS[name], "--backend", "hip", "--arch", target, *sizes)
+        assert f"for {target}" in done.stdout and new_complaints(done) == []
+
+
 def test_the_tutorial_passes_check(tutti):
     assert new_complaints(tutti.run("check", ROOT / "examples/tutorial/job.toml")) == []
 
 
 # test_compute.py runs every kind of formula, so one example of them is enough here.
-SMALL_RUNS = [run for run in runs_on("opencl", "host") if run[0] in SMALL or "formula_" not in run[0]]
+SMALL_RUNS = [run for run in runs_on("opencl", "host") if "softmax" in run[0] or "formula_" not in run[0]]
 
 
 @pytest.mark.parametrize(("name", "backend"), SMALL_RUNS)

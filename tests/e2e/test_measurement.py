@@ -27,6 +27,7 @@ def test_a_kernel_may_use_up_its_input(tutti, backend):
 def test_every_timed_launch_starts_from_the_filled_buffer(tutti, backend):
     # A launch on a used buffer never ends.
     rest = "[parameters]\nmode = [0, 1]\n" + argument("y", size=256, access="read_write", fill=1, expect="2")
+    rest += "[measure]\nrun_timeout = 4\n"
     job = write_job(tutti, backend, "G volatile float* y", "while (y[i] != 1) {} y[i] = 2 + 0 * mode;", rest)
     assert [row["status"] for row in by_mode(tutti, job).values()] == ["ok", "ok"]
 

@@ -64,7 +64,7 @@ def settings(text):
     return [f"--set={setting}" for setting in text.split()]
 
 
-@pytest.mark.parametrize("backend", ["opencl", pytest.param("cuda", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("backend", ["opencl", "hip", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize(("source", "variant"), VARIANTS, ids=["shape", "all", "merge", "shared"])
 def test_a_variant_matches_the_untouched_kernel(tutti, backend, source, variant):
     write(tutti, source, backend)

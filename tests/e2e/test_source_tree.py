@@ -22,6 +22,7 @@ NOT_OURS_TO_CHOOSE = [
     r'\{"OpenCL", "CUDA", "Vulkan"\}',  # T1's values of GlobalSizeType.
     r'\{"cuda", "opencl", "host", "replay"\}',  # What format version 1 stored by number.
     r'"cuda",\s+"thrust"',  # Namespaces in users' sources.
+    r'"hip(cub|\w+_\*)"',  # Built-in names in users' sources.
     r"__GFORTRAN_FLOAT_COMPLEX",  # A macro in what gfortran prints.
     r"outline_fortran",  # The one reader of signatures that are not like C's; a trait picks it.
 ]
@@ -34,7 +35,7 @@ def lines_naming_a_backend(code):
     names = set(re.findall(r'(?:Backend|Language)\("(\w+)"\)', descriptors))
     assert names > ORDINARY_WORDS
     naming = [
-        *(rf"(?i:{name})" for name in names - ORDINARY_WORDS),
+        *(rf"(?<![A-Za-z])(?i:{name})|{name.title()}" for name in names - ORDINARY_WORDS),
         *(rf'[=!]= "{name}"' for name in ORDINARY_WORDS),
         r'(Backend|Language)( \w+)?[({]"',
         r'#include "backends/\w+/',
@@ -48,12 +49,13 @@ def test_only_its_own_folder_names_a_backend_or_language():
     """Others ask its traits, so that a new backend is its folder and one line."""
     slips = [
         "bool is_cuda;",
+        "class MyHipDevice;",
         'f("//", "OpenCL");',
         'Language("c")',
         'x == "host"',
         '#include "backends/host/a.h"',
     ]
-    assert lines_naming_a_backend("\n".join([*slips, "int host;  // As in CUDA."])) == slips
+    assert lines_naming_a_backend("\n".join([*slips, "int host, chip;  // As in CUDA."])) == slips
     paths = [path for folder in ("src", "include") for path in (ROOT / folder).rglob("*")]
     found = {
         str(path.relative_to(ROOT)): lines_naming_a_backend(path.read_text())

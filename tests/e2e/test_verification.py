@@ -7,13 +7,18 @@ import sys
 import numpy as np
 import pytest
 from harness import BINARY, ROOT
-from kernels import BACKENDS, argument, by_mode, statuses, write_job
+from kernels import BACKENDS, EXTENSIONS, argument, by_mode, statuses, write_job
 
 MODES = "[parameters]\nmode = [0, 1]\n"
 X = argument("x", size=256, fill="random")
 Y = argument("y", size=256, access="write")
 DOUBLE = "y[i] = (mode == 1 && i == 7 ? 2.01f : 2) * x[i];"
-ON_DEVICE = [("opencl", "[verify]\non_device = true\n"), pytest.param("cuda", "", marks=pytest.mark.gpu)]
+ON_DEVICE = [
+    ("opencl", "[verify]\non_device = true\n"),
+    ("hip", ""),
+    pytest.param("cuda", "", marks=pytest.mark.gpu),
+    pytest.param("hip", "", marks=pytest.mark.gpu, id="hip-over-cuda"),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -26,10 +31,10 @@ def compile_the_support_program_once(tutti, tmp_path_factory):
 def test_each_source_of_expected_outputs(tutti, backend, against):
     verify = ""
     if against != "baseline":
-        source = {"host": "kernel.c", "opencl": "kernel.cl", "cuda": "kernel.cu"}
         language = backend if against == "kernel" else "host"
         write_job(tutti, language, "G float* y, G const float* x", "y[i] = x[i] + x[i];", "")
-        name = (tutti.folder / source[language]).rename(tutti.folder / f"true_{source[language]}").name
+        name = f"true_kernel.{EXTENSIONS[language]}"
+        (tutti.folder / name.removeprefix("true_")).rename(tutti.folder / name)
         verify = f'[verify]\nreference = {{ file = "{name}", function = "kernel_" }}\n'
     rows = by_mode(
         tutti, write_job(tutti, backend, "G float* y, G const float* x", DOUBLE, MODES + Y + X + verify)
@@ -147,7 +152,7 @@ def test_a_small_update_is_checked_and_may_be_added_in_parts(tutti, backend, ver
 def test_shared_memory_keeps_nothing_from_the_launch_before(tutti, backend, verify):
     # Mode 1 would find what mode 0 left, as a kernel that lacks a barrier may.
     tutti.env |= {"POCL_MAX_PTHREAD_COUNT": "1", "POCL_CPU_MAX_CU_COUNT": "1"}
-    shared = {"opencl": "__local", "cuda": "__shared__"}[backend]
+    shared = "__local" if backend == "opencl" else "__shared__"
     body = f"{shared} volatile float s[32]; if (mode == 0) s[i % 32] = 3; y[i] = s[i % 32];"
     rest = MODES + argument("y", size=8192, access="write") + verify
     rows = by_mode(tutti, write_job(tutti, backend, "G float* y", body, rest, count=8192))
