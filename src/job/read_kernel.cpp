@@ -42,6 +42,21 @@ void refuse_what_the_compiler_decides(const Node& table, const Code& code) {
         fmt::format("is not for {}, whose launches take keywords: give those in 'options'", traits->title));
 }
 
+/// The results would name values that never ran.
+void refuse_fixed_parameters(const Job& job) {
+    for (const Source& source : job.kernel.sources) {
+        if (!traits_of(source.language).python) continue;
+        for (const Expression& option : source.options) {
+            const std::string name = option.text.substr(0, option.text.find_first_of(" ="));
+            const std::string value = option.text.substr(name.size());
+            if (lists_name(names_of(job.parameters), name) && value.find(name) == std::string::npos &&
+                value.find('{') == std::string::npos)
+                fail_at(option.origin,
+                        fmt::format("'{}' is tuned, but this option fixes it; remove either", name));
+        }
+    }
+}
+
 std::vector<std::string> with_launch_keys(std::vector<std::string> keys) {
     keys.insert(keys.end(), {"function", "problem_size", "block", "grid_div", "shared_memory", "cooperative",
                              "cluster", "carveout"});
@@ -249,6 +264,7 @@ void read_kernel(const Node& root, Job& job) {
     if (job.restructure.any() && (!has_device_code(job.kernel) || python_language_of(job.kernel) != nullptr))
         refuse_restructuring(job);
     check_memory_fits_code(job);
+    refuse_fixed_parameters(job);
 }
 
 Code read_helper_code(const Node& table, const Job& job) {

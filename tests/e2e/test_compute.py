@@ -160,6 +160,8 @@ def test_functions_types_and_awkward_names(tutti):
         ({"y[i]": "sum(x[:i])"}, "there are no slices"),
         ({"y[i]": "x[i] - mean(x)"}, "there is no mean()"),
         ({"y[i]": "where(x[i] > 0, 1, 0)"}, "write a if test else b"),
+        ({"y[i]": "~(x[i] > 0)"}, "write 'not'"),
+        ({"y[i]": "log1p(x[i])"}, "write log(1 + x[i])"),
         ({"y[i]": "x[i] ^ 2"}, "a power is **"),
         ({"y[i]": "x[i] / x.size"}, "len(x) and len(x[r]) give"),
         ({"z[i]": "x[i]"}, "no formula gives an output"),
@@ -168,6 +170,13 @@ def test_functions_types_and_awkward_names(tutti):
 def test_mistakes_name_the_formula_and_the_place(tutti, formulas, message):
     tutti.write("job.toml", job_text(formulas, [array("y", "n"), array("x", "n", fill="random")], {"n": 100}))
     assert message in tutti.run("check", "job.toml", code=2).stderr
+
+
+def test_a_quotient_of_large_integers_keeps_its_digits(tutti):
+    arguments = [array("y", 4, "int32"), array("k", 4, "int32", fill="2000000001 + 2 * i")]
+    tutti.write("job.toml", job_text({"y[i]": "ceil(k[i] / 2)"}, arguments))
+    tutti.run("run", "job.toml", "--backend", "opencl", "--save", "out")
+    assert np.load(tutti.folder / "out/y.npy").tolist() == list(range(1000000001, 1000000005))
 
 
 def test_a_softmax_is_one_kernel_that_reads_its_input_once(tutti):

@@ -134,6 +134,8 @@ def test_init_and_check_run_only_what_the_kernel_needs_and_the_cache_covers_it(p
             "'block' is for Triton to decide, from the parameters num_warps",
         ),
         ("[kernel]", "[kernel]\noptions = ['EVN=1']", "kernel.py:11: error: twice takes no option EVN"),
+        ("[kernel]", "[kernel]\noptions = ['BLOCK=32']", "'BLOCK' is tuned, but this option fixes it"),
+        ('{ name = "x"', '# { name = "x"', "takes (y_ptr, x, n), but the job passes (y_ptr, n)"),
         ('name = "n"', 'name = "BLOCK"', "takes 'BLOCK' as a constexpr"),
         ("[kernel]", "[kernel]\ncompiler = '/bin/false'", "install Triton with `pip install triton`"),
     ],

@@ -44,9 +44,11 @@ Target parse_target(const Expression& text) {
 
 /// Habits from NumPy get the formulas' way of saying it, since no name is a near miss for them.
 expr::Node parse_value(const std::string& text) {
-    constexpr std::array<std::array<std::string_view, 2>, 3> hints{
+    constexpr std::array<std::array<std::string_view, 2>, 5> hints{
         {{"unexpected ':'", "there are no slices; give every index, as in sum(x[r, c] for c in range(n))"},
          {"mean'", "there is no mean(); write sum(x[k] for k in range(n)) / n"},
+         {"log1p'", "there is no log1p(); write log(1 + x[i])"},
+         {"isnan'", "there is no isnan(); write x[i] != x[i]"},
          {"where'", "there is no where(); write a if test else b"}}};
     try {
         return expr::parse_formula(text);
@@ -63,6 +65,9 @@ expr::Node parse_value(const std::string& text) {
 class FormulaReader {
 public:
     explicit FormulaReader(const Computation& computation) : computation_(computation) {
+        // A quotient of large integers needs more digits than a float32 has.
+        if (std::ranges::none_of(computation.operands, is_floating, &Operand::type))
+            formulas_.real_type = ElementType::float64;
         for (const Operand& operand : computation.operands) {
             if (operand.shape.empty()) continue;
             if (operand.type == ElementType::float64) formulas_.real_type = operand.type;

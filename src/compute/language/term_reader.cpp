@@ -184,6 +184,8 @@ Term TermReader::read_operator(const Node& node) {
     const std::string what = "an operand of " + symbol + (symbol == "^" ? " (a power is **)" : "");
     for (const Node& child : node.children)
         operands.push_back(takes_bits ? read_integer(child, what) : read(child));
+    if (node.op == Op::invert && (operands[0].is_test() || operands[0].type == ElementType::boolean))
+        throw Fault("~ turns every bit of an integer, so ~True is -2; write 'not'");
     if (node.op == Op::negate && operands[0].kind == Term::Kind::number)
         return operands[0].is_real ? real_number(-operands[0].real) : number(-operands[0].whole);
     if (node.op == Op::power && operands[1].kind == Term::Kind::number && operands[1].whole < 0)

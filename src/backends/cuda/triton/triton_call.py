@@ -158,7 +158,8 @@ class Call:
         for name in names:
             if name in constexprs:
                 raise self.refuse(f"takes '{name}' as a constexpr: move it from the arguments to [constants]")
-        if len(free) > len(places):
+        is_one_left_out = any(name in names for name in places[len(free) :])
+        if len(free) > len(places) or is_one_left_out:
             raise self.refuse(f"takes ({', '.join(places)}), but the job passes ({', '.join(names)})")
         self.slots = dict(zip(places, free, strict=False))
         self.keywords |= {name: value_of(slot, self.arguments[slot]) for name, slot in self.slots.items()}
