@@ -39,8 +39,8 @@ KERNEL void tried(GLOBAL float* y, GLOBAL const float* x, GAINS int64 rounds) {
     const int i = GLOBAL_ID_X, thread = THREAD_ID_X;
     tile[thread] = x[i];
     BARRIER();
-    int last_lane = thread;
-    for (int mask = 1; mask < TUTTI_WARP_SIZE; mask *= 2) last_lane |= TUTTI_SHUFFLE_XOR(last_lane, mask);
+    int last_lane = rounds == 1 ? thread : thread | (TUTTI_WARP_SIZE - 1);
+    for (int mask = 1; rounds == 1 && mask < TUTTI_WARP_SIZE; mask *= 2) last_lane |= TUTTI_SHUFFLE_XOR(last_lane, mask);
     float chain = x[i];
     for (int64 turn = 0; turn < (i == 0 ? rounds : 0); ++turn) chain = 0.5f * chain + 1;
     if (last_lane != (thread | (TUTTI_WARP_SIZE - 1)) || chain > 9) return;
@@ -69,8 +69,8 @@ constexpr std::array known_trials{
     KnownTrial{"an undeclared name", 4, 1, Status::compile_error},
     KnownTrial{"an illegal address", 5, 1, Status::crash},
     KnownTrial{"a kernel that runs too long", 0, 20'000'000'000, Status::timeout},
-    KnownTrial{"after those faults, a chain of 100,000 steps", 0, 100'000, Status::ok},
-    KnownTrial{"a chain of 1,000,000 steps, which should take ten times as long", 0, 1'000'000, Status::ok}};
+    KnownTrial{"after those faults, a chain of a million steps", 0, 1'000'000, Status::ok},
+    KnownTrial{"a chain of ten million steps", 0, 10'000'000, Status::ok}};
 
 Measurement measure_trial(const KnownTrial& known, const DeviceInfo& device, const std::stop_token& stop) {
     const BackendTraits& backend = traits_of(device.model.backend);
@@ -92,6 +92,7 @@ std::vector<std::string> try_thoroughly(const DeviceInfo& device, const std::sto
         fmt::format("{} on {}", traits_of(device.model.backend).title, device.model.name);
     std::vector<std::string> lines{fmt::format("{}: {}; {}; {}; {}", subject, device.uuid, device.driver,
                                                device.toolchain, to_text(device.model.attributes))};
+    std::vector<double> chain_times;
     for (const KnownTrial& known : known_trials) {
         const std::string start = fmt::format("{}: {}", subject, known.name);
         try {
@@ -101,6 +102,7 @@ std::vector<std::string> try_thoroughly(const DeviceInfo& device, const std::sto
                                  name_of(known.right_status), result.message));
             } else if (result.status == Status::ok) {
                 lines.push_back(fmt::format("{}: {:.4g} ms", start, result.time_ms));
+                if (known.turns > 1) chain_times.push_back(result.time_ms);
             } else {
                 lines.push_back(fmt::format("{}: {}", start, name_of(result.status)));
             }
@@ -108,6 +110,10 @@ std::vector<std::string> try_thoroughly(const DeviceInfo& device, const std::sto
             warn(fmt::format("{}: {:.400}", start, error.what()));
         }
     }
+    const double ratio = chain_times.size() == 2 ? chain_times[1] / chain_times[0] : 10;
+    if (!(ratio > 3 && ratio < 30))
+        warn(fmt::format("{}: ten times the work took {:.2g} times as long, so times cannot be trusted",
+                         subject, ratio));
     return lines;
 }
 

@@ -86,6 +86,9 @@ public:
         using Verdict = CheckResult::Verdict;
         const Language language = source_of(job_, Role::kernel, device.backend).language;
         const std::optional<std::string> toolchain = find_toolchain(language, device);
+        const bool has_target = traits_of(device.backend).set_architecture != nullptr;
+        if (const auto obstacle = has_target ? unsupported_reason(job_, device) : std::nullopt)
+            warn(fmt::format("{}: it cannot run on {}: {}", job_.path, device.architecture, *obstacle));
         Index largest = 0;
         std::string count;
         for (const NamedValues& constants : problems_of(job_)) {
@@ -101,8 +104,7 @@ public:
             if (toolchain && !compile_all(constants, baselines, device, *toolchain))
                 return {Verdict::fails, failure_};
         }
-        const std::string target =
-            traits_of(device.backend).set_architecture != nullptr ? " for " + device.architecture : "";
+        const std::string target = has_target ? " for " + device.architecture : "";
         return {toolchain ? Verdict::compiles : Verdict::no_compiler,
                 fmt::format("{}: {}: {}{} configuration{}; {}", job_.path, name_of(device.backend),
                             problems_of(job_).size() > 1
@@ -169,7 +171,9 @@ private:
                                          traits_of(device.backend).compiler_mend));
         }
         if (traits.python && !name.empty()) reason = fmt::format("{} cannot import {}", name, traits.title);
-        if (traits.python) reason += "; " + traits.python->mend;
+        const std::string& mend =
+            traits.python ? traits.python->mend : traits_of(device.backend).compiler_mend;
+        if (!mend.empty() && !traits.compiles_through_driver) reason += "; " + mend;
         try {
             for (const DeviceInfo& found :
                  traits.compiles_through_driver ? list_devices(device.backend) : std::vector<DeviceInfo>{}) {

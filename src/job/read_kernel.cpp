@@ -207,8 +207,9 @@ void check_memory_fits_code(const Job& job) {
         const bool has_symbol = argument.memory == Memory::global && !argument.symbol.empty();
         const auto kind = is_texture ? &KernelMemory::has_textures : &KernelMemory::has_symbols;
         if ((is_texture || has_symbol) && !has_memory(job.kernel, kind)) {
-            fail_at(argument.origin, fmt::format("'{}': textures and symbols need a {} kernel", argument.name,
-                                                 kernel_languages_with(kind)));
+            fail_at(argument.origin,
+                    fmt::format("'{}': {} need a {} kernel", argument.name,
+                                is_texture ? "textures" : "symbols", kernel_languages_with(kind)));
         }
     }
 }

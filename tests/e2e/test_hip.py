@@ -108,7 +108,12 @@ def test_ranks_that_each_see_a_device_0_run_on_their_own(tutti):
 
 @pytest.mark.parametrize("backend", HIP)
 def test_the_owner_of_a_card_can_try_every_kind_of_fault(tutti, backend):
-    report = tutti.run("doctor", "--backend", "hip", "--thorough").stdout
+    # With a frozen clock, the stand-in's verdict does not depend on the machine's load.
+    done = tutti.run(
+        "doctor", "--backend", "hip", "--thorough", env={"STAND_IN_FAULT": "frozen_clock 1"}, code=None
+    )
+    report, is_frozen = done.stdout, "Stand-in" in done.stdout
+    assert done.returncode == report.count("FAULT") == report.count("cannot be trusted") == int(is_frozen)
     for status in ["wrong_result", "out_of_bounds", "compile_error", "crash", "timeout"]:
         assert re.search(rf"^ok .*: {status}$", report, re.MULTILINE)
     assert "HIP 6.3" in report and "warp_size=" in report
@@ -130,10 +135,11 @@ def test_hiprtc_reports_registers_spills_and_shared_memory(tutti, rocm):
     assert 12000 <= int(re.search(r"(\d+) bytes of stack", spilling)[1]) < 13000
 
 
-@pytest.mark.parametrize(("target", "width"), [("gfx90a", 64), ("gfx1100", 32)])
+@pytest.mark.parametrize(("target", "width"), [("gfx90a:xnack-", 64), ("gfx1100", 32)])
 def test_hiprtc_takes_names_that_its_own_header_uses(tutti, rocm, target, width):
     header = '#include <hip/hip_runtime.h>\n#include <cstdint>\n#include "tutti_prelude.h"\n'
     body = f"static_assert(B + T == 260 && TUTTI_WARP_SIZE == {width} && W == {width}); y[i] = uint32_t(1);"
+    body += "if (y != NULL) y[hipThreadIdx_x] = hipGridDim_z;"
     rest = 'options = ["-DT=4", "-DW={device.warp_size}"]\n[parameters]\nB = [256]\n'
     assert target in tutti.run("check", ones_job(tutti, rest, body, header), "--arch", target).stdout
 
@@ -148,6 +154,16 @@ def test_hiprtc_names_the_users_line_and_sees_types(tutti, rocm):
     assert "kernel.hip:5:" in errors and "comgr-" not in errors
     job = write_job(tutti, "hip", "Real* y", "y[i] = mode;", MODES + ONES, header="typedef double Real;\n")
     assert "is a pointer to float64" in tutti.run("check", job, code=2).stderr
+
+
+def test_hiprtc_explains_host_code(tutti, rocm):
+    job = ones_job(tutti, header="int main() { float* y; return hipMalloc(&y, 4); }\n")
+    assert "takes no host code" in tutti.run("check", job, code=1).stderr
+
+
+def test_check_tells_what_hip_lacks(tutti):
+    job = ones_job(tutti, 'needs = ["energy"]\n' + MODES)
+    assert "cannot run on gfx90a: the job needs energy" in tutti.run("check", job).stderr
 
 
 def test_a_rank_with_no_card_compiles_for_another(tutti):

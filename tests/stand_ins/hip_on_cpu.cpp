@@ -1,7 +1,7 @@
 // Stands in for libamdhip64, and runs kernels on the host. Launches wait in a queue until something needs
 // them.
 //   STAND_IN_CARDS  "NAME TARGET ADDRESS" for each card; by default one gfx90a
-//   STAND_IN_FAULT  "CALL ERROR": that call always fails so
+//   STAND_IN_FAULT  "CALL ERROR": that call always fails so. With "frozen_clock 1", all takes 200 ms
 //   STAND_IN_LOG    a file that gets the address of each card on which a module is loaded
 
 #include "stand_ins/hip_on_cpu.h"
@@ -244,5 +244,5 @@ STAND_IN int hipEventRecord(double* event, void* /*stream*/) {
 }
 
 STAND_IN int hipEventElapsedTime(float* span, const double* start, const double* stop) {
-    return give(span, 1e3 * (*stop - *start));
+    return give(span, injected("frozen_clock") != 0 ? 200 : 1e3 * (*stop - *start));
 }

@@ -33,14 +33,19 @@ LanguageTraits hip_kernels() {
             .t1 = T1Dialect{.name = "HIP", .global_size_counts_blocks = true}};
 }
 
-/// Takes gfx90a and gfx1100. Whether there is such a target, only the compiler can say.
+/// Takes gfx90a, gfx1100 and gfx90a:xnack-. Whether there is such a target, only the compiler can say.
 bool set_hip_architecture(DeviceModel& model, const std::string& architecture) {
     constexpr std::size_t three_digits = 6;
-    if (!architecture.starts_with("gfx") || architecture.size() < three_digits ||
-        architecture.find_first_not_of("0123456789abcdef", 3) != std::string::npos)
+    const std::string target = architecture.substr(0, architecture.find(':'));
+    std::string_view features = std::string_view(architecture).substr(target.size());
+    for (const std::string_view known : {":sramecc+", ":sramecc-", ":xnack+", ":xnack-"}) {
+        if (features.starts_with(known)) features.remove_prefix(known.size());
+    }
+    if (!target.starts_with("gfx") || target.size() < three_digits || !features.empty() ||
+        target.find_first_not_of("0123456789abcdef", 3) != std::string::npos)
         return false;
     model.architecture = architecture;
-    set_value(model.attributes, "warp_size", std::int64_t{architecture.size() == three_digits ? 64 : 32});
+    set_value(model.attributes, "warp_size", std::int64_t{target.size() == three_digits ? 64 : 32});
     return true;
 }
 

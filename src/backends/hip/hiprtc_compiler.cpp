@@ -56,13 +56,30 @@ typedef unsigned long long uint64_t; typedef long intptr_t; typedef unsigned lon
 #endif
 )";
 
-/// The built-in header has what HIP's and CUDA's own declare for kernels.
+constexpr const char* hip_runtime_header = R"(#include <cuda_runtime.h>
+#ifndef hipThreadIdx_x
+#define hipThreadIdx_x threadIdx.x
+#define hipThreadIdx_y threadIdx.y
+#define hipThreadIdx_z threadIdx.z
+#define hipBlockIdx_x blockIdx.x
+#define hipBlockIdx_y blockIdx.y
+#define hipBlockIdx_z blockIdx.z
+#define hipBlockDim_x blockDim.x
+#define hipBlockDim_y blockDim.y
+#define hipBlockDim_z blockDim.z
+#define hipGridDim_x gridDim.x
+#define hipGridDim_y gridDim.y
+#define hipGridDim_z gridDim.z
+#endif
+)";
+
+/// The built-in header has most of what HIP's and CUDA's own declare for kernels.
 gpu::StandInHeaders hiprtc_headers() {
     constexpr const char* runtime = "#include <assert.h>\n#include <limits.h>\n#include <stdint.h>\n";
     return gpu::stand_in_headers({{"assert.h", assert_header},
                                   {"limits.h", limits_header},
                                   {"stdint.h", integers_header},
-                                  {"hip/hip_runtime.h", runtime},
+                                  {"hip/hip_runtime.h", hip_runtime_header},
                                   {"hip/hip_fp16.h", "\n"},
                                   {"hip/hip_bfloat16.h", "\n"},
                                   {"hip/hip_vector_types.h", "\n"},
@@ -82,7 +99,7 @@ struct HiprtcInput {
 /// source, after its standard headers, unless they are meant for those.
 HiprtcInput with_late_macros(const Program& program) {
     HiprtcInput input{program.source};
-    std::string macros;
+    std::string macros = "#ifndef NULL\n#define NULL 0\n#endif\n";
     for (const std::string& option : program.options) {
         const bool is_macro = option.starts_with("-D") || option.starts_with("-U");
         const std::size_t equals = std::min(option.find('='), option.size());
@@ -164,6 +181,9 @@ private:
         // line.
         const bool will_recur =
             log.find("error: ") != std::string::npos && log.find("fatal error") == std::string::npos;
+        if (log.find("/usr/include/") != std::string::npos ||
+            log.find("identifier 'hip") != std::string::npos)
+            log += "\nhiprtc takes no host code or host headers: put them under #ifndef __HIPCC_RTC__";
         return {.status = Status::compile_error,
                 .message = log.empty() ? hiprtc_.error_meaning(result) : log,
                 .reusable = will_recur};
