@@ -105,7 +105,8 @@ def test_buffers_that_do_not_fit_are_bad_input(tutti, backend):
     assert tutti.run("tune", job, code=2, ranks=2).stderr.count("do not fit") == 1
 
 
-@pytest.mark.parametrize("backend", BACKENDS[1:])
+# Not HIP over CUDA: a cubin lacks the notes from which HIP's path reads a signature.
+@pytest.mark.parametrize("backend", ["opencl", "hip", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize(
     ("signature", "cause"), [("G float* y", "takes 1 arg"), ("G float* y, long n", "'n'")]
 )

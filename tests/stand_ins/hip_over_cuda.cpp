@@ -142,6 +142,7 @@ STAND_IN int hiprtcCreateProgram(nvrtcProgram* program, const char* source, cons
 STAND_IN int hiprtcCompileProgram(nvrtcProgram program, int count, const char* const* given) {
     static const std::string target = "-arch=" + list_cuda_devices().at(0).model.architecture;
     std::vector<const char*> options{target.c_str()};
+    if (std::pair(nvrtc().major, nvrtc().minor) >= std::pair(12, 9)) options.push_back("--no-cache");
     for (const std::string_view option : std::span(given, count)) {
         if (option.starts_with("-D") || option.starts_with("-std")) options.push_back(option.data());
     }
