@@ -142,7 +142,7 @@ private:
         result_.route += !truth ? '?' : *truth ? '1' : '0';
         if (!truth) {
             reach(piece.names);
-            in_preamble_ = false;
+            if (&file != &library_.prelude) in_preamble_ = false;
         }
         return truth;
     }

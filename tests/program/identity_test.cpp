@@ -156,14 +156,16 @@ TEST(Settings, AreWrittenAsTheLanguageReadsThem) {
 }
 
 TEST(Preamble, HoldsTheStandardHeadersThatNothingBeforeThemCanAlter) {
-    const auto preamble = [](const std::string& text) {
-        const Program program = program_of(source_job({{"main.c", text}}), {{"tile", std::int64_t{1}}});
+    const auto preamble = [](const std::string& text, const std::string& language = "cuda") {
+        const Job job = source_job({{"main.c", text}}, Language(language));
+        const Program program = program_of(job, {{"tile", std::int64_t{1}}});
         return program.source.substr(0, program.preamble_size);
     };
     EXPECT_EQ(
         preamble(
             "#include \"tutti_prelude.h\"\n#define N tile\n#include <mma.h>\nint x = N;\n#include <math.h>"),
         "#include <mma.h>\n");
+    EXPECT_EQ(preamble("#include \"tutti_prelude.h\"\n#include <math.h>", "hip"), "#include <math.h>\n");
     EXPECT_EQ(preamble("#define __CUDA_NO_HALF_OPERATORS__\n#include <cuda_fp16.h>"), "");
     EXPECT_EQ(preamble("#ifdef UNKNOWN\n#include <cuda_fp16.h>\n#endif"), "");
     EXPECT_EQ(preamble("#undef assert\n#include <assert.h>"), "");
