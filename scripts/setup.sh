@@ -23,9 +23,13 @@ packages=(g++ cmake ninja-build make libopenmpi-dev openmpi-bin libhdf5-dev zlib
 if [[ $# == 1 ]]; then
     packages+=(libgtest-dev libgmock-dev libbenchmark-dev gfortran slurmctld slurmd slurm-client munge
         libpmix-dev python3-pytest python3-h5py python3-pandas python3-matplotlib python3-jsonschema
-        clang-format clang-tidy python3-venv python3-dev dpkg-dev file git procps environment-modules man-db iproute2)
+        clang-format python3-venv python3-dev dpkg-dev file git procps environment-modules man-db iproute2)
     # Ubuntu's chromium only points to a snap, and its MPICH is not the one that the tests know.
-    if grep -qx ID=debian /etc/os-release; then packages+=(chromium mpich libmpich-dev pkgconf); fi
+    if grep -qx ID=debian /etc/os-release; then
+        packages+=(chromium mpich libmpich-dev pkgconf clang-tidy-22)
+    else
+        packages+=(clang-tidy)
+    fi
 fi
 
 missing=()

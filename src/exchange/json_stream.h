@@ -15,7 +15,7 @@ using Json = nlohmann::ordered_json;
 
 /// Null for what is not there, so that optional fields read simply. More names lead further down.
 const Json& member(const Json& object, std::string_view name);
-const Json& member(const Json& object, std::string_view name, auto... further) {
+const Json& member(const Json& object, std::string_view name, const auto&... further) {
     return member(member(object, name), further...);
 }
 inline bool has_member(const Json& object, std::string_view name) { return !member(object, name).is_null(); }

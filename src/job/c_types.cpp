@@ -35,7 +35,7 @@ std::optional<std::string> job_type_of(const std::string& name, bool is_t1) {
     // clang-format on
     if (const auto found = others.find(name); found != others.end() && !is_t1) return found->second;
     if (const auto found = scalars.find(name); found != scalars.end()) return found->second;
-    const std::string sized = name.ends_with("_t") ? name.substr(0, name.size() - 2) : name;
+    std::string sized = name.ends_with("_t") ? name.substr(0, name.size() - 2) : name;
     // "float16" is a vector of floats in T1 as in OpenCL.
     if ((is_t1 || sized != name) && name != "float16" && parse_element_type(sized)) return sized;
     const std::size_t digits = name.find_last_not_of("0123456789") + 1;

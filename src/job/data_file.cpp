@@ -129,7 +129,7 @@ private:
     }
 
     NpyField stored_field(const ArrayForm& form, const Field& field) const {
-        const NpyFile& npy = npy_.value();  // NOLINT(bugprone-unchecked-optional-access)
+        const NpyFile& npy = npy_.value();
         if (!form.type.is_struct()) return {"", npy.outline().type};
         const auto found = std::ranges::find(npy.fields(), field.path, &NpyField::path);
         if (found != npy.fields().end()) return *found;

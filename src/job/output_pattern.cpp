@@ -66,7 +66,9 @@ std::string fixed_start(std::string_view pattern) {
 std::size_t line_ends_in(std::string_view pattern) {
     auto count = static_cast<std::size_t>(std::ranges::count(pattern, '\n'));
     for (std::size_t k = 0; k + 1 < pattern.size(); ++k) {
-        if (pattern[k] == '\\' && pattern[++k] == 'n') ++count;
+        if (pattern[k] != '\\') continue;
+        ++k;
+        if (pattern[k] == 'n') ++count;
     }
     return count;
 }

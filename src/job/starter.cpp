@@ -119,6 +119,7 @@ private:
 
     std::vector<std::string> axis_sizes() const {
         std::vector<std::string> sizes;
+        sizes.reserve(axes_);
         for (std::size_t axis = 0; axis < axes_; ++axis) {
             sizes.push_back(extents_.empty() ? "n" : extents_[std::min(axis, extents_.size() - 1)]);
         }

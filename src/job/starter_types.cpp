@@ -85,6 +85,7 @@ std::string StarterTypes::member_entry(const Declaration& member, const StarterT
     std::string keys;
     if (!member.extents.empty()) {
         std::vector<std::string> axes;
+        axes.reserve(member.extents.size());
         for (const std::string& extent : member.extents) axes.push_back("(" + expression_for(extent) + ")");
         const std::optional<std::int64_t> length = constant_value(join(axes, " * "));
         for (const std::string& extent : length ? std::vector<std::string>() : member.extents) {

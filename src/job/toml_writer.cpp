@@ -25,6 +25,7 @@ std::string inline_value(const Node& node) {
 
 std::vector<std::string> inline_children(const Node& node) {
     std::vector<std::string> parts;
+    parts.reserve(node.children.size());
     for (const Node& child : node.children) {
         parts.push_back((node.is_table() ? toml_key(child) + " = " : "") + inline_value(child));
     }

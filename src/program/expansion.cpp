@@ -47,7 +47,8 @@ private:
 
     void spend(std::size_t work) {
         constexpr std::size_t most_work = 100'000;
-        if ((work_ += work) > most_work) throw CannotExpand{};
+        work_ += work;
+        if (work_ > most_work) throw CannotExpand{};
     }
 
     Token definedness(Tokens& ahead) {

@@ -115,6 +115,7 @@ void fingerprint_files(const Job& job, Fingerprint& hashes) {
 
 void fingerprint_names(const Job& job, Fingerprint& hashes) {
     std::vector<std::pair<std::string, Passing>> parameters;
+    parameters.reserve(job.parameters.size());
     for (std::size_t k = 0; k < job.parameters.size(); ++k)
         parameters.emplace_back(job.parameters[k].name, job.passing.at(k));
     std::ranges::sort(parameters);

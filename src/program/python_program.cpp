@@ -163,9 +163,11 @@ private:
 
 void bundle_modules(Job& job, const Code& code, const Source& source) {
     std::vector<std::string> functions;
+    functions.reserve(code.stages.size());
     for (const Stage& stage : code.stages) functions.push_back(stage.function.text);
     // An option may name a function of the file, and may get that name from a parameter.
     std::vector<std::string> words;
+    words.reserve(source.options.size());
     for (const Expression& option : source.options) words.push_back(option.text);
     for (const Parameter& parameter : job.parameters) {
         for (const Value& value : parameter.values) {

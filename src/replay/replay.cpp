@@ -81,7 +81,6 @@ struct RecordedCampaign {
         row_of.resize(built.size());
         for (std::size_t k = 0; k < rows.size(); ++k) row_of[built.find(rows[k].point).value_or(0)] = k;
     }
-    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
     const Space& configurations() const { return space.value(); }
     const Trial& row(const Point& point) const {
         return rows[row_of.at(configurations().find(point).value_or(-1))];

@@ -98,8 +98,10 @@ def test_the_manual_lists_every_example():
 
 @pytest.mark.parametrize("name", JOBS)
 def test_check(tutti, name):
+    """The tests below compile a job's further backends, at a small size."""
     skip_without_compiler(name)
-    assert new_complaints(tutti.run("check", JOBS[name])) == []
+    first = ["--backend", backends_of(name)[0]] if len(backends_of(name)) > 2 else []
+    assert new_complaints(tutti.run("check", JOBS[name], *first)) == []
 
 
 AMD_TARGETS = ["gfx90a", "gfx942", "gfx1100"]

@@ -26,7 +26,6 @@ std::string said_of(const std::string& y, const std::string& x = "fill = 'random
 }
 
 TEST(Strength, EachWeaknessIsNamedWithItsCause) {
-    const std::string random = "fill = 'random'";
     const std::string unfilled = "access = 'read'";
     const std::string write = "access = 'write', expect = ";
     const std::string update = "access = 'read_write', fill = 'i + 1', expect = ";

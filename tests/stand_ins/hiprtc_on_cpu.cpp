@@ -76,10 +76,10 @@ bool build(RtcProgram& program, const std::vector<std::string>& options) {
             write_file(folder.path() + "/" + name, text);
     }
     write_file(source, for_the_host(program));
+    const std::string builtins = TUTTI_SOURCE_DIR "/tests/stand_ins/hip_builtins.h";
     ChildSetup compiler{{"c++", "-std=c++17", "-O1", "-w", "-shared", "-fPIC", "-fno-strict-aliasing",
-                         "-fno-gnu-unique", "-Wl,-Bsymbolic", "-include",
-                         TUTTI_SOURCE_DIR "/tests/stand_ins/hip_builtins.h", "-I", folder.path(), source,
-                         "-o", library}};
+                         "-fno-gnu-unique", "-Wl,-Bsymbolic", "-include", builtins, "-I", folder.path(),
+                         source, "-o", library}};
     for (const std::string& option : options) {
         if (option.starts_with("--offload-arch=gfx9")) compiler.command.emplace_back("-D__GFX9__");
         if (option.starts_with("-D")) compiler.command.push_back(option);

@@ -24,6 +24,7 @@ struct SyntheticJob {
         plan.job.kernel.sources = {{Language("cuda")}};
         plan.problems = [this](const Job& job, const DeviceModel&) {
             std::vector<Problem> all;
+            all.reserve(problems);
             for (std::int64_t n = 0; n < problems; ++n) {
                 all.push_back({{{"n", n}}, Space(job.parameters, job.restrictions, Scope{})});
             }

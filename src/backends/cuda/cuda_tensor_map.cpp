@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "backends/cuda/cuda_driver.h"
 #include "backends/gpu/gpu_buffer.h"
 
 namespace tutti::detail::cuda {

@@ -34,9 +34,10 @@ void Linear::add(const Term& term, std::int64_t factor) {
         std::ranges::find_if(multiples, [&](const Multiple& other) { return text_of(other.term) == text; });
     if (same == multiples.end()) {
         multiples.push_back({term, factor});
-    } else if ((same->factor += factor) == 0) {
-        multiples.erase(same);
+        return;
     }
+    same->factor += factor;
+    if (same->factor == 0) multiples.erase(same);
 }
 
 std::int64_t Linear::take(const std::string& variable) {

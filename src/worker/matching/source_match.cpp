@@ -95,7 +95,7 @@ struct MatchTools {
             pool.emplace(std::min(std::thread::hardware_concurrency(), 8U), job.measure.compile_timeout,
                          cache.emplace());
         });
-        return pool->find_or_compile(std::move(program), stop);  // NOLINT(bugprone-unchecked-optional-access)
+        return pool->find_or_compile(std::move(program), stop);
     }
 
     const Job& job;
