@@ -18,8 +18,8 @@ class Options {
 public:
     /// A bool is a flag. A vector takes one value each time the option is given, or all remaining
     /// positionals.
-    using Target = std::variant<bool*, std::string*, std::vector<std::string>*, std::optional<std::uint64_t>*,
-                                std::optional<double>*>;
+    using Target = std::variant<bool*, std::optional<bool>*, std::string*, std::vector<std::string>*,
+                                std::optional<std::uint64_t>*, std::optional<double>*>;
 
     virtual ~Options() = default;
     /// `names` is "-o,--output", or a bare word for a positional.

@@ -45,10 +45,15 @@ private:
     CLI::Option* declare(const std::string& names, Target target, const std::string& help) {
         return std::visit([&](auto* value) { return bind(names, *value)->description(help); }, target);
     }
-    CLI::Option* bind(const std::string& names, bool& value) {
+    template <class Flag>
+    CLI::Option* bind_flag(const std::string& names, Flag& value) {
         // CLI11 would take a value such as --converge=0.99 for false.
         const std::vector<std::string> truths{"true", "false", "1", "0", "yes", "no", "on", "off"};
         return app_.add_flag(names, value)->check(CLI::IsMember(truths, CLI::ignore_case).description(""));
+    }
+    CLI::Option* bind(const std::string& names, bool& value) { return bind_flag(names, value); }
+    CLI::Option* bind(const std::string& names, std::optional<bool>& value) {
+        return bind_flag(names, value);
     }
     CLI::Option* bind(const std::string& names, std::string& value) { return app_.add_option(names, value); }
     CLI::Option* bind(const std::string& names, std::vector<std::string>& values) {

@@ -30,7 +30,9 @@ public:
     explicit DeclaredOptions(const Command& command) { command.declare(*this); }
 
     void add(const std::string& names, Target target, const std::string& help) override {
-        Entry entry{{}, help, !std::holds_alternative<bool*>(target)};
+        const bool is_flag =
+            std::holds_alternative<bool*>(target) || std::holds_alternative<std::optional<bool>*>(target);
+        Entry entry{{}, help, !is_flag};
         std::istringstream list(names);
         for (std::string name; std::getline(list, name, ',');) entry.names.push_back(name);
         entries.push_back(std::move(entry));

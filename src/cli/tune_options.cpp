@@ -105,7 +105,7 @@ void TuneFlags::check() const {
                                  !devices.device.empty() || devices.compile_only;
     refuse_tune_if(
         !replay.empty() && (chooses_devices || !constants.empty() || samples || !cache.empty() ||
-                            !profile.empty() || !retry.empty() || sanitize || no_verify),
+                            !profile.empty() || !retry.empty() || sanitize == true || no_verify),
         "a replay measures nothing, so it takes no --backend, --platform, --device, --compile-only, "
         "--set, --samples, --cache, --profile, --retry, --sanitize or --no-verify");
     refuse_to_tune_into_input(*this);
@@ -126,7 +126,7 @@ void TuneFlags::apply_to(Job& target) const {
         // The job's options are those of its own strategy.
         search.strategy = strategy;
         search.options.clear();
-        if (!converge) search.converge.reset();
+        if (converge != true) search.converge.reset();
         search.origin = {};
     }
     if (!strategy_command.empty()) {
@@ -148,11 +148,12 @@ void TuneFlags::apply_to(Job& target) const {
     }
     if (time_limit) search.time_limit = time_limit;
     if (stagnation) search.stagnation = stagnation;
-    if (converge && !search.converge) search.converge = SearchSettings::usual_sureness;
+    if (converge == false) search.converge.reset();
+    if (converge == true && !search.converge) search.converge = SearchSettings::usual_sureness;
     search.priors.insert(search.priors.end(), priors.begin(), priors.end());
     if (!retry.empty()) search.retry.clear();
     for (const std::string& status : retry) search.retry.push_back(status_to_retry(status, {"--retry"}));
-    target.verify.sanitize |= sanitize;
+    target.verify.sanitize = sanitize.value_or(target.verify.sanitize);
     set_tune_objectives(target, objectives, maximize);
     target.measure.samples = samples.value_or(target.measure.samples);
     if (!cache.empty()) target.measure.cold_cache = cache == "cold";

@@ -21,12 +21,12 @@ struct TuneFlags {
     std::optional<double> fraction;
     std::optional<double> time_limit;
     std::optional<std::uint64_t> stagnation;
-    bool converge = false;
+    std::optional<bool> converge;
     std::vector<std::string> objectives;
     bool maximize = false;
     std::vector<std::string> priors;
     std::vector<std::string> retry;
-    bool sanitize = false;
+    std::optional<bool> sanitize;
     bool no_verify = false;
 
     std::vector<std::string> constants;

@@ -233,15 +233,20 @@ void Coordinator::expire_silent_ranks() {
 }
 
 void Coordinator::end_searches() {
+    std::vector<std::string> without_result;
     for (auto& [id, campaign] : campaigns_) {
         if (!campaign.is_searching() || !campaign.should_end_search(now_)) continue;
         leases_.forget_campaign(id);
         campaign.end_search();
         announcer_.update_baseline(campaign, now_);
-        if (campaign.search().finished() == 0) warn("the search ended with no result on " + campaign.title());
+        if (campaign.search().finished() == 0) without_result.push_back(campaign.title());
         finals_.begin(campaign);
         wants_sweep_ = true;
     }
+    if (without_result.empty()) return;
+    std::string where = without_result.front();
+    if (without_result.size() > 1) where += fmt::format(", and in {} more", without_result.size() - 1);
+    warn("the search ended with no result on " + where);
 }
 
 double Coordinator::next_sweep() const {

@@ -35,15 +35,19 @@ std::optional<PartialLaunch> partial_launch(const std::vector<Launch>& launches,
     return PartialLaunch{std::move(launch), scale};
 }
 
-bool Screening::is_erratic() const {
+bool Screening::predicts_badly() const {
     constexpr double widest_spread = 2;
-    return ratios_.size() >= ratios_before_trust && ratios_.back() > widest_spread * ratios_.front();
+    // If the first blocks are the light ones, a configuration that starts with the heavy ones would look
+    // slow.
+    constexpr double largest_ratio = 1.5;
+    if (ratios_.size() < ratios_before_trust) return false;
+    return ratios_.back() > widest_spread * ratios_.front() || ratios_.front() > largest_ratio;
 }
 
 bool Screening::is_worth_trying(double best_ms) const {
     // Loading a program and restoring its arrays cost about as much as a shorter launch.
     constexpr double shortest_ms = 5;
-    return std::isfinite(best_ms) && best_ms >= shortest_ms && !is_erratic();
+    return std::isfinite(best_ms) && best_ms >= shortest_ms && !predicts_badly();
 }
 
 void Screening::learn(double predicted_ms, double measured_ms) {
@@ -52,7 +56,7 @@ void Screening::learn(double predicted_ms, double measured_ms) {
 }
 
 std::optional<double> Screening::time_of_loser(double predicted_ms, double best_ms) const {
-    if (ratios_.size() < ratios_before_trust || is_erratic()) return std::nullopt;
+    if (ratios_.size() < ratios_before_trust || predicts_badly()) return std::nullopt;
     // The next ratio may be smaller than any so far, the more so if they are few and far apart.
     const double middle = ratios_[ratios_.size() / 2];
     const double margin = 1.02 * std::pow(middle / ratios_.front(), 3 / static_cast<double>(ratios_.size()));

@@ -27,7 +27,7 @@ public:
     std::optional<double> time_of_loser(double predicted_ms, double best_ms) const;
 
 private:
-    bool is_erratic() const;
+    bool predicts_badly() const;
 
     std::vector<double> ratios_;  ///< Measured over predicted, in order of size.
 };

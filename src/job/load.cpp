@@ -33,6 +33,7 @@ void read_own_code(const Node& root, Job& job, bool needs_kernel, const NamedVal
 }
 
 void read_document(const Node& root, Job& job, bool needs_kernel, const NamedValues& pinned) {
+    refuse_misplaced_settings(root);
     root.allow_only({"kernel", "stages", "constants", "parameters", "space", "arguments", "verify", "measure",
                      "search", "metrics", "types", "application", "compute"});
     if (root.find("compute") != nullptr) {

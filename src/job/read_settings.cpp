@@ -63,11 +63,11 @@ void read_budgets(const Node& table, SearchSettings& search) {
     if (const Node* node = table.find("max_evaluations")) search.max_evaluations = node->count(1, any_count);
     if (const Node* node = table.find("stagnation")) search.stagnation = node->count(1, any_count);
     if (const Node* node = table.find("converge")) {
-        if (!node->holds<bool>()) {
-            search.converge = node->positive_amount();
-            if (search.converge >= 1.0) node->fail_wanting("true, false, or a chance below 1, such as 0.99");
-        } else if (node->flag()) {
-            search.converge = SearchSettings::usual_sureness;
+        if (node->holds<double>()) search.converge = std::get<double>(node->value);
+        if (node->holds<bool>()) {
+            if (node->flag()) search.converge = SearchSettings::usual_sureness;
+        } else if (!(search.converge >= 0.5 && search.converge < 1.0)) {
+            node->fail_wanting("true, false, or how sure to be, from 0.5 to below 1, such as 0.99");
         }
     }
     if (const Node* node = table.find("time_limit")) search.time_limit = node->positive_amount();
@@ -116,7 +116,43 @@ void read_sampling(const Node& table, MeasureSettings& measure) {
     if (const Node* node = table.find("finalists")) measure.finalists = node->count(0, max_job_entries);
 }
 
+void read_restore(const Node& table, Job& job) {
+    const auto is_updated = [](const Argument& argument) {
+        return argument.access == Access::read_write || argument.access == Access::scratch;
+    };
+    if (std::ranges::none_of(job.arguments, is_updated))
+        table.refuse({"restore"}, "needs an argument whose access is read_write or scratch");
+    if (const Node* node = table.find("restore")) job.measure.restore = node->flag();
+}
+
+void read_screen(const Node& table, Job& job) {
+    const Node* node = table.find("screen");
+    if (node == nullptr) return;
+    job.measure.screen = node->flag();
+    if (!node->flag()) return;
+    if (!screens_losers(job))
+        node->fail(
+            "'screen' needs time as the only objective, adaptive samples, a final, and no energy or error");
+    if (std::ranges::all_of(job.kernel.sources, is_host_code, &Source::language))
+        node->fail("'screen' launches a part of the grid, and host code has none");
+}
+
+const std::vector<std::string> search_keys{
+    "strategy",   "options",  "command", "seed",  "max_evaluations", "fraction", "time_limit",
+    "stagnation", "converge", "start",   "prior", "objective",       "maximize", "retry"};
+const std::vector<std::string> measure_keys{"compile_timeout", "run_timeout",    "reference_timeout",
+                                            "lease_timeout",   "drift_interval", "samples",
+                                            "max_samples",     "precision",      "cache",
+                                            "finalists",       "energy",         "energy_seconds",
+                                            "error",           "screen",         "restore",
+                                            "profile"};
+
 }  // namespace
+
+void refuse_misplaced_settings(const Node& table) {
+    if (table.key != "search") table.refuse(search_keys, "belongs in [search]");
+    if (table.key != "measure") table.refuse(measure_keys, "belongs in [measure]");
+}
 
 bool needs_profiles(const Job& job) {
     std::vector<std::string> own = names_of(job.parameters);
@@ -150,8 +186,8 @@ void read_search(const Node& root, Job& job) {
     job.search.origin = root.origin;
     const Node* table = root.find("search");
     if (table == nullptr) return;
-    table->allow_only({"strategy", "options", "command", "seed", "max_evaluations", "fraction", "time_limit",
-                       "stagnation", "converge", "start", "prior", "objective", "maximize", "retry"});
+    refuse_misplaced_settings(*table);
+    table->allow_only(search_keys);
     job.search.origin = table->origin;
     read_strategy(*table, job.search);
     read_budgets(*table, job.search);
@@ -179,9 +215,8 @@ void read_search(const Node& root, Job& job) {
 void read_measure(const Node& root, Job& job) {
     const Node none;
     const Node& table = root.find("measure") != nullptr ? root.at("measure") : none;
-    table.allow_only({"compile_timeout", "run_timeout", "reference_timeout", "lease_timeout",
-                      "drift_interval", "samples", "max_samples", "precision", "cache", "finalists", "energy",
-                      "energy_seconds", "error", "screen", "restore", "profile"});
+    refuse_misplaced_settings(table);
+    table.allow_only(measure_keys);
     MeasureSettings& measure = job.measure;
     const auto read_seconds = [&](std::string_view key, double& seconds) {
         if (const Node* node = table.find(key)) seconds = node->positive_amount();
@@ -198,12 +233,8 @@ void read_measure(const Node& root, Job& job) {
     measure.energy = read_optional_quantity(
         table.find("energy"), job_names_quantity(job, "energy_j") || job_names_quantity(job, "power_w"));
     if (!measure.energy) table.refuse({"energy_seconds"}, "needs energy = true");
-    if (const Node* node = table.find("restore")) measure.restore = node->flag();
-    if (const Node* node = table.find("screen")) measure.screen = node->flag();
-    if (measure.screen == true && !screens_losers(job)) {
-        table.at("screen").fail(
-            "'screen' needs time as the only objective, adaptive samples, a final, and no energy or error");
-    }
+    read_restore(table, job);
+    read_screen(table, job);
     if (measure.finalists == 0 && !job.verify.extra_sizes.empty()) {
         table.at("finalists").fail("'extra_sizes' are checked on finalists, and there would be none");
     }

@@ -25,6 +25,8 @@ void read_arguments(const Node& root, Job& job);
 void read_kernel(const Node& root, Job& job);
 void read_verification(const Node& root, Job& job);
 void read_metrics(const Node& root, Job& job);
+/// Names the right table for a key of [search] or [measure] that stands in this one.
+void refuse_misplaced_settings(const Node& table);
 void read_search(const Node& root, Job& job);
 void read_measure(const Node& root, Job& job);
 void check_application_quantities(const Node& root, const Job& job);

@@ -176,7 +176,7 @@ void fingerprint_data(const Job& job, Fingerprint& hashes) {
     if (!verify.is_enabled) hashes["verification"] = hash_of("turned off");
     if (verify.reference_follows_trial) hashes["the reference's parameters"] = hash_of("the trial's");
     hashes["the cache mode"] = FieldHash(job.measure.cold_cache).digest();
-    if (job.measure.restore == false) hashes["restoring between launches"] = hash_of("never");
+    if (job.measure.restore == false) hashes["restore = false"] = hash_of("never");
 }
 
 void fingerprint_formulas(const compute::Computation& computation, Fingerprint& hashes) {

@@ -39,6 +39,70 @@ def test_the_flag_takes_no_sureness(tutti):
     assert "0.99" in tutti.run("tune", "--replay", write_bowl(tutti), "--converge=0.99", code=2).stderr
 
 
+BOWL = """
+kernel = { file = "bowl.c", function = "bowl", returns_time = true }
+parameters = { a = "range(10)", b = "range(10)", c = "range(10)" }
+arguments = [
+    { name = "y", type = "int32", size = 4, access = "write", expect = "i + 1" },
+    { name = "distance", type = "int32", value = "(a - 7) ** 2 + (b - 3) ** 2 + (c - 5) ** 2" },
+]
+"""
+
+
+def write_host_bowl(tutti, settings):
+    source = "double bowl(int* y, int d) { for (int i = 0; i < 4; ++i) y[i] = i + 1; return 1 + 0.02 * d; }"
+    tutti.write("bowl.c", source)
+    return tutti.write("job.toml", BOWL + settings)
+
+
+@pytest.mark.parametrize("budget", ["converge = true", "stagnation = 60"])
+@pytest.mark.parametrize("wider", [[], ["--set", "a=1,2,7"]])
+def test_a_search_that_gave_up_goes_on_in_another_space(tutti, budget, wider):
+    job = write_host_bowl(tutti, f"search = {{ {budget} }}")
+    tutti.run("tune", job, "--set", "a=0,1,2")
+    tutti.run("tune", job, *wider)
+    assert tutti.best("results.h5")[0]["parameters"] == {"a": 7, "b": 3, "c": 5}
+    rows = tutti.rows("results.h5")
+    tutti.run("tune", job, *wider)
+    assert tutti.rows("results.h5") == rows
+
+
+def test_the_flag_can_turn_the_jobs_key_off(tutti):
+    job = write_host_bowl(tutti, "search = { converge = true }")
+    tutti.run("tune", job, "--converge=false", "--set", "a=0,1")
+    assert len(tutti.rows("results.h5")) == 200
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ("search = { converge = 0.01 }", "how sure to be"),
+        ("search = { converge = 'true' }", "true, false"),
+        ("converge = true", "belongs in [search]"),
+        ("measure = { converge = true }", "belongs in [search]"),
+        ("search = { screen = true }", "belongs in [measure]"),
+        ("measure = { screen = true }", "host code has none"),
+        ("measure = { restore = false }", "read_write or scratch"),
+    ],
+)
+def test_a_setting_that_would_not_do_what_was_meant_is_refused(tutti, settings, cause):
+    message = tutti.run("check", write_host_bowl(tutti, settings), code=2).stderr
+    assert "job.toml:8:" in message and cause in message
+
+
+def test_every_summary_counts_the_estimates(tutti):
+    table = write_bowl(tutti)
+    recorded = json.loads(table.read_text())
+    for b in range(30):
+        recorded["cache"][f"0,{b}"]["tutti_estimate"] = True
+    table.write_text(json.dumps(recorded))
+    tutti.run("import", table, "-o", "r.h5")
+    assert tutti.best("r.h5")[0]["estimates"] == 30
+    assert "30 estimates" in tutti.run("best", "r.h5").stdout
+    tutti.run("report", "r.h5", "-o", "r.html")
+    assert "30 only estimated" in (tutti.folder / "r.html").read_text()
+
+
 def test_only_auto_can_converge(tutti):
     refusal = tutti.run("tune", "--replay", write_bowl(tutti), "--converge", "--strategy", "pso", code=2)
     assert "stagnation" in refusal.stderr

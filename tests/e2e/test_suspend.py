@@ -1,5 +1,6 @@
-"""Time that a job spends stopped counts against no limit."""
+"""Time that a job spends stopped, or waiting for its device, counts against no limit."""
 
+import fcntl
 import os
 import signal
 import time
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import h5py
 from harness import ROOT
+from kernels import argument, write_job
 
 
 def family_of(pid):
@@ -59,3 +61,19 @@ def test_a_suspend_spoils_no_sample_and_spends_no_budget(tutti):
     assert all(float(row["time_ms"]) < 2000 for row in tutti.rows("results.h5"))
     with h5py.File(tutti.folder / "results.h5") as results:
         assert results["runs/0"].attrs["ended_s"] < elapsed - 1.8
+
+
+def test_a_long_wait_for_a_shared_device_is_explained(tutti):
+    rest = "[parameters]\nmode = [1]\n[measure]\nrun_timeout = 5\n"
+    rest += argument("y", size=256, access="write", expect="i")
+    job = write_job(tutti, "host", "float* y", "y[i] = i * mode;", rest)
+    tutti.run("tune", job, "-o", "first.h5")
+    (lock_file,) = (tutti.folder / "tmp").glob("tutti-*.lock")
+    with lock_file.open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with tutti.start("tune", job, "--quiet") as process:
+            warning = process.stderr.readline()
+            fcntl.flock(lock, fcntl.LOCK_UN)
+            process.communicate(timeout=60)
+    assert "waiting for a turn" in warning
+    assert [row["status"] for row in tutti.rows("results.h5")] == ["ok"]

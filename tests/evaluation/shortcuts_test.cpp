@@ -125,6 +125,20 @@ TEST_F(Shortcuts, NothingIsEstimatedWherePartsPredictBadly) {
         EXPECT_FALSE(measure(k % 2 == 0 ? taking(90) : FakeKernel{.time_ms = 90}).estimate);
 }
 
+TEST_F(Shortcuts, NothingIsEstimatedWhereTheFirstBlocksHaveLessWork) {
+    const auto triangular = [](double whole_ms, bool starts_heavy) {
+        return FakeKernel{.timing = [=](const Launch& launch, std::int32_t) {
+            const double part = static_cast<double>(launch.grid[0]) / 4096;
+            return whole_ms * part * (starts_heavy ? 2 - part : part);
+        }};
+    };
+    open(written_floats);
+    request.may_estimate = true;
+    request.best_ms = 20;
+    for (int k = 0; k < 6; ++k) measure(triangular(21, false));
+    EXPECT_FLOAT_EQ(measure(triangular(10, true)).time_ms, 10);
+}
+
 TEST(PartialLaunch, KeepsTheFirstBlocksInWholeClusters) {
     const DeviceModel model{.attributes = {{"multiprocessors", std::int64_t{132}}}};
     const PartialLaunch part =

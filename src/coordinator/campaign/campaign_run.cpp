@@ -9,6 +9,7 @@
 #include "coordinator/resume.h"
 #include "program/baseline.h"
 #include "store/note_names.h"
+#include "store/outside_rows.h"
 
 namespace tutti::detail {
 namespace {
@@ -19,6 +20,8 @@ double drift_noise(const Fleet& fleet, const ModelGroup& group) {
     return group.devices.size() > 1 ? 0.1 : never;
 }
 
+/// How many of the rows were found while the space was another.
+constexpr const char* earlier_rows_note = "rows from earlier spaces";
 constexpr const char* probe_note = "drift probe";
 constexpr const char* probe_since_note = "drift probe since";
 
@@ -136,7 +139,9 @@ void CampaignRun::restore(const Campaign& earlier) {
     for (const Point& point : std::exchange(record_.outside, {})) {
         if (find_stored(point)) are_finals_stale_ = true;
     }
-    for (const Trial& trial : earlier.trials) {
+    const std::size_t earlier_rows = note_rows_from_earlier_spaces(earlier);
+    for (std::size_t row = 0; row < earlier.trials.size(); ++row) {
+        const Trial& trial = earlier.trials[row];
         const std::optional<Index> index = find_stored(trial.point);
         if (!index) {
             record_.outside.push_back(trial.point);
@@ -145,7 +150,27 @@ void CampaignRun::restore(const Campaign& earlier) {
         } else {
             learn(*index, trial.measurement, slowness_of(trial));
         }
+        // A long wait for a gain in one space says nothing about another.
+        if (row < earlier_rows) search_.wait_anew();
     }
+}
+
+std::size_t CampaignRun::note_rows_from_earlier_spaces(const Campaign& earlier) {
+    const auto has_as_many_values = [](const Parameter& a, const Parameter& b) {
+        return a.values.size() == b.values.size();
+    };
+    const OutsideRows was_outside(earlier.info);
+    const auto has_moved = [&](const Trial& trial) {
+        return was_outside(trial) == find_stored(trial.point).has_value();
+    };
+    const bool is_same_space =
+        record_.space_size == earlier.info.space_size &&
+        std::ranges::equal(record_.parameters, earlier.info.parameters, has_as_many_values) &&
+        std::ranges::none_of(earlier.trials, has_moved);
+    if (!is_same_space && !earlier.trials.empty())
+        set_value(record_.notes, earlier_rows_note, static_cast<std::int64_t>(earlier.trials.size()));
+    const Value* noted = find_value(record_.notes, earlier_rows_note);
+    return noted != nullptr ? static_cast<std::size_t>(to_number(*noted).value_or(0)) : 0;
 }
 
 void CampaignRun::begin(bool is_alone) {

@@ -13,6 +13,7 @@ public:
     explicit Convergence(const std::vector<Parameter>& parameters);
 
     void record(Cost cost);
+    void wait_anew() { quiet_results_ = 0; }
     /// The chance that none is left, from 0 to 1. docs/tuning.md says how it was calibrated.
     double sureness() const;
     /// Since the last such gain. Small gains add up to one.

@@ -124,6 +124,11 @@ void Search::record(Index index, bool succeeded, Cost cost) {
     wake();
 }
 
+void Search::wait_anew() {
+    since_best_ = 0;
+    convergence_.wait_anew();
+}
+
 void Search::tell_prior(std::uint32_t source, const NamedValues& configuration, Cost cost) {
     if (strategy_) strategy_->tell_prior(source, configuration, cost);
 }

@@ -38,6 +38,8 @@ public:
     void note_effort(Index index, double seconds);
     /// Also for stored results.
     void record(Index index, bool succeeded, Cost cost);
+    /// The results so far no longer count as a wait for a gain.
+    void wait_anew();
     void tell_prior(std::uint32_t source, const NamedValues& configuration, Cost cost);
     /// Lets a strategy that said "wait" be asked again.
     void wake() { is_waiting_ = false; }

@@ -4,6 +4,8 @@
 #include <cctype>
 #include <unordered_map>
 
+#include "store/outside_rows.h"
+
 namespace tutti::detail {
 namespace {
 
@@ -24,6 +26,14 @@ std::string without_numbers(std::string_view text) {
 }
 
 }  // namespace
+
+std::uint64_t count_estimates(const Campaign& campaign) {
+    const OutsideRows is_outside(campaign.info);
+    return std::ranges::count_if(campaign.trials, [&](const Trial& trial) {
+        return trial.measurement.estimate && !is_outside(trial) &&
+               std::ranges::count(campaign.leaders.entries, trial.point, &Trial::point) == 0;
+    });
+}
 
 StatusCounts count_statuses(const Campaign& campaign) {
     StatusCounts counts{};

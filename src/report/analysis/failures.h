@@ -11,6 +11,8 @@ namespace tutti::detail {
 
 using StatusCounts = std::array<std::uint64_t, status_count>;
 StatusCounts count_statuses(const Campaign& campaign);
+/// Those in the current space that no final has measured since.
+std::uint64_t count_estimates(const Campaign& campaign);
 
 /// The line of a message that says most: the first that reports an error, or else the first with text.
 std::string_view headline(std::string_view message);

@@ -70,8 +70,10 @@ Html campaign_tiles(const Standing& standing) {
     }
     const std::uint64_t tried = campaign.trials.size();
     const std::uint64_t failed = tried - count_statuses(campaign)[0];
-    tiles += tile("Tried", count_text(tried),
-                  fmt::format("of {}; {} failed", space_size_text(campaign), count_text(failed)));
+    std::string remark = fmt::format("of {}; {} failed", space_size_text(campaign), count_text(failed));
+    if (const std::uint64_t estimates = count_estimates(campaign); estimates > 0)
+        remark += fmt::format("; {} only estimated, and not shown", count_text(estimates));
+    tiles += tile("Tried", count_text(tried), remark);
     return markup("<div class=tiles>{}</div>", {tiles});
 }
 

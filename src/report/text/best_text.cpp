@@ -107,8 +107,7 @@ void add_failure_rows(const Campaign& campaign, std::vector<Row>& rows) {
 }
 
 void add_unranked_row(const Campaign& campaign, std::vector<Row>& rows) {
-    const auto estimates =
-        std::ranges::count_if(campaign.trials, [](const Trial& trial) { return trial.measurement.estimate; });
+    const std::uint64_t estimates = count_estimates(campaign);
     std::vector<std::string> parts;
     if (!campaign.info.outside.empty())
         parts.push_back(count_text(campaign.info.outside.size()) + " outside the current space");

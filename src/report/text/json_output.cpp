@@ -109,6 +109,7 @@ Json evidence_json(const Standing& standing) {
             {"audit_launches", audit.launches ? Json(*audit.launches) : Json()},
             {"sanitized", text_or_null(audit.sanitized)},
             {"ruled_out", ruled_out_json(standing)},
+            {"estimates", count_estimates(*standing.campaign)},
             {"ended_by", text_or_null(ended_by(info))}};
 }
 

@@ -93,9 +93,11 @@ DeviceAnswer DeviceProcess::await_answer() {
         const double since = steady_seconds();
         // A profiler may replay a launch many times, or wait for its user.
         const bool is_unlimited = step.seconds < 0 || is_under_tool(device_.model.backend);
+        const bool is_waiting = step.activity == Step::Activity::waiting;
         Channel::Reply message =
-            child_->channel().receive(is_unlimited ? -1 : step.seconds + step_repeat_seconds);
-        if (step.activity == Step::Activity::waiting) seconds_waited_ += steady_seconds() - since;
+            is_waiting ? await_turn()
+                       : child_->channel().receive(is_unlimited ? -1 : step.seconds + step_repeat_seconds);
+        if (is_waiting) seconds_waited_ += steady_seconds() - since;
         if (stop_.stop_requested()) throw Interrupted();
         if (message.state != Channel::State::received) return explain_silence(message.state, step);
         auto reply = unpack<DeviceReply>(std::move(message.bytes));
@@ -104,6 +106,16 @@ DeviceAnswer DeviceProcess::await_answer() {
         if (auto* refusal = std::get_if<Refusal>(&reply)) throw InputError(refusal->message);
         step = std::get<Step>(reply);
     }
+}
+
+Channel::Reply DeviceProcess::await_turn() {
+    constexpr double quiet_seconds = 30;
+    Channel::Reply message = child_->channel().receive(has_told_of_waiting_ ? -1 : quiet_seconds);
+    if (message.state != Channel::State::timed_out) return message;
+    warn(fmt::format("waiting for a turn on {}, which another rank or job of yours is using",
+                     device_.model.name));
+    has_told_of_waiting_ = true;
+    return child_->channel().receive(-1);
 }
 
 Fault DeviceProcess::explain_silence(Channel::State state, const Step& step) {

@@ -36,6 +36,7 @@ public:
 private:
     DeviceAnswer evaluate_once(const Request& request);
     DeviceAnswer await_answer();
+    Channel::Reply await_turn();
     Fault explain_silence(Channel::State state, const Step& step);
 
     const Job& job_;
@@ -46,6 +47,7 @@ private:
     std::unique_ptr<Child> child_;
     std::size_t programs_loaded_ = 0;
     double seconds_waited_ = 0;
+    bool has_told_of_waiting_ = false;
 };
 
 }  // namespace tutti::detail
