@@ -49,7 +49,10 @@ private:
     CLI::Option* bind_flag(const std::string& names, Flag& value) {
         // CLI11 would take a value such as --converge=0.99 for false.
         const std::vector<std::string> truths{"true", "false", "1", "0", "yes", "no", "on", "off"};
-        return app_.add_flag(names, value)->check(CLI::IsMember(truths, CLI::ignore_case).description(""));
+        // A function, so that a flag that is not given leaves an optional empty.
+        const auto set = [&value](std::int64_t count) { value = count > 0; };
+        return app_.add_flag_function(names, set)
+            ->check(CLI::IsMember(truths, CLI::ignore_case).description(""));
     }
     CLI::Option* bind(const std::string& names, bool& value) { return bind_flag(names, value); }
     CLI::Option* bind(const std::string& names, std::optional<bool>& value) {

@@ -56,21 +56,30 @@ def write_host_bowl(tutti, settings):
 
 
 @pytest.mark.parametrize("budget", ["converge = true", "stagnation = 60"])
-@pytest.mark.parametrize("wider", [[], ["--set", "a=1,2,7"]])
+@pytest.mark.parametrize("wider", [[], ["--set", "a=2,7,9"]])
 def test_a_search_that_gave_up_goes_on_in_another_space(tutti, budget, wider):
     job = write_host_bowl(tutti, f"search = {{ {budget} }}")
     tutti.run("tune", job, "--set", "a=0,1,2")
     tutti.run("tune", job, *wider)
-    assert tutti.best("results.h5")[0]["parameters"] == {"a": 7, "b": 3, "c": 5}
+    (best,) = tutti.best("results.h5")
+    assert (best["parameters"], best["ended_by"]) == ({"a": 7, "b": 3, "c": 5}, budget.split()[0])
     rows = tutti.rows("results.h5")
     tutti.run("tune", job, *wider)
     assert tutti.rows("results.h5") == rows
 
 
-def test_the_flag_can_turn_the_jobs_key_off(tutti):
-    job = write_host_bowl(tutti, "search = { converge = true }")
-    tutti.run("tune", job, "--converge=false", "--set", "a=0,1")
-    assert len(tutti.rows("results.h5")) == 200
+@pytest.mark.parametrize(
+    ("flags", "ending"),
+    [
+        ([], "converge"),
+        (["--converge"], "converge"),
+        (["--converge=false"], "space"),
+        (["--converge=0"], "space"),
+    ],
+)
+def test_the_flag_can_turn_the_jobs_key_off(tutti, flags, ending):
+    tutti.run("tune", write_host_bowl(tutti, "search = { converge = true }"), "--set", "a=0,1", *flags)
+    assert tutti.best("results.h5")[0]["ended_by"] == ending
 
 
 @pytest.mark.parametrize(

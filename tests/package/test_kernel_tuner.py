@@ -258,3 +258,14 @@ if __name__ == "__main__":
     out, err = finished(process, code=1)
     assert out.endswith("['--mine'] 2 1\ntutti.kernel_tuner.observers.nvml\n")
     assert "kernel_tuner.observers.ncu has no counterpart in tutti" in err
+
+
+def test_the_runner_sets_how_long_a_launch_may_take(python):
+    script = """
+import numpy, kernel_tuner
+source = '#include <unistd.h>\\nextern "C" float nap(int n) { sleep(p); return 1; }'
+results, _ = kernel_tuner.tune_kernel("nap", source, 1, [numpy.int32(1)], {"p": [0, 20]}, quiet=True)
+print([row.get("tutti_message") for row in results])
+"""
+    out, _ = finished(python(script, "-m", "tutti.kernel_tuner", "--run-timeout", "1"))
+    assert "did not end within 1 s" in out

@@ -13,6 +13,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from ._kernel import RUNNER_SETTINGS
 from ._search import OVERRIDES
 
 
@@ -34,6 +35,7 @@ def main() -> None:
     parser.add_argument("--strategy", help="Use this strategy in each tune_kernel, whatever the script says")
     parser.add_argument("--max-evaluations", type=int, help="Try at most this many configurations in each")
     parser.add_argument("--time-limit", type=float, help="Search for at most this many seconds in each")
+    parser.add_argument("--run-timeout", type=float, help="The seconds that one launch may take; default: 30")
     parser.add_argument("-m", dest="is_module", action="store_true", help="Run a module, such as pytest")
     parser.add_argument("script")
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="Passed on to the script")
@@ -43,6 +45,8 @@ def main() -> None:
     for key in ("strategy", "max_evaluations", "time_limit"):
         if getattr(given, key) is not None:
             OVERRIDES[key] = getattr(given, key)
+    if given.run_timeout is not None:
+        RUNNER_SETTINGS["measure.run_timeout"] = given.run_timeout
 
     sys.meta_path.insert(0, _Alias())
     sys.argv = [given.script, *given.arguments]

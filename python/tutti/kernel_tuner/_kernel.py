@@ -19,6 +19,9 @@ from ._missing import Unsupported
 from ._parameters import Parameters, escaped
 from .accuracy import Tunable
 
+# Job keys that the flags of `python -m tutti.kernel_tuner` set.
+RUNNER_SETTINGS: dict[str, Any] = {}
+
 AXES = "xyz"
 DEFAULT_BLOCK = (256, 1, 1)
 # That of numpy.allclose.
@@ -113,7 +116,7 @@ class Kernel:
         return Argument(array, keys | {"access": "read_write"})
 
     def _keys(self, parameters: Parameters, check: Check) -> JobKeys:
-        settings: dict[str, Any] = {"kernel.kernel_tuner_macros": self.defines is None}
+        settings: dict[str, Any] = {"kernel.kernel_tuner_macros": self.defines is None, **RUNNER_SETTINGS}
         settings["measure.profile"] = "off"  # Its results have no place for one.
         settings |= {"verify.reference": "none"} if check.is_enabled else {"verify.enabled": False}
         options = [escaped(option) for option in self.compiler_options or ()] + self.code.implied_options()

@@ -20,7 +20,7 @@ from .._tuning import run
 from ._cache import Cache
 from ._code import Code
 from ._entries import Entries
-from ._kernel import UNSAID, Check, Kernel, chosen_devices
+from ._kernel import RUNNER_SETTINGS, UNSAID, Check, Kernel, chosen_devices
 from ._parameters import Parameters
 from ._search import directions, search_keys
 from ._search_run import SearchRun
@@ -165,6 +165,8 @@ def tune_kernel_T1(
 ) -> tuple[Any, Any]:
     """Tunes a T1 file. Returns its metadata and results in the T4 format, or else what `tune_kernel` does."""
     job = Job.load(input_filepath).set("measure.samples", iterations)
+    for key, value in RUNNER_SETTINGS.items():
+        job.set(key, value)
     stated = tomllib.loads(job.text())
     described = job._native.describe()
     parameters = Parameters(described["parameters"], stated.get("space", {}).get("restrictions"))
