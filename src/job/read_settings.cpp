@@ -59,17 +59,18 @@ void read_strategy(const Node& table, SearchSettings& search) {
     if (const Node* seed = table.find("seed")) search.seed = seed->count(0, any_count);
 }
 
+std::optional<double> read_sureness(const Node& node) {
+    if (node.holds<bool>()) return node.flag() ? std::optional(SearchSettings::usual_sureness) : std::nullopt;
+    const double sureness = node.holds<double>() ? std::get<double>(node.value) : 0;
+    const bool is_in_range = sureness >= 0.5 && sureness < 1;
+    if (!is_in_range) node.fail_wanting("true, false, or how sure to be, from 0.5 to below 1, such as 0.99");
+    return sureness;
+}
+
 void read_budgets(const Node& table, SearchSettings& search) {
     if (const Node* node = table.find("max_evaluations")) search.max_evaluations = node->count(1, any_count);
     if (const Node* node = table.find("stagnation")) search.stagnation = node->count(1, any_count);
-    if (const Node* node = table.find("converge")) {
-        if (node->holds<double>()) search.converge = std::get<double>(node->value);
-        if (node->holds<bool>()) {
-            if (node->flag()) search.converge = SearchSettings::usual_sureness;
-        } else if (!(search.converge >= 0.5 && search.converge < 1.0)) {
-            node->fail_wanting("true, false, or how sure to be, from 0.5 to below 1, such as 0.99");
-        }
-    }
+    if (const Node* node = table.find("converge")) search.converge = read_sureness(*node);
     if (const Node* node = table.find("time_limit")) search.time_limit = node->positive_amount();
     if (const Node* node = table.find("fraction")) {
         if (node->positive_amount() > 1) node->fail_wanting("at most 1");

@@ -9,7 +9,6 @@
 #include "coordinator/resume.h"
 #include "program/baseline.h"
 #include "store/note_names.h"
-#include "store/outside_rows.h"
 
 namespace tutti::detail {
 namespace {
@@ -38,6 +37,20 @@ const Trial* stored_drift_probe(const Campaign& stored) {
         if (is_probe) return &trial;
     }
     return nullptr;
+}
+
+std::size_t rows_from_earlier_spaces(const CampaignRecord& campaign) {
+    const Value* noted = find_value(campaign.notes, earlier_rows_note);
+    return noted != nullptr ? static_cast<std::size_t>(to_number(*noted).value_or(0)) : 0;
+}
+
+/// Whether their spaces have as many configurations and values, and leave out as many rows.
+bool have_same_extent(const CampaignRecord& one, const CampaignRecord& other) {
+    const auto has_as_many_values = [](const Parameter& a, const Parameter& b) {
+        return a.values.size() == b.values.size();
+    };
+    return one.space_size == other.space_size && one.outside.size() == other.outside.size() &&
+           std::ranges::equal(one.parameters, other.parameters, has_as_many_values);
 }
 
 bool has_last_run_ended_as(const Results& stored, RunRecord::State state) {
@@ -136,10 +149,12 @@ void CampaignRun::restore_drift(const Campaign& earlier) {
 
 void CampaignRun::restore(const Campaign& earlier) {
     restore_drift(earlier);
+    bool has_regained_rows = false;
     for (const Point& point : std::exchange(record_.outside, {})) {
-        if (find_stored(point)) are_finals_stale_ = true;
+        if (find_stored(point)) has_regained_rows = true;
     }
-    const std::size_t earlier_rows = note_rows_from_earlier_spaces(earlier);
+    if (has_regained_rows) are_finals_stale_ = true;
+    const std::size_t earlier_rows = rows_from_earlier_spaces(earlier.info);
     for (std::size_t row = 0; row < earlier.trials.size(); ++row) {
         const Trial& trial = earlier.trials[row];
         const std::optional<Index> index = find_stored(trial.point);
@@ -150,27 +165,13 @@ void CampaignRun::restore(const Campaign& earlier) {
         } else {
             learn(*index, trial.measurement, slowness_of(trial));
         }
-        // A long wait for a gain in one space says nothing about another.
         if (row < earlier_rows) search_.wait_anew();
     }
-}
-
-std::size_t CampaignRun::note_rows_from_earlier_spaces(const Campaign& earlier) {
-    const auto has_as_many_values = [](const Parameter& a, const Parameter& b) {
-        return a.values.size() == b.values.size();
-    };
-    const OutsideRows was_outside(earlier.info);
-    const auto has_moved = [&](const Trial& trial) {
-        return was_outside(trial) == find_stored(trial.point).has_value();
-    };
-    const bool is_same_space =
-        record_.space_size == earlier.info.space_size &&
-        std::ranges::equal(record_.parameters, earlier.info.parameters, has_as_many_values) &&
-        std::ranges::none_of(earlier.trials, has_moved);
-    if (!is_same_space && !earlier.trials.empty())
+    // A long wait for a gain in one space says nothing about another.
+    if (!earlier.trials.empty() && (has_regained_rows || !have_same_extent(record_, earlier.info))) {
         set_value(record_.notes, earlier_rows_note, static_cast<std::int64_t>(earlier.trials.size()));
-    const Value* noted = find_value(record_.notes, earlier_rows_note);
-    return noted != nullptr ? static_cast<std::size_t>(to_number(*noted).value_or(0)) : 0;
+        search_.wait_anew();
+    }
 }
 
 void CampaignRun::begin(bool is_alone) {

@@ -149,7 +149,6 @@ public:
 private:
     void fill_record(const ModelGroup& group);
     void restore(const Campaign& earlier);
-    std::size_t note_rows_from_earlier_spaces(const Campaign& earlier);
     void restore_drift(const Campaign& earlier);
     void revise_stored_final(Final final);
     Trial make_trial(Index index, std::uint32_t stored_device, Measurement measurement, double now,
