@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 cmake -S . -B build-includes -G Ninja -DTUTTI_UNITY=OFF -DTUTTI_WERROR=ON -DCMAKE_BUILD_TYPE=None >/dev/null
 # Nearly every file gets these through core's headers, and reading them anew is a third of the work.
-printf '#include <%s>\n' functional map memory optional stdexcept string variant vector >build-includes/common.h
+printf '#include <%s>\n' functional memory optional stdexcept string variant vector >build-includes/common.h
 "${CXX:-c++}" -std=c++20 -Wpedantic -x c++-header build-includes/common.h
 # After a file's last line, the compiler would spend another third on instantiating templates. This stops it.
 echo 'static_assert(false, "no error before this one");' >build-includes/stop.cpp

@@ -65,6 +65,10 @@ def runs_on(*backends):
     return [(name, backend) for name in JOBS for backend in backends_of(name) if backend in backends]
 
 
+# test_compute.py runs every kind of formula, so one example of them is enough here.
+SMALL_RUNS = [run for run in runs_on("opencl", "host") if "softmax" in run[0] or "formula_" not in run[0]]
+
+
 def skip_without_compiler(name):
     compiler = {"fortran": "gfortran"}.get(name, "nvcc" if backends_of(name) == ["cuda"] else "cc")
     if not shutil.which(compiler):
@@ -98,10 +102,11 @@ def test_the_manual_lists_every_example():
 
 @pytest.mark.parametrize("name", JOBS)
 def test_check(tutti, name):
-    """The tests below compile a job's further backends, at a small size."""
+    """A job that the tests below take through OpenCL and HIP is checked here for CUDA alone."""
     skip_without_compiler(name)
-    first = ["--backend", backends_of(name)[0]] if len(backends_of(name)) > 2 else []
-    assert new_complaints(tutti.run("check", JOBS[name], *first)) == []
+    is_covered = "cuda" in backends_of(name) and (name, "opencl") in SMALL_RUNS
+    only_cuda = ["--backend", "cuda"] if is_covered else []
+    assert new_complaints(tutti.run("check", JOBS[name], *only_cuda)) == []
 
 
 AMD_TARGETS = ["gfx90a", "gfx942", "gfx1100"]
@@ -123,10 +128,6 @@ def test_hiprtc_compiles_it(tutti, rocm, turn, name):
 
 def test_the_tutorial_passes_check(tutti):
     assert new_complaints(tutti.run("check", ROOT / "examples/tutorial/job.toml")) == []
-
-
-# test_compute.py runs every kind of formula, so one example of them is enough here.
-SMALL_RUNS = [run for run in runs_on("opencl", "host") if "softmax" in run[0] or "formula_" not in run[0]]
 
 
 @pytest.mark.parametrize(("name", "backend"), SMALL_RUNS)
